@@ -43,12 +43,13 @@ ALL_CPPFLAGS := -I. -isystem $(BUILD)/gen -D_GNU_SOURCE -DWP_VERSION='"$(VERSION
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(CFLAGS) $(SANITIZERS)
 LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lZydis -lm
 
-sources = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c)))
+sources = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c \
+	$(folder)/*/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/gen/%.skel.h,$(wildcard bpf/*.bpf.c))
 PROTO_SOURCES := $(patsubst views/export/%.proto,$(BUILD)/gen/%.pb-c.c,$(wildcard views/export/*.proto))
-CORE_OBJECTS := $(call objects,recording symbols collector analysis views) $(PROTO_SOURCES:.c=.o)
+CORE_OBJECTS := $(call objects,base recording symbols collector analysis views) $(PROTO_SOURCES:.c=.o)
 CLI_OBJECTS := $(call objects,cli)
 # The PMPI library, for each MPI that Debian has installed, or for the one that MPICC names.
 MPI_FLAVOURS := $(foreach name,mpich openmpi,$(if $(shell command -v mpicc.$(name)),-$(name)))
@@ -164,7 +165,7 @@ $(BUILD)/gen/%.pb-c.o: $(BUILD)/gen/%.pb-c.c
 $(call objects,views): | $(PROTO_SOURCES)
 
 # Files that .incbin embeds, which the compiler's dependency lists do not name.
-$(BUILD)/analysis/runtimes.o: analysis/runtimes.conf
+$(BUILD)/analysis/load/runtimes.o: analysis/load/runtimes.conf
 $(BUILD)/views/export/html.o: $(wildcard views/web/*)
 
 # For scripts/lint. mpicc tells where mpi.h is.
@@ -177,4 +178,4 @@ bpf-flags:
 
 include mk/static.mk mk/manual.mk mk/install.mk
 
--include $(patsubst %.c,$(BUILD)/%.d,$(call sources,recording symbols collector analysis views cli tests))
+-include $(patsubst %.c,$(BUILD)/%.d,$(call sources,base recording symbols collector analysis views cli tests))

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/places.h"
-#include "analysis/select.h"
+#include "analysis/profile/places.h"
+#include "analysis/profile/select.h"
 #include "cli/lookup.h"
 #include "cli/options.h"
 #include "cli/suggest.h"

@@ -4,7 +4,7 @@
 
 #include "analysis/summary/phases.h"
 #include "cli/lookup.h"
-#include "views/term.h"
+#include "views/format/term.h"
 
 static const struct {
 	const char *name, *argument, *help;

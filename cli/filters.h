@@ -1,7 +1,7 @@
 /* The filter options of every analysis command, and their meaning for one run. */
 #pragma once
 
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
 #include "cli/options.h"
 
 enum wp_filter_option {

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "views/term.h"
+#include "views/format/term.h"
 
 enum {
 	WIDEST = 80,

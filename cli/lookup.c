@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 #include "cli/suggest.h"
-#include "views/shorten.h"
+#include "views/format/shorten.h"
 
 enum {
 	SUGGESTIONS = 4,

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 
 /* By function. `name` may leave out parameters, template arguments, outer scopes and a compiler's
  * suffix (".isra.0"), and may end in "@MODULE". Only the functions that match best are chosen. */

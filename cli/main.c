@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/habits.h"
 #include "cli/messages.h"
+#include "cli/perf_hints.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
-#include "views/term.h"
+#include "views/format/term.h"
 
 /* The linker marks the ends of the section that WP_CLI_COMMAND fills. */
 extern const struct wp_cli_command *const first_command[] __asm__("__start_wp_commands")

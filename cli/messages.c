@@ -1,7 +1,7 @@
 #include "cli/messages.h"
 
 #include "cli/progress.h"
-#include "views/term.h"
+#include "views/format/term.h"
 
 static void complain(enum wp_style style, const char *label, const char *message)
 {

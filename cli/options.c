@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/habits.h"
 #include "cli/help.h"
+#include "cli/perf_hints.h"
 #include "cli/suggest.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "views/term.h"
+#include "views/format/term.h"
 
 #define PATIENCE_US G_USEC_PER_SEC
 #define TICK_US (G_USEC_PER_SEC / 5)

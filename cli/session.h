@@ -15,11 +15,11 @@
  */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 struct wp_session {
 	const char *input; /* the recording's path */

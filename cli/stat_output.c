@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "views/counts.h"
-#include "views/table.h"
+#include "views/format/counts.h"
+#include "views/format/table.h"
 
 #define ROWS_PER_HEADING 24
 #define COUNT_WIDTH 9

@@ -1,8 +1,8 @@
 /* The lines of `wallprof stat`, as text or JSON. Each call flushes. */
 #pragma once
 
-#include "collector/monitor/monitor.h"
-#include "views/term.h"
+#include "collector/counters/monitor.h"
+#include "views/format/term.h"
 
 typedef struct wp_stat_output {
 	struct wp_term term;

@@ -2,7 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "views/summary_text.h"
+#include "views/text/summary.h"
 
 void wp_cli_print_summary(const char *path)
 {

@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "collector/channels.h"
-#include "collector/machine.h"
-#include "collector/orders.h"
-#include "collector/resources.h"
-#include "collector/source.h"
+#include "collector/os/machine.h"
+#include "collector/os/resources.h"
+#include "collector/sources/hooks/channels.h"
+#include "collector/sources/hooks/orders.h"
+#include "collector/sources/source.h"
 
 #define DEBUGINFOD_SECONDS 30
 

@@ -1,9 +1,10 @@
 # wallprof-record: the recorder alone, as one static file, for this machine and for arm64.
 
-RECORDER_SOURCES := $(filter-out collector/import/%,$(call sources,recording symbols collector)) \
-	views/json.c views/term.c \
-	$(addprefix cli/,main.c options.c help.c habits.c messages.c progress.c values.c suggest.c \
-		running.c record.c ctl.c doctor.c)
+RECORDER_SOURCES := $(filter-out collector/sources/import/%,\
+		$(call sources,base recording symbols collector)) \
+	views/format/json.c views/format/term.c \
+	$(addprefix cli/,main.c options.c help.c perf_hints.c messages.c progress.c values.c suggest.c \
+		running.c commands/record.c commands/ctl.c commands/doctor.c)
 
 .PHONY: static static-arm64
 

@@ -5,14 +5,15 @@ load helpers
 
 # What each folder may include besides itself, as patterns of paths. cli/ may include all the others.
 declare -gA MAY_INCLUDE=(
+	[base]=''
 	[bpf]=''
 	[lib]=''
-	[recording]=''
-	[symbols]=''
-	[collector]='recording/|symbols/|bpf/(protocol|known)\.h|lib/protocol\.h|\w+\.skel\.h'
-	[analysis]='recording/|symbols/'
-	[views]='analysis/|recording/(event|tables|cpulist)\.h'
-	[cli]='recording/|symbols/|collector/|analysis/|views/'
+	[recording]='base/'
+	[symbols]='base/'
+	[collector]='base/|recording/|symbols/|bpf/(protocol|known)\.h|lib/protocol\.h|\w+\.skel\.h'
+	[analysis]='base/|recording/|symbols/'
+	[views]='base/|analysis/|recording/(event|tables|cpulist)\.h'
+	[cli]='base/|recording/|symbols/|collector/|analysis/|views/'
 )
 
 # wrong_includes TREE: prints each include that the table forbids. A quoted one must be a path from
@@ -21,7 +22,7 @@ wrong_includes() {
 	local folder allowed
 	for folder in "${!MAY_INCLUDE[@]}"; do
 		allowed="$folder/${MAY_INCLUDE[$folder]:+|${MAY_INCLUDE[$folder]}}"
-		grep -rnP --include='*.[ch]' "^\s*#\s*include\s*(\"(?!$allowed)|\".*\.\./|<(?!$allowed)(lib|recording|symbols|collector|analysis|views|cli|tests)/)" "$1/$folder" || true
+		grep -rnP --include='*.[ch]' "^\s*#\s*include\s*(\"(?!$allowed)|\".*\.\./|<(?!$allowed)(base|lib|recording|symbols|collector|analysis|views|cli|tests)/)" "$1/$folder" || true
 	done
 }
 
@@ -45,7 +46,7 @@ calls() {
 		mkdir -p "tree/$folder/sub"
 		printf '#include "%s"\n' "$folder/own.h" tests/support/synth.h "$folder/../cli/x.h" >"tree/$folder/sub/a.c"
 	done
-	echo '#include <views/term.h>' >tree/analysis/a.h
+	echo '#include <views/format/term.h>' >tree/analysis/a.h
 	assert_equal "$(wrong_includes tree | wc -l)" $((2 * ${#MAY_INCLUDE[@]} + 1))
 }
 

@@ -1,6 +1,6 @@
 #include "views/bottlenecks.h"
 
-#include "views/advice_json.h"
+#include "views/json/advice.h"
 
 static void print_refusal(const struct wp_term *term, const GError *refusal)
 {

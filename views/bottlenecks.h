@@ -1,8 +1,8 @@
 /* The whole page of `bottlenecks`, as text and as JSON. */
 #pragma once
 
-#include "views/advice_text.h"
-#include "views/json.h"
+#include "views/format/json.h"
+#include "views/text/advice.h"
 
 /* With a `refusal`, `findings` is NULL. With a `scaling_refusal`, `scaling` is not set. */
 struct wp_bottlenecks_view {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "views/table.h"
+#include "views/format/table.h"
 
 #define MAX_HOST_ROWS 16
 #define MIN_BLAME 0.05 /* the share of a call's wait from which a rank is named */

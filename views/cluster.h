@@ -3,8 +3,8 @@
 
 #include "analysis/cluster/job.h"
 #include "analysis/cluster/ranks.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* Each list has at most `limit` rows: for ranks, those with the most time on the path. */
 void wp_mpi_ranks_print(const struct wp_term *term, const struct wp_run *run,

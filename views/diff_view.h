@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/summary/diff.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 struct wp_diff_view {
 	const struct wp_diff *diff;

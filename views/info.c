@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "views/table.h"
+#include "views/format/table.h"
 
 enum {
 	LABEL_WIDTH = 16,

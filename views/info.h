@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/summary/census.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 void wp_info_print(const struct wp_term *term, const char *file, const struct wp_run *run,
                    const struct wp_census *census);

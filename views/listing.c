@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "views/table.h"
+#include "views/format/table.h"
 
 enum {
 	LARGEST_SOURCE = 64 << 20,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary/lines.h"
-#include "views/costs.h"
+#include "views/format/costs.h"
 
 enum wp_entry_kind {
 	WP_ENTRY_FILE, /* `text` is its path, or "" for code with no line information */

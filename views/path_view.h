@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/summary/chain.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* Everything is borrowed. */
 struct wp_path_view {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "views/costs.h"
+#include "views/format/costs.h"
+#include "views/format/table.h"
 #include "views/path_view.h"
-#include "views/table.h"
 
 /* Smaller parts of a visit are not listed. */
 #define MIN_SHARE 0.005

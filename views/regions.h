@@ -1,10 +1,10 @@
 /* The latencies of regions, for people and as JSON. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "analysis/summary/latencies.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* Everything is borrowed. */
 struct wp_regions_view {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary/split.h"
-#include "views/costs.h"
+#include "views/format/costs.h"
 
 struct wp_report {
 	const struct wp_run *run;

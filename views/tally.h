@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary/tally.h"
-#include "views/counts.h"
+#include "views/format/counts.h"
 
 /* Each event overall and on the critical path, with what the reader must know of it. */
 void wp_tally_print_totals(const struct wp_term *term, const struct wp_run *run,

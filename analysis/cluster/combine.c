@@ -3,7 +3,7 @@
 #include "analysis/cluster/combine.h"
 
 #include "analysis/cluster/copier.h"
-#include "analysis/keys.h"
+#include "base/keys.h"
 #include "recording/cpulist.h"
 #include "recording/event_codec.h"
 #include "recording/reader.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/cluster/combine.h"
-#include "analysis/keys.h"
+#include "base/keys.h"
 
 /* Ranks leave MPI_Init closer together than this, so a wider spread shows wrong clocks. */
 #define MAX_START_SPREAD_NS 25e6

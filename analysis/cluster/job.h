@@ -1,7 +1,7 @@
 /* The recordings of one MPI job, a host each, and how their clocks relate. */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 #include "recording/writer.h"
 
 enum wp_alignment {

@@ -1,6 +1,6 @@
 #include "analysis/cluster/ranks.h"
 
-#include "analysis/keys.h"
+#include "base/keys.h"
 
 #define NO_RANK UINT32_MAX
 

@@ -1,7 +1,7 @@
 /* How work and waiting are spread over the ranks of an MPI job, and over its calls. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* Times are nanoseconds, summed over the rank's threads. */
 struct wp_rank {

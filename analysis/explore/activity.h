@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/path.h"
+#include "analysis/path/path.h"
 
 /* [from, to] in `columns` equal parts. */
 struct wp_window {

@@ -1,7 +1,7 @@
 #include "analysis/explore/cube.h"
 
-#include "analysis/keys.h"
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
+#include "base/keys.h"
 
 /* Fewer bins than this are too coarse to select a phase with. */
 #define USEFUL_BINS 64

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct wp_cell {
 	uint32_t bin, thread, stack;

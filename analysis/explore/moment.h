@@ -1,7 +1,7 @@
 /* One thread at one instant, and the steps that lead from there to another. */
 #pragma once
 
-#include "analysis/path.h"
+#include "analysis/path/path.h"
 
 /* A `thread` of 0 says that there is no such moment. */
 struct wp_moment {

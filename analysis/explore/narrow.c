@@ -1,6 +1,6 @@
 #include "analysis/explore/narrow.h"
 
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
 
 /* The members of both sets, where NULL is the set of all. Takes over `set`. */
 static bool *intersect(bool *set, const bool *base, size_t size)

@@ -1,7 +1,7 @@
 /* A filter narrowed further, as someone who explores a run does step by step. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* All zeros changes nothing. */
 struct wp_narrowing {

@@ -3,7 +3,7 @@
  * top-down one, so rows are made only when they are asked for. */
 #pragma once
 
-#include "analysis/tree.h"
+#include "analysis/profile/tree.h"
 
 enum wp_outline_kind {
 	WP_OUTLINE_FLAT,      /* one row for each function */

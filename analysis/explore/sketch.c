@@ -1,6 +1,6 @@
 #include "analysis/explore/sketch.h"
 
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
 
 /* Steps of wp_grain_next() that reach past WP_MAX_WALL. */
 #define GRAIN_STEPS 50

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct wp_slice {
 	uint64_t start, end;

@@ -1,7 +1,7 @@
 /* What to change, ranked by the time that a replay of the change gains. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "analysis/replay/replay.h"
 
 enum wp_finding_kind {

@@ -1,7 +1,7 @@
 #include "analysis/findings/survey.h"
 
-#include "analysis/keys.h"
 #include "analysis/replay/simulator.h"
+#include "base/keys.h"
 
 /* The share of the run that a remedy must gain. */
 #define MIN_GAIN 0.03

@@ -1,7 +1,7 @@
 /* Builds struct wp_calls from a recording's stacks, and judges what each stack was doing. */
 #pragma once
 
-#include "analysis/runtimes.h"
+#include "analysis/load/runtimes.h"
 
 /* What it means for a thread to be at a node. */
 struct wp_traits {

@@ -2,8 +2,8 @@
  * The master runs the same body under that call, so the worker's frames are hung where the master
  * has that body, at the nearest time. If the master is never seen in the body (a task, or a branch
  * that only workers take), they go under the region that the master is in. */
-#include "analysis/keys.h"
 #include "analysis/load/passes.h"
+#include "base/keys.h"
 
 /* How many of the master's spans to search, each way. */
 #define REACH 16

@@ -7,8 +7,8 @@
  */
 #include "analysis/load/nests.h"
 
-#include "analysis/keys.h"
 #include "analysis/load/passes.h"
+#include "base/keys.h"
 
 /* Every stack may come in every nest. Past this many nodes, new ones are shown as cut. */
 #define MAX_NODES (1U << 22)

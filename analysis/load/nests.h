@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/load/call_builder.h"
-#include "analysis/regions.h"
+#include "analysis/model/regions.h"
 
 /* Takes a region's begin or end, at `now`. `recording` is false before the run and in a pause. */
 void wp_regions_take(struct wp_run *run, const struct wp_event *event, uint64_t now,

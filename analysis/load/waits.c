@@ -1,6 +1,6 @@
 /* The kernel sees only a futex. The stack tells a lock from a condition, a join or a barrier. */
 #include "analysis/load/passes.h"
-#include "analysis/metrics.h"
+#include "analysis/profile/metrics.h"
 
 /* A thread that runs for longer than this between two timed waits is doing periodic work. */
 #define RETRY_WORK_NS 500000

@@ -1,6 +1,6 @@
 #include "analysis/replay/batch.h"
 
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 
 /* Each replay takes memory in proportion to the run. */
 #define MOST_AT_ONCE 4

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/places.h"
+#include "analysis/profile/places.h"
 #include "analysis/replay/entries.h"
 #include "analysis/replay/graph.h"
 

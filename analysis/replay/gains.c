@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/keys.h"
 #include "analysis/replay/batch.h"
+#include "base/keys.h"
 
 /* From this many events on, replays are too slow to spend on the points of a straight line. */
 #define MANY_EVENTS 1000000

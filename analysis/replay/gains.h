@@ -1,7 +1,7 @@
 /* Gain curves: what the run would take if one function took less and less time. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "analysis/replay/replay.h"
 
 #define WP_GAIN_POINTS 4

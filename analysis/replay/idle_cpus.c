@@ -7,7 +7,7 @@
  * One sweep through time keeps, for each CPU that the program leaves free, one runnable thread
  * "seated" on it.
  */
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "analysis/replay/agenda.h"
 #include "analysis/replay/builder.h"
 #include "recording/cpulist.h"

@@ -1,7 +1,7 @@
 /* What limits a replayed run: its own critical path, walked back along the links and summed up. */
-#include "analysis/keys.h"
-#include "analysis/places.h"
+#include "analysis/profile/places.h"
 #include "analysis/replay/simulator.h"
+#include "base/keys.h"
 
 struct ledger {
 	const struct wp_run *run;

@@ -6,7 +6,7 @@
  * While somebody waits the tenures leave no gap, so a holder that lets go and takes the lock back
  * before the waiter is up keeps one tenure.
  */
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "analysis/replay/builder.h"
 #include "analysis/replay/tenures.h"
 

@@ -8,7 +8,7 @@
  */
 #include <math.h>
 
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "analysis/replay/simulator.h"
 
 #define MAX_UNKNOWN_SHARE 0.2

@@ -1,6 +1,6 @@
 /* Merges each thread's spans, waits and marks into its program. */
 
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "analysis/replay/builder.h"
 
 /* Wake-up times are counted by their number of bits, to find the usual one. */

@@ -1,7 +1,7 @@
 /* Who held a lock, and when. */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 
 struct wp_tenure {
 	uint64_t start, end;

@@ -1,7 +1,7 @@
 /* How many threads and processes a run had, and how they spent their time. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* Times are summed over threads. Unknown time is not counted: see wp_quality.unknown_ns. */
 struct wp_census {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/places.h"
+#include "analysis/profile/places.h"
 
 struct tally {
 	const struct wp_run *run;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 enum wp_side {
 	WP_OLD,

@@ -1,8 +1,8 @@
 #include "analysis/summary/digest.h"
 
-#include "analysis/keys.h"
-#include "analysis/places.h"
-#include "analysis/select.h"
+#include "analysis/profile/places.h"
+#include "analysis/profile/select.h"
+#include "base/keys.h"
 
 bool wp_path_next_selected(const struct wp_run *run, const struct wp_path *path,
                            const struct wp_filter *filter, struct wp_selected_piece *piece)

@@ -1,7 +1,7 @@
 /* What the critical path is made of: by kind of activity, by function and by command. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* An activity is a state, or for WP_BLOCKED a reason, as one small number. */
 #define WP_ACTIVITY_COUNT (WP_STATE_COUNT + WP_REASON_COUNT)

@@ -1,8 +1,8 @@
 #include "analysis/summary/latencies.h"
 
-#include "analysis/keys.h"
-#include "analysis/places.h"
+#include "analysis/profile/places.h"
 #include "analysis/summary/digest.h"
+#include "base/keys.h"
 
 struct tally {
 	GArray *lengths; /* NULL until the region has a selected visit */

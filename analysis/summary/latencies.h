@@ -1,8 +1,8 @@
 /* How long the visits of each region took, and what held up one of them. Times are nanoseconds. */
 #pragma once
 
-#include "analysis/profile.h"
-#include "analysis/regions.h"
+#include "analysis/model/regions.h"
+#include "analysis/profile/profile.h"
 
 /* The visits of one region, whatever it was nested in. */
 struct wp_latency {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "analysis/keys.h"
-#include "analysis/select.h"
-#include "analysis/tree.h"
+#include "analysis/profile/select.h"
+#include "analysis/profile/tree.h"
+#include "base/keys.h"
 
 /* GCC calls a region's body NAME._omp_fn.N, which demangles to "NAME [clone ._omp_fn.N]". */
 static bool *with_region_bodies(const struct wp_calls *calls, const bool *functions)

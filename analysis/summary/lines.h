@@ -1,7 +1,7 @@
 /* What each source line of some functions cost. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct wp_line {
 	const char *file; /* the run's; "" where the code has no line information */

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analysis/keys.h"
-#include "analysis/places.h"
-#include "analysis/select.h"
+#include "analysis/profile/places.h"
+#include "analysis/profile/select.h"
+#include "base/keys.h"
 
 #define SEVERAL UINT32_MAX
 

@@ -1,7 +1,7 @@
 /* The locks that threads waited for. Waiting on a condition is idleness, and is not here. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* The waits that began at one stack, or that a release at one stack ended. */
 struct wp_lock_site {

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-#include "analysis/places.h"
-#include "analysis/profile.h"
+#include "analysis/profile/places.h"
+#include "analysis/profile/profile.h"
 
 #define BINS 1000
 #define COLUMNS 64 /* the heaviest functions, and column 0 for all others */

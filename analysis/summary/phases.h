@@ -1,7 +1,7 @@
 /* The run in order of time, cut where its parallelism or its main function changes. */
 #pragma once
 
-#include "analysis/path.h"
+#include "analysis/path/path.h"
 
 #define WP_MAX_PHASES 24
 

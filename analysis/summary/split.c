@@ -1,6 +1,6 @@
 #include "analysis/summary/split.h"
 
-#include "analysis/keys.h"
+#include "base/keys.h"
 
 const char *const wp_split_names[WP_SPLIT_COUNT + 1] = {"thread", "process", "module"};
 

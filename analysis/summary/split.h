@@ -1,7 +1,7 @@
 /* A selection's costs as one call tree for each thread, process or module. */
 #pragma once
 
-#include "analysis/tree.h"
+#include "analysis/profile/tree.h"
 
 enum wp_split {
 	WP_SPLIT_THREAD,

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "analysis/keys.h"
-#include "analysis/places.h"
-#include "analysis/select.h"
+#include "analysis/profile/places.h"
+#include "analysis/profile/select.h"
+#include "base/keys.h"
 
 #define MIN_RATIO_SAMPLES 10
 

@@ -2,8 +2,8 @@
  * mapping, both overall and on the critical path. */
 #pragma once
 
-#include "analysis/metrics.h"
-#include "analysis/profile.h"
+#include "analysis/profile/metrics.h"
+#include "analysis/profile/profile.h"
 #include "analysis/summary/ratios.h"
 
 enum wp_tally_key {

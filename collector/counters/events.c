@@ -8,7 +8,7 @@
 
 #include "collector/counters/pmu.h"
 #include "collector/counters/vendor.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id

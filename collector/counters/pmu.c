@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 /* The stripped text of PMU/FOLDER/NAME, or NULL. */
 static char *read_entry(const char *pmu, const char *folder, const char *name)

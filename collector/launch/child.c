@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "collector/launch/process.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 struct wp_child {
 	const char *name;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "collector/launch/message.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 static char *socket_name(const struct stat *file)
 {

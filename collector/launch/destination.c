@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 #define MAX_LINKS 40
 #define MAX_FILES_PER_HOST 1000

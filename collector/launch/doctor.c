@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "collector/launch/recorder.h"
-#include "collector/perf/events.h"
-#include "collector/source.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
+#include "collector/sources/perf/events.h"
+#include "collector/sources/source.h"
 
 #ifdef __aarch64__
 #define OLDEST_KERNEL "5.18"

@@ -7,7 +7,7 @@
 
 #include "collector/launch/message.h"
 #include "collector/launch/process.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 /* `owner`: whose processes may be recorded; 0 for anyone's. */
 static void answer_requests(int socket_fd, struct wp_service *service, uid_t owner)

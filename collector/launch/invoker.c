@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collector/system.h"
-#include "symbols/proc.h"
+#include "collector/os/system.h"
+#include "symbols/elf/proc.h"
 
 static bool id_from_environment(const char *name, uint32_t *id)
 {

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 struct header {
 	uint32_t body_size;

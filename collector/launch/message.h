@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "collector/sockets.h"
+#include "collector/os/sockets.h"
 
 #define WP_MAX_MESSAGE_TEXT (16 << 20)
 

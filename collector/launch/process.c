@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 static void close_open_fds(int kept, bool only_inherited)
 {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "collector/launch/message.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 /* How long to wait for the next rank, if more are known to come and if that is not known. */
 #define EXPECTED_RANK_MS 3000

@@ -10,7 +10,7 @@
 #include "collector/launch/helper.h"
 #include "collector/launch/process.h"
 #include "collector/launch/targets.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 #define NEVER INT64_MAX
 #define HEALTH_CHECK_US 1000000

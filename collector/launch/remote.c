@@ -13,7 +13,7 @@
 #include "collector/launch/invoker.h"
 #include "collector/launch/process.h"
 #include "collector/launch/signals.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 #include "recording/format.h"
 
 #define MARKER "wallprof-stream "

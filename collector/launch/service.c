@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "collector/launch/message.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 struct wp_service {
 	struct wp_writer *writer;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "collector/launch/process.h"
-#include "collector/system.h"
+#include "collector/os/system.h"
 
 /* The kernel signals the members of a group one after the other. */
 #define WITNESS_PATIENCE_NS 20000000

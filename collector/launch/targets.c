@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/system.h"
-#include "symbols/proc.h"
+#include "collector/os/system.h"
+#include "symbols/elf/proc.h"
 
 struct wp_targets {
 	size_t count;

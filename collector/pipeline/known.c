@@ -3,8 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
-#include "collector/machine.h"
-#include "collector/pt_regs.h"
+#include "collector/os/machine.h"
+#include "collector/sources/pt_regs.h"
 
 #ifdef __aarch64__
 #define FRAME_POINTER WP_ARM64_FP

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "collector/machine.h"
-#include "collector/resources.h"
+#include "collector/os/machine.h"
+#include "collector/os/resources.h"
 
 #define BLOCK_SIZE (1 << 20)
 #define FIRST_BLOCKS 3 /* one to fill, one to merge and one that is held back */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "recording/event.h"
-#include "symbols/capture.h"
+#include "symbols/elf/capture.h"
 
 /* Besides these, a raw event may have any enum wp_event_type, and then its fields are those of
  * struct wp_event, with task keys for threads. These types differ:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/pipeline/raw.h"
-#include "collector/stacks.h"
+#include "collector/pipeline/stacks.h"
 
 struct wp_live_process {
 	uint32_t id, pid;

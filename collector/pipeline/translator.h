@@ -4,7 +4,7 @@
 
 #include "collector/collector.h"
 #include "collector/pipeline/known.h"
-#include "collector/stacks.h"
+#include "collector/pipeline/stacks.h"
 
 struct wp_translator;
 

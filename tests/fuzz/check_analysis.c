@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/explore/narrow.h"
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
 #include "tests/fuzz/trial.h"
 #include "tests/support/promises.h"
 

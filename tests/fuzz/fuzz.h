@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 
 #define WP_FUZZ_CHUNKS 'C'
 #define WP_FUZZ_PERF 'P'

@@ -1,7 +1,7 @@
 /* A loaded run that the analyses are tried on, with choices made at random. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 struct wp_trial {
 	GBytes *recording;

@@ -1,7 +1,7 @@
 /* A synthetic recording, loaded and weighed, with the checks that hold for every run. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "tests/support/synth.h"
 
 struct wp_analysed {

@@ -1,6 +1,6 @@
 #include "tests/support/forecast.h"
 
-#include "analysis/places.h"
+#include "analysis/profile/places.h"
 
 struct wp_forecast wp_forecast_of(struct wp_synth *synth)
 {

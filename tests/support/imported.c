@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "collector/system.h"
+#include "collector/os/system.h"
 #include "tests/support/memory_writer.h"
 
 GBytes *wp_import_bytes(GBytes *file, const struct wp_import_options *options, GError **error)

@@ -1,7 +1,7 @@
-/* Feeds the test's own process to collector/stacks.h, and reads back what that wrote. */
+/* Feeds the test's own process to collector/pipeline/stacks.h, and reads back what that wrote. */
 #pragma once
 
-#include "collector/stacks.h"
+#include "collector/pipeline/stacks.h"
 #include "tests/support/memory_writer.h"
 #include "tests/support/readback.h"
 

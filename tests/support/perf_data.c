@@ -3,7 +3,7 @@
 #include <linux/perf_event.h>
 #include <zstd.h>
 
-#include "collector/import/perf_features.h"
+#include "collector/sources/import/perf_features.h"
 #include "tests/support/bytes.h"
 
 #define MILLISECOND UINT64_C(1000000)

@@ -1,7 +1,8 @@
-/* Abort unless what analysis/run.h and analysis/path.h promise for any recording holds. */
+/* Abort unless what analysis/model/run.h and analysis/path/path.h promise for any recording holds.
+ */
 #pragma once
 
-#include "analysis/path.h"
+#include "analysis/path/path.h"
 
 /* Spans tile each thread's life, ids are in range, and edges point into their wakers' lives. */
 void wp_check_run(const struct wp_run *run);

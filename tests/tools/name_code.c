@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "symbols/instruction.h"
-#include "symbols/namer.h"
-#include "symbols/rules.h"
+#include "symbols/disasm/instruction.h"
+#include "symbols/names/namer.h"
+#include "symbols/unwind/rules.h"
 
 static void print_instruction(struct wp_namer *namer, struct wp_code_module *module,
                               const struct wp_instruction *instruction, const char *function)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/cluster/combine.h"
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 
 #define SECOND 1e9
 

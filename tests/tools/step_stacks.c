@@ -12,9 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbols/catalog.h"
-#include "symbols/proc.h"
-#include "symbols/unwind.h"
+#include "symbols/elf/catalog.h"
+#include "symbols/elf/proc.h"
+#include "symbols/unwind/unwind.h"
 
 #define MAX_DEPTH 64
 #define MAX_PRINTED 20

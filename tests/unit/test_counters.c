@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "collector/monitor/meter.h"
+#include "collector/counters/meter.h"
 
 #define NO_PMUS "/nonexistent"
 

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 static void symbols_become_source_names(void **state G_GNUC_UNUSED)
 {

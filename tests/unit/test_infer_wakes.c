@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/run.h"
+#include "analysis/model/run.h"
 #include "tests/support/synth.h"
 
 enum {

@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "analysis/load/resymbolize.h"
-#include "symbols/image.h"
-#include "symbols/kallsyms.h"
-#include "symbols/proc.h"
-#include "symbols/space.h"
+#include "symbols/elf/image.h"
+#include "symbols/elf/proc.h"
+#include "symbols/elf/space.h"
+#include "symbols/names/kallsyms.h"
 #include "tests/support/own_stack.h"
 
 #define NO_SUCH_PID 0x7ffffff0

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "collector/machine.h"
+#include "collector/os/machine.h"
 #include "collector/pipeline/pipeline.h"
 #include "tests/support/memory_writer.h"
 #include "tests/support/readback.h"

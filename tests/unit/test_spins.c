@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "analysis/runtimes.h"
+#include "analysis/load/runtimes.h"
 #include "tests/support/analysed.h"
 
 #define PERIOD 1001001

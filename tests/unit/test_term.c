@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "views/shorten.h"
-#include "views/term.h"
+#include "views/format/shorten.h"
+#include "views/format/term.h"
 
 static const struct wp_term utf8 = {.utf8 = true}, ascii = {0};
 

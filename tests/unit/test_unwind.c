@@ -8,7 +8,7 @@
 #include <execinfo.h>
 
 #include "recording/reader.h"
-#include "symbols/rule.h"
+#include "symbols/unwind/rule.h"
 #include "tests/support/own_stack.h"
 
 #define REAL __attribute__((noinline))

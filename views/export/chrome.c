@@ -6,10 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/keys.h"
+#include "base/keys.h"
 #include "views/export/chrome_track.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* What a slice of a sketch takes, with its share of frames and arrows. */
 #define LEAST_SLICE_BYTES 10

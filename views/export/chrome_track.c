@@ -12,7 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "views/json.h"
+#include "views/format/json.h"
 
 /* A preemption is brief below this length, while they take at most this part of their stay. */
 #define BRIEF_NS 1000000

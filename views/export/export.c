@@ -1,6 +1,6 @@
 #include "views/export/export.h"
 
-#include "views/term.h"
+#include "views/format/term.h"
 
 #define MAX_LABEL_BYTES 200
 

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 #define WP_EXPORT_ERROR g_quark_from_static_string("wp-export-error")
 

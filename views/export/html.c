@@ -3,10 +3,10 @@
  * The data is compressed and in base64, so nothing that the recorded program named can be read as
  * markup. The page's content security policy forbids every request, and every script but its own.
  */
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "views/export/html_data.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* Below this budget, less detail makes a page no smaller. */
 #define LEAST_DETAIL_BYTES 1000

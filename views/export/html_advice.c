@@ -1,10 +1,10 @@
 /* The page's findings, locks and predictions. */
-#include "analysis/aside.h"
+#include "analysis/model/aside.h"
 #include "analysis/replay/gains.h"
-#include "views/advice_json.h"
 #include "views/export/html_data.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
+#include "views/json/advice.h"
 
 #define MOST_CURVES 7
 #define MOST_LOCKS 50

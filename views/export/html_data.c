@@ -12,9 +12,9 @@
 
 #include "analysis/explore/cube.h"
 #include "analysis/explore/sketch.h"
-#include "analysis/keys.h"
-#include "views/json.h"
-#include "views/term.h"
+#include "base/keys.h"
+#include "views/format/json.h"
+#include "views/format/term.h"
 
 /* The page's bytes for each thing that it may hold. They also keep it quick to open. */
 #define BYTES_PER_SLICE 40

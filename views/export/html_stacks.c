@@ -1,10 +1,10 @@
 /* The page's call tree: merged by function, and cut down to its costliest nodes. */
-#include "analysis/keys.h"
-#include "analysis/tree.h"
+#include "analysis/profile/tree.h"
+#include "base/keys.h"
 #include "views/export/html_data.h"
-#include "views/json.h"
-#include "views/shorten.h"
-#include "views/term.h"
+#include "views/format/json.h"
+#include "views/format/shorten.h"
+#include "views/format/term.h"
 
 #define LABEL_LENGTH 56
 

@@ -6,8 +6,8 @@
 #include <pprof.pb-c.h>
 
 #include "analysis/explore/cube.h"
-#include "analysis/keys.h"
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
+#include "base/keys.h"
 #include "views/export/deflate.h"
 #include "views/export/export.h"
 

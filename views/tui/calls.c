@@ -1,5 +1,5 @@
 /* The tabs that show an outline: flat, top-down, bottom-up and callers. */
-#include "views/costs.h"
+#include "views/format/costs.h"
 #include "views/tui/ui.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* What the text tabs say. */
-#include "views/advice_text.h"
 #include "views/listing.h"
+#include "views/text/advice.h"
 #include "views/tui/ui.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* What the thread under the timeline's cursor was doing, and its stack. */
-#include "views/command_line.h"
+#include "views/format/command_line.h"
 #include "views/tui/ui.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The flame graph, hanging down: a box for each call, as wide as its total cost. */
 #include <math.h>
 
-#include "views/costs.h"
+#include "views/format/costs.h"
 #include "views/tui/ui.h"
 
 static struct wp_outline *outline_of(const struct wp_ui *ui)

@@ -1,7 +1,7 @@
 /* The layout, and the lines around the timeline and the pane. */
 #include <string.h>
 
-#include "views/costs.h"
+#include "views/format/costs.h"
 #include "views/info.h"
 #include "views/tui/ui.h"
 

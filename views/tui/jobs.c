@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "analysis/select.h"
+#include "analysis/profile/select.h"
 
 enum {
 	NICENESS = 10

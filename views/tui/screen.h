@@ -3,7 +3,7 @@
 
 #include <curses.h>
 
-#include "views/term.h"
+#include "views/format/term.h"
 
 /* Follows on from enum wp_style, whose members serve as inks too. */
 enum wp_ink {

@@ -1,5 +1,5 @@
 /* Setting up, and the loop over keys. */
-#include "views/doubts.h"
+#include "views/format/doubts.h"
 #include "views/tui/ui.h"
 
 /* A smaller share of the path deserves no note. */

@@ -1,7 +1,7 @@
 /* The terminal UI. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* All borrowed. */
 struct wp_tui_input {

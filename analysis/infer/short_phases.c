@@ -1,0 +1,352 @@
+/* Where a team's phases are shorter than the sampling period, a sample no longer tells what its
+ * thread did for a whole period. It is one draw from a fast cycle.
+ *
+ * Such stretches show themselves: a thread flickers between work and spinning from one sample to
+ * the next, or a worker is seen in a region while its master is seen outside it before and after.
+ * They are laid on a grid, in which a column is one instant of the team. If the collector sampled
+ * all CPUs at once it already is; otherwise wp_grid_align() makes it so. Each column then stands
+ * for one period, and the rest of the analysis treats it like any other schedule. */
+#include "analysis/infer/grid.h"
+#include "analysis/load/passes.h"
+#include "base/keys.h"
+
+#define WINDOW_TICKS 64
+#define MIN_FLICKERS 4       /* in a window */
+#define MIN_CONTRADICTIONS 2 /* in a window */
+#define MAX_QUIET_WINDOWS 2  /* between two marked ones of the same stretch */
+
+struct rebuild {
+	struct wp_run *run;
+	struct wp_team *team;
+	const struct wp_traits *traits;
+	GArray *members; /* threads */
+	GArray *windows; /* marked ones, by number */
+	GArray *grids;
+	uint64_t period;
+	bool aligned;
+};
+
+/* Counts signs in one window at a time, and marks it when it has enough. */
+struct tally {
+	uint64_t window;
+	int signs;
+};
+
+static void count_sign(struct rebuild *rebuild, struct tally *tally, uint64_t time, int sign,
+                       int enough)
+{
+	uint64_t window = time / (WINDOW_TICKS * rebuild->period);
+
+	if (window != tally->window) {
+		if (tally->signs >= enough)
+			g_array_append_val(rebuild->windows, tally->window);
+		*tally = (struct tally){window, 0};
+	}
+	tally->signs += sign;
+}
+
+/* Sleeps count against: they give exact edges, which are better than any estimate. */
+static void find_flickers(struct rebuild *rebuild, const struct wp_thread *thread)
+{
+	uint64_t limit = rebuild->period * 5 / 2, length = UINT32_MAX, previous = UINT32_MAX;
+	enum wp_state state = WP_UNKNOWN;
+	struct tally tally = {0};
+
+	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
+	     span++) {
+		if (span->state == WP_BLOCKED) {
+			count_sign(rebuild, &tally, span->start, -1, MIN_FLICKERS);
+			length = UINT32_MAX;
+		}
+		if (!wp_span_on_cpu(span))
+			continue;
+		if (span->state != state) {
+			if (length <= limit && previous <= limit)
+				count_sign(rebuild, &tally, span->start, 1, MIN_FLICKERS);
+			previous = length;
+			length = 0;
+			state = span->state;
+		}
+		length += wp_span_length(span);
+	}
+	count_sign(rebuild, &tally, UINT64_MAX, 0, MIN_FLICKERS);
+}
+
+static bool seen_serial(const struct rebuild *rebuild, const struct wp_span *span)
+{
+	return span->state == WP_RUNNING && (span->flags & WP_SPAN_SAMPLED) && span->stack &&
+	       !rebuild->run->calls.nodes[span->stack].region &&
+	       !rebuild->traits[span->stack].runtime &&
+	       !(rebuild->run->calls.nodes[span->stack].flags & WP_NODE_CUT);
+}
+
+static void find_contradictions(struct rebuild *rebuild, const struct wp_thread *worker)
+{
+	const struct wp_thread *master = &rebuild->run->threads[rebuild->team->members[0]];
+	const struct wp_span *near = master->spans, *last = master->spans + master->n_spans - 1;
+	struct tally tally = {0};
+
+	for (const struct wp_span *span = worker->spans; span < worker->spans + worker->n_spans;
+	     span++) {
+		if (span->state != WP_RUNNING || !(span->flags & WP_SPAN_SAMPLED) ||
+		    !rebuild->run->calls.nodes[span->stack].region)
+			continue;
+		uint64_t time = span->start + span->sample_offset;
+		while (near < last && near[1].start <= time)
+			near++;
+		if (!seen_serial(rebuild, near) || near == master->spans)
+			continue;
+		const struct wp_span *other =
+			time < near->start + near->sample_offset ? near - 1 : near + 1;
+		if (seen_serial(rebuild, other) && !(MAX(other, near)->flags & WP_SPAN_AFTER_WAKE))
+			count_sign(rebuild, &tally, time, 1, MIN_CONTRADICTIONS);
+	}
+	count_sign(rebuild, &tally, UINT64_MAX, 0, MIN_CONTRADICTIONS);
+}
+
+static bool ever_spins(const struct wp_thread *thread)
+{
+	for (uint32_t i = 0; i < thread->n_spans; i++)
+		if (thread->spans[i].state == WP_SPINNING)
+			return true;
+	return false;
+}
+
+/* A team of plain threads includes bystanders. Where several spin, those are the real team. */
+static void choose_members(struct rebuild *rebuild, uint32_t team_id)
+{
+	const struct wp_team *team = rebuild->team;
+
+	for (bool all = team->kind != WP_TEAM_THREADS;; all = true) {
+		g_array_set_size(rebuild->members, 0);
+		for (uint32_t i = 0; i < team->n_members; i++) {
+			const struct wp_thread *thread = &rebuild->run->threads[team->members[i]];
+
+			if (thread->team == team_id && (all || ever_spins(thread)))
+				g_array_append_val(rebuild->members, team->members[i]);
+		}
+		if (all || rebuild->members->len > 1)
+			return;
+	}
+}
+
+/* Returns whether the thread was on a CPU in any column. */
+static bool read_row(const struct rebuild *rebuild, const struct wp_grid *grid,
+                     const struct wp_thread *thread, uint32_t *row)
+{
+	uint64_t period = rebuild->period, first = grid->start + period / 2;
+	bool any = false;
+
+	memset(row, 0, grid->n_ticks * sizeof(*row));
+	for (const struct wp_span *span = &thread->spans[wp_thread_span_at(thread, first)];
+	     span < thread->spans + thread->n_spans && span->start < first + grid->n_ticks * period;
+	     span++) {
+		uint64_t tick = span->start > first ? (span->start - first + period - 1) / period : 0;
+
+		for (; wp_span_on_cpu(span) && tick < grid->n_ticks &&
+		       first + tick * period < wp_span_end(span);
+		     tick++) {
+			row[tick] = span->stack;
+			any = true;
+		}
+	}
+	return any;
+}
+
+/* The first time from `from` on that lies halfway between two of the team's samples. */
+static uint64_t grid_start(const struct rebuild *rebuild, uint64_t from, uint64_t to)
+{
+	uint64_t period = rebuild->period;
+
+	for (guint i = 0; i < rebuild->members->len; i++) {
+		const struct wp_thread *thread =
+			&rebuild->run->threads[g_array_index(rebuild->members, uint32_t, i)];
+
+		for (const struct wp_span *span = &thread->spans[wp_thread_span_at(thread, from)];
+		     span < thread->spans + thread->n_spans && span->start < to; span++)
+			if (span->start >= from && wp_span_on_cpu(span) && (span->flags & WP_SPAN_SAMPLED))
+				return from + (span->start + span->sample_offset + period / 2 - from) % period;
+	}
+	return from;
+}
+
+static void add_grid(struct rebuild *rebuild, uint64_t start, uint32_t n_ticks)
+{
+	g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct wp_grid grid = {.start = start, .n_ticks = n_ticks};
+	uint32_t row[WP_MAX_TICKS];
+
+	for (guint i = 0; i < rebuild->members->len; i++) {
+		uint32_t id = g_array_index(rebuild->members, uint32_t, i);
+
+		if (read_row(rebuild, &grid, &rebuild->run->threads[id], row)) {
+			g_array_append_vals(cells, row, n_ticks);
+			WP_GROW(grid.threads, grid.n_rows);
+			grid.threads[grid.n_rows++] = id;
+		}
+	}
+	if (!grid.n_rows)
+		return;
+	grid.cells = g_array_steal(cells, NULL);
+	if (!rebuild->aligned)
+		wp_grid_align(&grid, rebuild->team, &rebuild->run->calls, rebuild->traits);
+	g_array_append_val(rebuild->grids, grid);
+}
+
+static int compare_windows(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return WP_COMPARE(a, b);
+}
+
+static void make_grids(struct rebuild *rebuild)
+{
+	uint64_t period = rebuild->period, window = WINDOW_TICKS * period;
+
+	g_array_sort(rebuild->windows, compare_windows);
+	const uint64_t *marks = (const uint64_t *)rebuild->windows->data;
+	for (guint first = 0, last = 0; first < rebuild->windows->len; first = ++last) {
+		while (last + 1 < rebuild->windows->len &&
+		       marks[last + 1] <= marks[last] + 1 + MAX_QUIET_WINDOWS)
+			last++;
+		uint64_t start = grid_start(rebuild, marks[first] * window, (marks[last] + 1) * window);
+		uint64_t ticks = (marks[last] + 1 - marks[first]) * WINDOW_TICKS;
+
+		for (uint64_t parts = (ticks + WP_MAX_TICKS - 1) / WP_MAX_TICKS; parts > 0; parts--) {
+			uint32_t n_ticks = ticks / parts;
+
+			add_grid(rebuild, start, n_ticks);
+			start += n_ticks * period;
+			ticks -= n_ticks;
+		}
+	}
+}
+
+/* Copies a thread's spans, up to a time, into a new array. */
+struct copier {
+	const struct wp_span *from, *end;
+	struct wp_span *spans;
+	uint32_t count;
+	uint64_t time;
+};
+
+/* `cell` is NULL outside a grid. Inside, neighbours on a CPU that came out alike become one. */
+static void copy_until(struct copier *copier, uint64_t until, const uint32_t *cell,
+                       const struct wp_traits *traits)
+{
+	for (uint32_t first = copier->count; copier->from < copier->end && copier->time < until;) {
+		const struct wp_span *source = copier->from;
+		struct wp_span span = *source;
+		uint64_t end = wp_span_end(source);
+
+		if (wp_span_on_cpu(source)) {
+			uint64_t sampled = source->start + source->sample_offset;
+
+			end = MIN(end, until);
+			span.start = copier->time;
+			span.sample_offset = sampled > copier->time ? sampled - copier->time : 0;
+			if (sampled < copier->time || (sampled >= end && end < wp_span_end(source)))
+				span.flags &= ~WP_SPAN_SAMPLED;
+			if (copier->time > source->start)
+				span.flags &= ~WP_SPAN_AFTER_WAKE;
+			span.flags |= cell ? WP_SPAN_STATISTICAL : 0;
+			if (cell && *cell)
+				wp_span_set_stack(&span, *cell, traits);
+		}
+		copier->time = end;
+		copier->from += end == wp_span_end(source);
+
+		struct wp_span *last = copier->count > first ? &copier->spans[copier->count - 1] : NULL;
+		if (cell && last && wp_span_on_cpu(last) && wp_span_on_cpu(&span) &&
+		    last->stack == span.stack && !(span.flags & WP_SPAN_AFTER_WAKE)) {
+			if (span.flags & WP_SPAN_SAMPLED)
+				last->sample_offset = span.start + span.sample_offset - last->start;
+			last->flags |= span.flags;
+			continue;
+		}
+		WP_GROW(copier->spans, copier->count);
+		copier->spans[copier->count++] = span;
+	}
+}
+
+/* `rows` holds, for each grid, its next row to be written back. */
+static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *rows)
+{
+	struct wp_thread *thread = &rebuild->run->threads[id];
+	struct copier copier = {thread->spans, thread->spans + thread->n_spans, .time = thread->start};
+
+	for (guint i = 0; i < rebuild->grids->len; i++) {
+		const struct wp_grid *grid = &g_array_index(rebuild->grids, struct wp_grid, i);
+
+		if (rows[i] == grid->n_rows || grid->threads[rows[i]] != id)
+			continue;
+		const uint32_t *row = wp_grid_row(grid, rows[i]++);
+		copy_until(&copier, grid->start, NULL, rebuild->traits);
+		for (uint32_t tick = 0; tick < grid->n_ticks; tick++)
+			copy_until(&copier, grid->start + (tick + 1) * rebuild->period, &row[tick],
+			           rebuild->traits);
+	}
+	copy_until(&copier, UINT64_MAX, NULL, rebuild->traits);
+	copier.spans = g_renew(struct wp_span, copier.spans, copier.count + 1);
+	copier.spans[copier.count] = *copier.end;
+	g_free(thread->spans);
+	thread->spans = copier.spans;
+	thread->n_spans = copier.count;
+}
+
+static void rebuild_team(struct rebuild *rebuild)
+{
+	const uint32_t *members = (const uint32_t *)rebuild->members->data;
+	const struct wp_team *team = rebuild->team;
+
+	for (guint i = 0; i < rebuild->members->len; i++) {
+		find_flickers(rebuild, &rebuild->run->threads[members[i]]);
+		if (!rebuild->aligned && team->kind == WP_TEAM_OPENMP && members[i] != team->members[0])
+			find_contradictions(rebuild, &rebuild->run->threads[members[i]]);
+	}
+	make_grids(rebuild);
+	if (!rebuild->grids->len)
+		return;
+
+	struct wp_grid *grids = (struct wp_grid *)rebuild->grids->data;
+	g_autofree uint32_t *rows = g_new0(uint32_t, rebuild->grids->len);
+	wp_grid_choose_leaders(grids, rebuild->grids->len, rebuild->run, rebuild->team,
+	                       rebuild->traits);
+	for (guint i = 0; i < rebuild->members->len; i++)
+		write_back(rebuild, members[i], rows);
+}
+
+static void clear_grid(void *data)
+{
+	struct wp_grid *grid = data;
+
+	g_free(grid->threads);
+	g_free(grid->cells);
+}
+
+void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits)
+{
+	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GArray) grids = g_array_new(FALSE, FALSE, sizeof(struct wp_grid));
+	struct rebuild rebuild = {
+		.run = run,
+		.traits = traits,
+		.members = members,
+		.windows = windows,
+		.grids = grids,
+		.period = run->sample_period,
+		.aligned = run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED,
+	};
+
+	g_array_set_clear_func(grids, clear_grid);
+	for (uint32_t id = 1; id < run->n_teams && rebuild.period; id++) {
+		rebuild.team = &run->teams[id];
+		choose_members(&rebuild, id);
+		if (members->len > 1 && !rebuild.team->exact)
+			rebuild_team(&rebuild);
+		g_array_set_size(windows, 0);
+		g_array_set_size(grids, 0);
+	}
+}

@@ -1,0 +1,274 @@
+#include "analysis/load/runtimes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+__asm__(".pushsection .rodata\n"
+        "builtin_runtimes: .incbin \"analysis/load/runtimes.conf\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char builtin_runtimes[] __attribute__((visibility("hidden")));
+
+#define MAX_TABLE_BYTES (1 << 20)
+#define BYTE_ORDER_MARK 0xfeff
+
+enum list {
+	LIST_MODULES,
+	LIST_FUNCTIONS,
+	LIST_SPIN,
+	LIST_WORK,
+	LIST_REGION,
+	LIST_LOCK,
+	LIST_CONDITION,
+	LIST_JOIN,
+	LIST_BARRIER,
+	LIST_MESSAGE,
+	LIST_TASK,
+	LIST_COUNT
+};
+
+static const struct {
+	const char *key;
+	enum wp_reason reason;
+} lists[LIST_COUNT] = {
+	[LIST_MODULES] = {"modules", WP_REASON_NONE},
+	[LIST_FUNCTIONS] = {"functions", WP_REASON_NONE},
+	[LIST_SPIN] = {"spin", WP_REASON_NONE},
+	[LIST_WORK] = {"work", WP_REASON_NONE},
+	[LIST_REGION] = {"region", WP_REASON_NONE},
+	[LIST_LOCK] = {"lock", WP_REASON_LOCK},
+	[LIST_CONDITION] = {"condition", WP_REASON_CONDITION},
+	[LIST_JOIN] = {"join", WP_REASON_JOIN},
+	[LIST_BARRIER] = {"barrier", WP_REASON_BARRIER},
+	[LIST_MESSAGE] = {"message", WP_REASON_MESSAGE},
+	[LIST_TASK] = {"task", WP_REASON_TASK},
+};
+
+static const char *const kinds[] = {
+	[WP_CODE_PROGRAM] = "program", [WP_CODE_SYSTEM] = "system",   [WP_CODE_OPENMP] = "openmp",
+	[WP_CODE_MPI] = "mpi",         [WP_CODE_RUNTIME] = "runtime",
+};
+
+struct wp_runtimes {
+	/* Of struct rule. The last that matches wins. */
+	GArray *rules[LIST_COUNT];
+};
+
+struct rule {
+	GPatternSpec *pattern;
+	enum wp_code code;
+};
+
+static void clear_rule(void *rule)
+{
+	g_pattern_spec_free(((struct rule *)rule)->pattern);
+}
+
+static bool read_kind(GKeyFile *file, const char *group, enum wp_code *code, GError **error)
+{
+	g_autofree char *kind = g_key_file_get_value(file, group, "kind", NULL);
+
+	for (size_t i = 0; kind && i < G_N_ELEMENTS(kinds); i++)
+		if (g_ascii_strcasecmp(g_strstrip(kind), kinds[i]) == 0) {
+			*code = i;
+			return true;
+		}
+	g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+	            "[%s] has the kind '%s'; it must be openmp, mpi, runtime, system or program", group,
+	            kind ?: "");
+	return false;
+}
+
+/* Commas and spaces belong only in templates, parameter lists and the names of operators. */
+static bool is_one_pattern(const char *pattern)
+{
+	bool compound = strpbrk(pattern, "<(") || strstr(pattern, "operator");
+
+	return !strpbrk(pattern, compound ? "\"'#" : "\"'#, \t");
+}
+
+static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *group,
+                      const char *key, enum wp_code code, GError **error)
+{
+	size_t list = 0;
+
+	while (list < LIST_COUNT && strcmp(key, lists[list].key) != 0)
+		list++;
+	if (list == LIST_COUNT) {
+		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
+		            "[%s] has an unknown key '%s'; the keys are kind, modules, functions, spin, "
+		            "work, region, lock, condition, join, barrier, message and task",
+		            group, key);
+		return false;
+	}
+	g_autofree char *value = g_key_file_get_value(file, group, key, NULL);
+	g_auto(GStrv) patterns = g_strsplit(value, ";", -1);
+	for (char **pattern = patterns; *pattern; pattern++) {
+		if (!is_one_pattern(g_strstrip(*pattern))) {
+			g_set_error(
+				error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+				"[%s] %s: separate patterns by semicolons, without quotes, and put comments on "
+				"lines of their own; write a space in a name as ?",
+				group, key);
+			return false;
+		}
+		if (**pattern) {
+			struct rule rule = {g_pattern_spec_new(*pattern), code};
+			g_array_append_val(runtimes->rules[list], rule);
+		}
+	}
+	return true;
+}
+
+/* Of a key that a group has twice, GKeyFile would keep only the last value. */
+static bool has_no_repeats(const char *text, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	const char *group = "";
+
+	for (char **at = lines; *at; at++) {
+		char *line = g_strstrip(*at), *equals = strchr(line, '=');
+
+		if (*line == '[')
+			group = line;
+		if (*line == '[' || *line == '#' || !equals)
+			continue;
+		*equals = '\0';
+		if (!g_hash_table_add(seen, g_strconcat(group, g_strchomp(line), NULL))) {
+			g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+			            "%s has '%s' twice; give it once, with semicolons between its patterns",
+			            group, line);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool read_table(struct wp_runtimes *runtimes, const char *text, GError **error)
+{
+	g_autoptr(GKeyFile) file = g_key_file_new();
+
+	if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, error) ||
+	    !has_no_repeats(text, error))
+		return false;
+	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+	for (char **group = groups; *group; group++) {
+		g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
+		enum wp_code code;
+
+		if (!read_kind(file, *group, &code, error))
+			return false;
+		for (char **key = keys; *key; key++)
+			if (strcmp(*key, "kind") != 0 && !read_list(runtimes, file, *group, *key, code, error))
+				return false;
+	}
+	return true;
+}
+
+/* The file may be a pipe, and endless. */
+static char *read_text(const char *path, GError **error)
+{
+	g_autofree char *text = g_malloc0(MAX_TABLE_BYTES + 2);
+	FILE *file = fopen(path, "re");
+	size_t size = file ? fread(text, 1, MAX_TABLE_BYTES + 1, file) : 0;
+	int failure = !file || ferror(file) ? errno : 0;
+
+	if (file)
+		fclose(file);
+	if (failure)
+		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(failure),
+		                    g_strerror(failure));
+	else if (size > MAX_TABLE_BYTES || !g_utf8_validate_len(text, size, NULL))
+		g_set_error_literal(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_UNKNOWN_ENCODING,
+		                    "it must be UTF-8 text of at most 1 MiB");
+	else
+		return g_steal_pointer(&text);
+	return NULL;
+}
+
+static bool read_file(struct wp_runtimes *runtimes, const char *path, GError **error)
+{
+	g_autofree char *text = read_text(path, error);
+
+	if (!text)
+		return false;
+	g_autoptr(GString) lines = g_string_new(NULL);
+	for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+		gunichar letter = g_utf8_get_char(at);
+
+		if (letter == '\r' || letter == '\n')
+			g_string_append_c(lines, '\n');
+		else if (letter != BYTE_ORDER_MARK)
+			g_string_append_unichar(lines, g_unichar_isspace(letter) ? ' ' : letter);
+	}
+	return read_table(runtimes, lines->str, error);
+}
+
+struct wp_runtimes *wp_runtimes_new(const char *const *files, GError **error)
+{
+	g_autoptr(WpRuntimes) runtimes = g_new0(struct wp_runtimes, 1);
+
+	for (size_t list = 0; list < LIST_COUNT; list++) {
+		runtimes->rules[list] = g_array_new(FALSE, FALSE, sizeof(struct rule));
+		g_array_set_clear_func(runtimes->rules[list], clear_rule);
+	}
+	if (!read_table(runtimes, builtin_runtimes, error))
+		return NULL;
+	for (; files && *files; files++)
+		if (!read_file(runtimes, *files, error)) {
+			g_prefix_error(error, "cannot use the runtime table %s: ", *files);
+			return NULL;
+		}
+	return g_steal_pointer(&runtimes);
+}
+
+void wp_runtimes_free(struct wp_runtimes *runtimes)
+{
+	if (!runtimes)
+		return;
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		g_array_unref(runtimes->rules[list]);
+	g_free(runtimes);
+}
+
+static const struct rule *match(const struct wp_runtimes *runtimes, enum list list,
+                                const char *text)
+{
+	const GArray *rules = runtimes->rules[list];
+	size_t length = strlen(text);
+
+	for (guint i = rules->len; i-- > 0;) {
+		const struct rule *rule = &g_array_index(rules, struct rule, i);
+
+		if (g_pattern_spec_match(rule->pattern, length, text, NULL))
+			return rule;
+	}
+	return NULL;
+}
+
+struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *module,
+                                const char *function, enum wp_code code)
+{
+	g_autofree char *name = g_utf8_make_valid(function, -1);
+	g_autofree char *file = g_utf8_make_valid(module, -1);
+	const struct rule *owner = match(runtimes, LIST_MODULES, file);
+
+	if (!owner && code == WP_CODE_PROGRAM)
+		owner = match(runtimes, LIST_FUNCTIONS, name);
+	struct wp_role role = {.code = owner ? owner->code : code};
+	const struct rule *spin = match(runtimes, LIST_SPIN, name);
+
+	/* The program's functions may be called anything, so only rules meant for them apply. */
+	bool own = role.code == WP_CODE_PROGRAM;
+	role.spins = spin && (!own || spin->code == WP_CODE_PROGRAM);
+	if (own && !role.spins)
+		return role;
+	role.works = !own && match(runtimes, LIST_WORK, name);
+	role.opens_region = !own && match(runtimes, LIST_REGION, name);
+	for (size_t list = LIST_LOCK; list < LIST_COUNT && !role.reason; list++)
+		if (match(runtimes, list, name))
+			role.reason = lists[list].reason;
+	return role;
+}

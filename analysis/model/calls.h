@@ -1,0 +1,72 @@
+/* The tree of all call stacks, with inlined frames spelt out and functions merged by name.
+ *
+ * A node is one function at one line under its caller; a stack is named by its innermost node.
+ * Node 0 is the root, and stands for "no stack". A parent's id is lower than its child's.
+ * Strings belong to the run, and are the program's bytes: escape them before showing them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whose code a function is, by analysis/load/runtimes.conf. */
+enum wp_code {
+	WP_CODE_PROGRAM,
+	WP_CODE_SYSTEM,  /* the kernel, libc, the vDSO, a language's standard library */
+	WP_CODE_OPENMP,  /* inside an OpenMP runtime */
+	WP_CODE_MPI,     /* inside an MPI library or its transports */
+	WP_CODE_RUNTIME, /* inside another runtime that spins */
+	WP_CODE_MARKER,  /* no code: "[no stack]", "[cut]", "[unknown]", "[region NAME]" */
+};
+
+/* One for each (module path, name), however many addresses and processes it had. */
+struct wp_call_function {
+	const char *name;
+	const char *module; /* the file's base name; "" for a marker */
+	const char *module_path;
+	const char *file;   /* where it is declared, or "" */
+	const char *region; /* the NAME of a region's marker; else NULL */
+	uint32_t line;
+	uint8_t code; /* enum wp_code */
+	bool unnamed; /* `name` is MODULE+0xSTART */
+};
+
+enum wp_node_flag {
+	WP_NODE_INLINED = 1 << 0,
+	WP_NODE_CUT = 1 << 1,    /* the stack does not reach the thread's entry */
+	WP_NODE_WORKER = 1 << 2, /* under an OpenMP runtime's own thread, with no region found */
+};
+
+struct wp_node {
+	uint32_t parent;
+	uint32_t function;
+	const char *file; /* of the line being run in `function`, or "" */
+	uint32_t line;
+	/* The innermost node of program code, from this one outwards: where to point a user. The node
+	 * itself if there is none. */
+	uint32_t owner;
+	/* The node of program code that opened the OpenMP parallel region that this one is inside, or
+	 * 0. Workers' stacks hang under the same node as their master's. */
+	uint32_t region;
+	/* The node of the runtime's or libc's entry point that `owner` called (GOMP_barrier,
+	 * MPI_Allreduce, pthread_mutex_lock), if this node is inside such a call, or 0. */
+	uint32_t entry;
+	uint16_t depth; /* 0 for the root */
+	uint16_t flags; /* enum wp_node_flag */
+};
+
+struct wp_calls {
+	struct wp_call_function *functions; /* function 0 is "[no stack]", that of the root */
+	struct wp_node *nodes;
+	uint32_t n_functions, n_nodes;
+};
+
+static inline const struct wp_call_function *wp_calls_function(const struct wp_calls *calls,
+                                                               uint32_t node)
+{
+	return &calls->functions[calls->nodes[node].function];
+}
+
+/* If a node is one of MPI's own calls, its name without the P of the profiling interface; else
+ * NULL. */
+const char *wp_mpi_call_name(const struct wp_calls *calls, uint32_t node);

@@ -1,0 +1,48 @@
+#include "analysis/profile/places.h"
+
+bool *wp_nodes_of_function(const struct wp_calls *calls, uint32_t function)
+{
+	bool *nodes = g_new(bool, calls->n_nodes);
+	for (uint32_t id = 0; id < calls->n_nodes; id++)
+		nodes[id] = calls->nodes[id].function == function;
+	return nodes;
+}
+
+static bool ends_in(const char *path, const char *tail)
+{
+	size_t length = strlen(path), tail_length = strlen(tail);
+	return g_str_has_suffix(path, tail) &&
+	       (length == tail_length || path[length - tail_length - 1] == '/');
+}
+
+bool *wp_nodes_of_line(const struct wp_calls *calls, const char *file, uint32_t line)
+{
+	g_autofree bool *nodes = g_new0(bool, calls->n_nodes);
+	bool any = false;
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		nodes[id] = calls->nodes[id].line == line && ends_in(calls->nodes[id].file, file);
+		any |= nodes[id];
+	}
+	return any ? g_steal_pointer(&nodes) : NULL;
+}
+
+double *wp_totals_by_function(const struct wp_calls *calls, const double *self)
+{
+	double *totals = g_new0(double, calls->n_functions);
+	g_autofree uint32_t *counted = g_new0(uint32_t, calls->n_functions);
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		for (uint32_t at = id; self[id] != 0 && at; at = calls->nodes[at].parent) {
+			uint32_t function = calls->nodes[at].function;
+			if (counted[function] != id)
+				totals[function] += self[id];
+			counted[function] = id;
+		}
+	return totals;
+}
+
+bool wp_passes_through(const struct wp_calls *calls, uint32_t node, uint32_t function)
+{
+	while (node && calls->nodes[node].function != function)
+		node = calls->nodes[node].parent;
+	return node;
+}

@@ -1,0 +1,77 @@
+/* Turns what an event source captured into the recording's stacks, frames and names.
+ *
+ * One thread at a time, the unwinding one, reports changes to address spaces and asks for stacks,
+ * in the order in which they happened. Only wp_stacks_open_file() may be called from others.
+ * Frames are written at once and named later by a thread of this module's own, so no call here
+ * waits for a symbol table or for debug information.
+ *
+ * A `pid` is a process (not a thread), numbered as this process's /proc shows it.
+ */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "recording/writer.h"
+#include "symbols/elf/capture.h"
+
+typedef struct wp_stacks WpStacks;
+
+/* All zeros suits a live recording by the current user. */
+struct wp_stacks_options {
+	/* Read binaries, debug files and perf maps with the rights of `uid` and `gid`. */
+	bool as_user;
+	uid_t uid;
+	gid_t gid;
+	/* The events come from a file: this machine's processes, kernel and vDSO are not theirs. */
+	bool offline;
+	/* Offline, and yet of the kernel that runs now, at the same addresses. */
+	bool same_kernel;
+	/* ELF machine of the recorded code (EM_X86_64, EM_AARCH64); 0 for this one's. */
+	uint16_t machine;
+	/* Seconds in all for asking the servers in DEBUGINFOD_URLS; 0 never asks. */
+	unsigned debuginfod_seconds;
+};
+
+/* `writer` must outlive the result. `options` may be NULL. */
+struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks_options *options);
+
+/* Waits until every frame and object has its name. Call it before wp_writer_finish(). */
+void wp_stacks_finish(struct wp_stacks *stacks);
+void wp_stacks_free(struct wp_stacks *stacks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpStacks, wp_stacks_free)
+
+/* Takes hold of a mapped file before it can be deleted or its process can exit. Call it from any
+ * thread as soon as the mapping is seen. It costs a few system calls for a new file and a lookup
+ * for a known one. A source that reports mappings without delay can leave it out. */
+void wp_stacks_open_file(struct wp_stacks *stacks, const struct wp_mapping *mapping);
+
+/* Returns true if the mapping replaced other code, which voids the process's earlier proofs. */
+bool wp_stacks_map(struct wp_stacks *stacks, const struct wp_mapping *mapping);
+/* Maps what /proc/PID/maps lists, for a process that is already running. Offline, nothing. */
+bool wp_stacks_map_process(struct wp_stacks *stacks, uint32_t pid, GError **error);
+/* A new process, not a new thread, starts with its parent's mappings. */
+void wp_stacks_fork(struct wp_stacks *stacks, uint32_t parent_pid, uint32_t child_pid);
+/* Forgets the mappings. It must come before those of the new program, as perf's COMM record with
+ * PERF_RECORD_MISC_COMM_EXEC does; the sched_process_exec tracepoint comes after them. */
+void wp_stacks_exec(struct wp_stacks *stacks, uint32_t pid);
+/* The last thread has gone, and no more stacks will be asked for. */
+void wp_stacks_exit(struct wp_stacks *stacks, uint32_t pid);
+
+/* Returns the id of the thread's user stack, under a WP_FRAME_CUT root if it is not complete.
+ * `proof` may be NULL. */
+uint32_t wp_stacks_unwind(struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
+                          struct wp_stack_proof *proof);
+
+/* The same from user addresses, innermost first: the pc, then return addresses. The chain is
+ * complete if it ends in code that the unwind tables mark as a thread's entry. */
+uint32_t wp_stacks_from_chain(struct wp_stacks *stacks, uint32_t pid, const uint64_t *addresses,
+                              size_t count);
+
+/* Returns `user_stack` (which may be 0) with kernel addresses, innermost first, on top of it. */
+uint32_t wp_stacks_add_kernel(struct wp_stacks *stacks, uint32_t user_stack,
+                              const uint64_t *addresses, size_t count);
+
+/* Names `object` after the global variable at `address`, if there is one. Call it once each. */
+void wp_stacks_name_object(struct wp_stacks *stacks, uint32_t pid, uint64_t address,
+                           uint32_t object);

@@ -1,0 +1,17 @@
+/* The sampling interrupt of each CPU, which runs the kernel side's sampling program. */
+#pragma once
+
+#include "collector/sources/bpf/kernel_side.h"
+
+struct wp_sampler;
+
+/* Starts sampling. `kernel` must outlive the result. */
+struct wp_sampler *wp_sampler_new(struct wp_kernel_side *kernel,
+                                  const struct wp_collector_options *options, GError **error);
+void wp_sampler_free(struct wp_sampler *sampler);
+
+/* Defines the counter, and returns its id. */
+uint32_t wp_sampler_describe(const struct wp_sampler *sampler, struct wp_writer *writer);
+
+/* Whether timers that were aligned have come apart, as when other perf events displace them. */
+bool wp_sampler_drifted(const struct wp_sampler *sampler);

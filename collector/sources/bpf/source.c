@@ -1,0 +1,357 @@
+/* The eBPF backend: a thread drains the kernel side's rings into the pipeline.
+ *
+ * A turn of the drainer reads the clock, then perf's rings, then the head of each of ours, and then
+ * copies every record below those heads. A slot is claimed before its time is read, so every record
+ * stamped before the clock reading lies below a head: that reading is the new horizon. If a record
+ * there is still being written, the horizon waits for a later turn.
+ *
+ * The drainer only copies. All that can be slow happens on other threads. The kernel side wakes it
+ * when a ring is filling and when there is new code to open, so its own clock can be slow.
+ */
+#include "collector/sources/source.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "collector/os/machine.h"
+#include "collector/sources/bpf/counters.h"
+#include "collector/sources/bpf/obstacles.h"
+#include "collector/sources/bpf/roster.h"
+#include "collector/sources/bpf/sampler.h"
+#include "collector/sources/drainer.h"
+
+#define TURN_MS 200          /* with the naming's and the writer's delays, well under a second */
+#define CLOCK_SLACK_NS 20000 /* between the kernel's fast reading of the clock and ours */
+
+struct heads {
+	uint64_t records, data;
+};
+
+struct wp_bpf_source {
+	struct wp_kernel_side *kernel;
+	struct wp_sampler *sampler;
+	struct wp_counters *counters;
+	struct wp_mappings *mappings;
+	struct wp_roster *roster;
+	struct wp_writer *writer;
+	struct wp_drainer *drainer; /* guards the pipeline and all below */
+	struct wp_decoder decoder;
+	struct heads *heads;
+	bool paused, started;
+	bool in_gap;
+	uint64_t last_turn;
+};
+
+static void source_stop(void *state);
+static void source_free(void *state);
+
+static bool open_all(struct wp_bpf_source *source, const struct wp_collector_options *options,
+                     GError **error)
+{
+	source->kernel = wp_kernel_side_new(options, error);
+	if (!source->kernel)
+		return false;
+	source->drainer = wp_drainer_new();
+	if (!source->drainer || !wp_drainer_watch(source->drainer, source->kernel->doorbell_fd))
+		return wp_bpf_fail(error, "wait for the rings", errno);
+	source->mappings = wp_mappings_new(&source->kernel->online, source->drainer);
+	if (!source->mappings)
+		return wp_bpf_fail(error, "watch mappings with perf events", errno);
+	source->roster = wp_roster_new(source->kernel, source->mappings);
+	/* Before the sampler, whose timers a new event could shift. */
+	source->counters = wp_counters_new(source->kernel, options, error);
+	if (!source->counters)
+		return false;
+	source->sampler = wp_sampler_new(source->kernel, options, error);
+	source->heads = g_new0(struct heads, source->kernel->n_rings);
+	return source->sampler;
+}
+
+static void *source_open(const struct wp_collector_options *options, GError **error)
+{
+	struct wp_bpf_source *source = g_new0(struct wp_bpf_source, 1);
+
+	source->paused = options->start_paused;
+	if (open_all(source, options, error))
+		return source;
+	source_free(source);
+	return NULL;
+}
+
+static void source_free(void *state)
+{
+	struct wp_bpf_source *source = state;
+
+	if (!source)
+		return;
+	source_stop(source);
+	wp_kernel_side_free(source->kernel);
+	wp_drainer_free(source->drainer);
+	wp_roster_free(source->roster);
+	g_free(source->heads);
+	g_free(source);
+}
+
+static struct wp_known_set *source_known(void *state)
+{
+	struct wp_bpf_source *source = state;
+
+	return source->kernel->known;
+}
+
+static bool source_follow(void *state, pid_t pid, GError **error)
+{
+	return wp_roster_follow(((struct wp_bpf_source *)state)->roster, pid, error);
+}
+
+static bool source_attach(void *state, pid_t pid, GError **error)
+{
+	return wp_roster_attach(((struct wp_bpf_source *)state)->roster, pid, error);
+}
+
+static bool source_attach_cgroup(void *state, const char *path, GError **error)
+{
+	return wp_roster_attach_cgroup(((struct wp_bpf_source *)state)->roster, path, error);
+}
+
+static struct wp_raw_event *add_now(struct wp_bpf_source *source, uint8_t type, uint64_t value)
+{
+	struct wp_raw_event *event = wp_pipeline_add_now(source->decoder.pipeline, type);
+
+	event->value = value;
+	return event;
+}
+
+/* Returns false if it met a record that is still being written. */
+static bool drain_ring(struct wp_bpf_source *source, unsigned index)
+{
+	const struct wp_kernel_side *kernel = source->kernel;
+	const struct wp_bpf_record *records = kernel->records + (size_t)index * kernel->settings.slots;
+	const uint8_t *data =
+		kernel->data + (size_t)index * (kernel->settings.data_size + WP_BPF_DATA_SLACK);
+	struct wp_bpf_ring *ring = &kernel->rings[index];
+	uint64_t tail = ring->tail, head = source->heads[index].records;
+
+	if (tail == head && !ring->rung)
+		return true;
+	source->decoder.shed_stacks =
+		wp_pipeline_backlog(source->decoder.pipeline) > WP_BACKLOG_WITHOUT_STACKS;
+	for (; tail < head; tail++) {
+		const struct wp_bpf_record *record = &records[tail & (kernel->settings.slots - 1)];
+
+		if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) != (uint32_t)(tail + 1))
+			break;
+		if (record->type == WP_BPF_FORK)
+			wp_mappings_follow(source->mappings, record->identity.pid);
+		wp_decode_record(&source->decoder, record, data);
+	}
+	__atomic_store_n(&ring->tail, tail, __ATOMIC_RELEASE);
+	/* Data that was claimed before its head was read belongs to a record below the other head. */
+	if (tail == head)
+		__atomic_store_n(&ring->data_tail, source->heads[index].data, __ATOMIC_RELEASE);
+	__atomic_store_n(&ring->rung, 0, __ATOMIC_RELEASE);
+	return tail == head;
+}
+
+static uint64_t take_count(__u64 *count)
+{
+	return __atomic_load_n(count, __ATOMIC_ACQUIRE)
+	           ? __atomic_exchange_n(count, 0, __ATOMIC_ACQ_REL)
+	           : 0;
+}
+
+/* Births and deaths may be among the losses, so the threads are counted before the gap closes.
+ * Their states are taken again after it, where they count. */
+static void close_gap(struct wp_bpf_source *source)
+{
+	uint64_t begun = wp_kernel_time();
+
+	if (wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STATES))
+		add_now(source, WP_RAW_CENSUS, begun);
+	add_now(source, WP_EV_LOST_END, 0);
+	wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STATES);
+	source->in_gap = false;
+}
+
+/* A gap stays open until a whole turn has passed without a loss. */
+static void report_losses(struct wp_bpf_source *source, uint64_t turn_begun)
+{
+	uint64_t events = 0, samples = 0, since = UINT64_MAX;
+
+	for (unsigned i = 0; i < source->kernel->n_rings; i++) {
+		struct wp_bpf_ring *ring = &source->kernel->rings[i];
+
+		since = MIN(since, take_count(&ring->lost_since) ?: UINT64_MAX);
+		events += take_count(&ring->lost_events);
+		samples += take_count(&ring->lost_samples);
+	}
+	if (events || since != UINT64_MAX) {
+		/* Within a gap, a second one of no length carries the count. */
+		add_now(source, WP_EV_LOST, events)->time = MIN(since, turn_begun);
+		if (source->in_gap)
+			add_now(source, WP_EV_LOST_END, 0);
+		source->in_gap = true;
+	} else if (source->in_gap) {
+		close_gap(source);
+	}
+	if (samples) {
+		struct wp_raw_event *event = add_now(source, WP_EV_LOST, samples);
+
+		event->detail = WP_LOSS_SAMPLES;
+		event->time = source->last_turn; /* a later time might be past the run's end */
+	}
+}
+
+/* Returns false if a record is still being written. */
+static bool drain_rings(struct wp_bpf_source *source)
+{
+	const struct wp_kernel_side *kernel = source->kernel;
+	bool whole = false;
+
+	for (unsigned i = 0; i < kernel->n_rings; i++) {
+		source->heads[i].data = __atomic_load_n(&kernel->rings[i].data_head, __ATOMIC_ACQUIRE);
+		source->heads[i].records = __atomic_load_n(&kernel->rings[i].head, __ATOMIC_ACQUIRE);
+	}
+	/* By the second pass, the records that were being written are nearly always done. */
+	for (int pass = 0; pass < 2 && !whole; pass++) {
+		whole = true;
+		for (unsigned i = 0; i < kernel->n_rings; i++)
+			whole &= drain_ring(source, i);
+	}
+	return whole;
+}
+
+static int take_turn(void *state)
+{
+	struct wp_bpf_source *source = state;
+	struct wp_kernel_side *kernel = source->kernel;
+	uint64_t begun = wp_kernel_time();
+
+	wp_kernel_side_clear_doorbell(kernel);
+	wp_mappings_drain(source->mappings, source->decoder.pipeline);
+
+	bool whole = drain_rings(source);
+	uint64_t alert = wp_kernel_side_last_alert(kernel);
+
+	if (wp_kernel_side_census_due(kernel))
+		wp_roster_census(source->roster, &source->decoder, WP_CENSUS_JOINERS);
+	if (alert >= source->last_turn)
+		wp_mappings_open_files(source->mappings);
+	report_losses(source, begun);
+	source->last_turn = begun;
+	if (!whole)
+		return WP_TURN_UNFINISHED_MS;
+	wp_pipeline_advance(source->decoder.pipeline, begun - CLOCK_SLACK_NS);
+	G_STATIC_ASSERT(WP_BPF_ALERT_NS == WP_TURN_BRISK_MS * 1000000);
+	return source->in_gap || alert + WP_BPF_ALERT_NS > begun ? WP_TURN_BRISK_MS : TURN_MS;
+}
+
+static void source_start(void *state, struct wp_writer *writer, struct wp_stacks *stacks,
+                         struct wp_pipeline *pipeline)
+{
+	struct wp_bpf_source *source = state;
+	source->writer = writer;
+	source->last_turn = wp_kernel_time();
+	source->decoder.pipeline = pipeline;
+	source->decoder.online = &source->kernel->online;
+	source->decoder.chains_only = source->kernel->settings.chains_only;
+	source->decoder.counter = wp_sampler_describe(source->sampler, writer);
+	wp_counters_start(source->counters, writer);
+	wp_writer_property(writer, WP_PROP_BACKEND, "bpf");
+	if (source->decoder.chains_only)
+		wp_writer_property(
+			writer, WP_PROP_NOTE "stacks",
+			"This kernel can deadlock when eBPF copies a stack, so stacks follow frame "
+			"pointers only. Linux 6.1.36, 6.3.10 and later give complete ones.");
+
+	bool held = wp_roster_introduce(source->roster, &source->decoder, writer);
+	source->started = !source->paused;
+	if (source->started)
+		add_now(source, WP_EV_START, 0)->detail = held ? WP_RAW_START_ON_RELEASE : WP_RAW_START_NOW;
+	wp_mappings_start(source->mappings, stacks);
+	wp_drainer_start(source->drainer, pipeline, take_turn, source);
+}
+
+static void resume(struct wp_bpf_source *source)
+{
+	wp_kernel_side_set_paused(source->kernel, false);
+	if (source->started)
+		add_now(source, WP_EV_RESUME, 0);
+	wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STACKS);
+	if (!source->started)
+		add_now(source, WP_EV_START, 0)->detail = WP_RAW_START_NOW;
+	source->started = true;
+}
+
+static void source_set_paused(void *state, bool paused)
+{
+	struct wp_bpf_source *source = state;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = wp_drainer_hold(source->drainer);
+
+	if (paused && !source->paused) {
+		add_now(source, WP_EV_PAUSE, 0);
+		wp_kernel_side_set_paused(source->kernel, true);
+	} else if (!paused && source->paused) {
+		resume(source);
+	}
+	source->paused = paused;
+}
+
+static void source_mark(void *state, const char *name)
+{
+	wp_drainer_mark(((struct wp_bpf_source *)state)->drainer, name);
+}
+
+static void note_blind_spots(struct wp_bpf_source *source)
+{
+	uint64_t missed = wp_kernel_side_missed(source->kernel);
+	struct wp_cpulist online;
+
+	if (missed) {
+		g_autofree char *note = g_strdup_printf(
+			"The kernel skipped %" PRIu64 " nested calls of wallprof's programs, machine-wide; "
+			"a few wake-ups or transfers may be missing.",
+			missed);
+
+		wp_writer_property(source->writer, WP_PROP_NOTE "missed", note);
+	}
+	if (wp_kernel_side_was_misled(source->kernel))
+		wp_writer_property(source->writer, WP_PROP_NOTE "interrupts",
+		                   "The ends of some interrupts were not seen in time, as on a real-time "
+		                   "kernel. Wake-ups by threads may show as interrupts', with no edge.");
+	if (wp_sampler_drifted(source->sampler))
+		wp_writer_property(source->writer, WP_PROP_NOTE "drift",
+		                   "The CPUs' samples fell out of step during the run, as when another "
+		                   "profiler starts. Shares of very short phases are less sure.");
+	wp_machine_online_cpus(&online);
+	if (memcmp(&online, &source->kernel->online, sizeof(online)) != 0)
+		wp_writer_property(source->writer, WP_PROP_NOTE "cpus",
+		                   "CPUs went online or offline during the run. Those that came online "
+		                   "gave no samples and no mappings.");
+}
+
+static void source_stop(void *state)
+{
+	struct wp_bpf_source *source = state;
+
+	if (wp_drainer_stop(source->drainer)) {
+		note_blind_spots(source);
+		wp_counters_read(source->counters, source->decoder.pipeline);
+	}
+	g_clear_pointer(&source->counters, wp_counters_free);
+	g_clear_pointer(&source->sampler, wp_sampler_free);
+	g_clear_pointer(&source->mappings, wp_mappings_free);
+}
+
+const struct wp_source_type wp_bpf_source = {
+	.open = source_open,
+	.free = source_free,
+	.known = source_known,
+	.follow = source_follow,
+	.attach = source_attach,
+	.attach_cgroup = source_attach_cgroup,
+	.start = source_start,
+	.set_paused = source_set_paused,
+	.mark = source_mark,
+	.stop = source_stop,
+};

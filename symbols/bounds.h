@@ -1,7 +1,0 @@
-/* Where a stripped file's functions begin and end: .eh_frame has an entry (FDE) for each. */
-#pragma once
-
-#include "symbols/image.h"
-
-/* Returns them as ranges (symbols/ranges.h) without items. */
-GArray *wp_function_bounds(const struct wp_image *image);

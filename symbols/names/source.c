@@ -1,0 +1,284 @@
+/* libdw's own searches by address need .debug_aranges, which clang leaves out, and walk a whole
+ * compilation unit each time. So two indexes are kept here: of the units' ranges, and, from the
+ * first time that a unit is needed, of its functions' ranges. From the function, a short descent
+ * leads through the inlined calls that hold the address. */
+#include "symbols/names/source.h"
+
+#include <dwarf.h>
+
+#include "symbols/elf/ranges.h"
+#include "symbols/names/die_name.h"
+
+#define MAX_DIE_DEPTH 128
+#define BYTES_PER_LINE 72 /* in libdw's table */
+#define BYTES_PER_UNIT 8192
+
+struct unit {
+	Dwarf_Die root;    /* has the line table; with split DWARF, little else */
+	Dwarf *entries;    /* the file that has its functions */
+	GArray *functions; /* ranges whose items are offsets in `entries`; NULL until needed */
+};
+
+struct wp_source {
+	struct wp_image *image; /* holds the inflated sections */
+	Dwarf *dwarf;
+	GPtrArray *units;
+	GArray *unit_ranges;
+	GHashTable *names; /* by the address of an entry */
+	GHashTable *paths; /* by the address of libdw's name of a file */
+	GStringChunk *strings;
+	size_t bytes;
+};
+
+/* Linkers leave the entries of discarded code in, at address 0. */
+static void add_ranges(Dwarf_Die *die, const void *item, GArray *ranges)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+		if (start > 1 && start < end)
+			wp_ranges_add(ranges, start, end, item);
+}
+
+static void free_unit(gpointer data)
+{
+	struct unit *unit = data;
+
+	g_clear_pointer(&unit->functions, g_array_unref);
+	g_free(unit);
+}
+
+struct wp_source *wp_source_new(int fd, bool *too_large)
+{
+	static const char *const wanted[] = {"info",        "abbrev", "line", "line_str",
+	                                     "str_offsets", "str",    "addr", "ranges",
+	                                     "rnglists",    "types",  NULL};
+	g_autoptr(WpImage) image = wp_image_new(fd);
+	size_t inflated = 0;
+	Dwarf *dwarf = image ? wp_image_dwarf(image, wanted, WP_MAX_INFLATED_BYTES, &inflated) : NULL;
+	Dwarf_Die root;
+
+	*too_large = inflated > WP_MAX_INFLATED_BYTES;
+	if (!dwarf)
+		return NULL;
+
+	struct wp_source *source = g_new0(struct wp_source, 1);
+
+	source->image = g_steal_pointer(&image);
+	source->dwarf = dwarf;
+	source->units = g_ptr_array_new_with_free_func(free_unit);
+	source->unit_ranges = wp_ranges_new();
+	source->names = g_hash_table_new(NULL, NULL);
+	source->paths = g_hash_table_new(NULL, NULL);
+	source->strings = g_string_chunk_new(16384);
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL) == 0;) {
+		struct unit *unit = g_new0(struct unit, 1);
+
+		unit->root = root;
+		g_ptr_array_add(source->units, unit);
+		add_ranges(&root, unit, source->unit_ranges);
+	}
+	wp_ranges_sort(source->unit_ranges);
+	source->bytes = inflated + (size_t)source->units->len * (inflated ? 1024 : BYTES_PER_UNIT);
+	return source;
+}
+
+void wp_source_free(struct wp_source *source)
+{
+	if (!source)
+		return;
+	g_ptr_array_unref(source->units);
+	g_array_unref(source->unit_ranges);
+	g_hash_table_unref(source->names);
+	g_hash_table_unref(source->paths);
+	g_string_chunk_free(source->strings);
+	dwarf_end(source->dwarf);
+	wp_image_free(source->image);
+	g_free(source);
+}
+
+void wp_source_release_pages(const struct wp_source *source)
+{
+	wp_image_release_pages(source->image);
+}
+
+size_t wp_source_bytes(const struct wp_source *source)
+{
+	return source->bytes;
+}
+
+/* Functions can stand inside others (OpenMP regions, Fortran's `contains`) and inside types. */
+static void index_functions(Dwarf_Die *parent, unsigned depth, GArray *ranges, Dwarf_Off *last)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DIE_DEPTH || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		*last = dwarf_dieoffset(&die);
+		if (tag == DW_TAG_subprogram)
+			add_ranges(&die, GSIZE_TO_POINTER(*last), ranges);
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || wp_die_is_scope(tag))
+			index_functions(&die, depth + 1, ranges, last);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void open_unit(struct wp_source *source, struct unit *unit)
+{
+	Dwarf_Die root = unit->root;
+	Dwarf_Die split;
+	Dwarf_Lines *lines;
+	size_t n_lines = 0;
+	uint8_t type;
+
+	if (dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    type == DW_UT_skeleton && split.addr)
+		root = split;
+
+	Dwarf_Off last = dwarf_dieoffset(&root);
+
+	unit->entries = dwarf_cu_getdwarf(root.cu);
+	unit->functions = wp_ranges_new();
+	index_functions(&root, 0, unit->functions, &last);
+	wp_ranges_sort(unit->functions);
+	dwarf_getsrclines(&unit->root, &lines, &n_lines);
+	source->bytes += n_lines * BYTES_PER_LINE + (last - dwarf_dieoffset(&root)) + BYTES_PER_UNIT;
+}
+
+/* Makes a file's name absolute, where its unit says from which directory it was compiled. */
+static const char *path_of(struct wp_source *source, Dwarf_Die *root, const char *file)
+{
+	const char *path = file ? g_hash_table_lookup(source->paths, file) : NULL;
+
+	if (!file || path)
+		return path;
+
+	Dwarf_Attribute attribute;
+	const char *directory =
+		dwarf_formstring(dwarf_attr_integrate(root, DW_AT_comp_dir, &attribute));
+	g_autofree char *absolute = NULL;
+
+	if (file[0] == '/' || (directory && directory[0] == '/'))
+		absolute = g_canonicalize_filename(file, file[0] == '/' ? "/" : directory);
+	path = g_string_chunk_insert_const(source->strings, absolute ?: file);
+	g_hash_table_insert(source->paths, (gpointer)file, (gpointer)path);
+	return path;
+}
+
+/* The number indexes the files of the unit that has the attribute, from 0 since DWARF 5. */
+static const char *file_attribute(struct wp_source *source, Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index;
+	Dwarf_Half version;
+	Dwarf_Die root;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
+	    !dwarf_cu_die(attribute.cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (index == 0 && version < 5) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
+		return NULL;
+	return path_of(source, &root, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+static uint32_t line_attribute(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word line;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &line) == 0 ? line : 0;
+}
+
+static const char *name_of(struct wp_source *source, Dwarf_Die *function)
+{
+	Dwarf_Die declaration = wp_die_declaration(function);
+	const char *name = g_hash_table_lookup(source->names, declaration.addr);
+
+	if (!name) {
+		g_autofree char *made = wp_die_name(function);
+
+		if (!made)
+			return NULL;
+		name = g_string_chunk_insert(source->strings, made);
+		g_hash_table_insert(source->names, declaration.addr, (gpointer)name);
+	}
+	return name;
+}
+
+static void declare(struct wp_source *source, Dwarf_Die *function, struct wp_source_place *place)
+{
+	place->declared_file = file_attribute(source, function, DW_AT_decl_file);
+	place->declared_line = line_attribute(function, DW_AT_decl_line);
+}
+
+/* Moves `scope` to its child block or inlined call that holds `address`. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	if (dwarf_child(scope, scope) != 0)
+		return false;
+	do {
+		int tag = dwarf_tag(scope);
+
+		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    dwarf_haspc(scope, address) > 0)
+			return true;
+	} while (dwarf_siblingof(scope, scope) == 0);
+	return false;
+}
+
+/* Past the greatest depth, each call takes the place of the one before, so the innermost stays. */
+static void add_inlined_calls(struct wp_source *source, Dwarf_Die scope, uint64_t address,
+                              struct wp_code_name *name)
+{
+	while (descend(&scope, address)) {
+		const char *function =
+			dwarf_tag(&scope) == DW_TAG_inlined_subroutine ? name_of(source, &scope) : NULL;
+
+		if (!function)
+			continue;
+
+		struct wp_source_place *place = &name->places[name->depth - 1];
+
+		if (name->depth < WP_MAX_NAME_DEPTH) {
+			place->file = file_attribute(source, &scope, DW_AT_call_file);
+			place->line = line_attribute(&scope, DW_AT_call_line);
+			place = &name->places[name->depth++];
+		}
+		*place = (struct wp_source_place){.function = function};
+		declare(source, &scope, place);
+	}
+}
+
+void wp_source_describe(struct wp_source *source, uint64_t address, struct wp_code_name *name)
+{
+	const struct wp_range *range = wp_ranges_find(source->unit_ranges, address);
+
+	if (!range)
+		return;
+
+	struct unit *unit = (struct unit *)range->item;
+	Dwarf_Die function;
+
+	if (!unit->functions)
+		open_unit(source, unit);
+	range = wp_ranges_find(unit->functions, address);
+	if (range && dwarf_offdie(unit->entries, GPOINTER_TO_SIZE(range->item), &function)) {
+		if ((name->unnamed || wp_die_is_fortran(&function)) && name_of(source, &function)) {
+			name->places[0].function = name_of(source, &function);
+			name->unnamed = false;
+		}
+		declare(source, &function, &name->places[0]);
+		add_inlined_calls(source, function, address, name);
+	}
+
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->root, address);
+	struct wp_source_place *innermost = &name->places[name->depth - 1];
+	int number;
+
+	if (line && dwarf_lineno(line, &number) == 0) {
+		innermost->file = path_of(source, &unit->root, dwarf_linesrc(line, NULL, NULL));
+		innermost->line = number;
+	}
+}

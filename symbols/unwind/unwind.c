@@ -1,0 +1,169 @@
+/* Each step applies the rule of the current address. Where there is no rule, or one that was
+ * derived from the code leads nowhere, the frame pointer is tried. A step of either of those kinds
+ * counts only if it arrives just after a call. The walk ends, complete, at a thread's entry; if it
+ * ends anywhere else the stack is cut. */
+#include "symbols/unwind/unwind.h"
+
+#include "symbols/unwind/registers.h"
+
+struct walk {
+	const struct wp_space *space;
+	struct wp_registers registers;
+};
+
+bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step)
+{
+	const struct wp_region *region = space ? wp_space_find(space, pc - call) : NULL;
+
+	if (!region)
+		return false;
+	step->module = region->module;
+	step->address = pc - call - region->bias;
+	step->call = call;
+	step->site = wp_module_site(region->module, step->address, call);
+	return true;
+}
+
+static bool find_cfa(struct wp_registers *registers, const struct wp_rule *rule, uint64_t *cfa)
+{
+	struct wp_value value;
+
+	if (rule->cfa_expression.operations) {
+		if (!wp_registers_evaluate(registers, rule->cfa_expression, 0, &value))
+			return false;
+		*cfa = value.number;
+		return true;
+	}
+	if (rule->cfa_register == registers->abi->sp)
+		*cfa = registers->sp;
+	else if (!wp_registers_get_pointer(registers, rule->cfa_register, cfa))
+		return false;
+	*cfa += rule->cfa_offset;
+	return true;
+}
+
+static struct wp_value find_saved(struct wp_registers *registers, const struct wp_saved *saved,
+                                  uint64_t cfa)
+{
+	struct wp_value value = {WP_VALUE_IN_MEMORY, cfa + saved->offset};
+
+	if (saved->how == WP_SAVED_IN_REGISTER)
+		return registers->columns[saved->offset];
+	if (saved->how == WP_SAVED_BY_EXPRESSION &&
+	    !wp_registers_evaluate(registers, saved->expression, cfa, &value))
+		return (struct wp_value){WP_VALUE_LOST, 0};
+	/* In an epilogue, the tables go on naming the slot of a register that has been popped. */
+	if (value.place == WP_VALUE_IN_MEMORY && value.number < registers->sp)
+		return registers->columns[saved->column];
+	return value;
+}
+
+/* Makes the registers the caller's. Only a frame that has called nothing can be empty. */
+static bool apply_rule(struct wp_registers *registers, const struct wp_rule *rule, bool has_called)
+{
+	struct wp_value restored[WP_COLUMN_COUNT];
+	bool has_return_address = !has_called;
+	uint64_t cfa;
+
+	if (!find_cfa(registers, rule, &cfa) || cfa < registers->sp ||
+	    (cfa == registers->sp && has_called))
+		return false;
+	for (unsigned i = 0; i < rule->n_saved; i++)
+		restored[i] = find_saved(registers, &rule->saved[i], cfa);
+	for (unsigned i = 0; i < rule->n_saved; i++) {
+		registers->columns[rule->saved[i].column] = restored[i];
+		has_return_address |= rule->saved[i].column == rule->return_column;
+	}
+	if (!has_return_address || !wp_registers_get(registers, rule->return_column, &registers->pc))
+		return false;
+	registers->pc &= registers->abi->address_mask;
+	registers->sp = cfa;
+	if (rule->return_column != WP_SAVED_PC)
+		return true;
+	/* The whole context was saved, the stack pointer too. */
+	registers->proof->registers |= 1U << registers->abi->sp;
+	return wp_registers_get(registers, registers->abi->sp, &registers->sp);
+}
+
+/* Leaves the registers as they were if the rule does not lead to a call. */
+static bool try_rule(struct walk *walk, const struct wp_rule *rule, const struct wp_step *from,
+                     struct wp_step *to)
+{
+	struct wp_registers trial = walk->registers;
+	bool arrived = apply_rule(&trial, rule, from->call) &&
+	               wp_step_at(walk->space, trial.pc, true, to) &&
+	               wp_site_follows_call(to->site, to->module, to->address);
+
+	walk->registers.proof_overflowed = trial.proof_overflowed;
+	if (arrived)
+		walk->registers = trial;
+	return arrived;
+}
+
+/* On both architectures the frame pointer points at the caller's, with the return address next. */
+static bool try_frame_pointer(struct walk *walk, const struct wp_step *from, struct wp_step *to)
+{
+	const struct wp_abi *abi = walk->registers.abi;
+	struct wp_rule rule = {
+		.cfa_register = abi->fp, .cfa_offset = 16, .return_column = abi->return_column};
+
+	wp_rule_save(&rule, abi->fp, -16);
+	wp_rule_save(&rule, abi->return_column, -8);
+	return try_rule(walk, &rule, from, to);
+}
+
+/* clone returns 0 in the child, whose stack is new and holds no return address. */
+static bool is_new_thread(struct wp_registers *registers)
+{
+	uint64_t result;
+
+	if (wp_registers_get(registers, registers->abi->result, &result))
+		return result == 0;
+	return !registers->proof->starved;
+}
+
+static bool step_out(struct walk *walk, const struct wp_step *from, struct wp_step *to)
+{
+	const struct wp_rule *rule = from->site->rule;
+	struct wp_stack_proof *proof = walk->registers.proof;
+
+	switch (rule->kind) {
+	case WP_RULE_EXACT:
+		if (!apply_rule(&walk->registers, rule, from->call))
+			return false;
+		/* A null return address is the other way to mark a thread's entry. */
+		proof->complete = walk->registers.pc == 0 && !rule->signal;
+		return wp_step_at(walk->space, walk->registers.pc, !rule->signal, to);
+	case WP_RULE_DERIVED:
+		if (try_rule(walk, rule, from, to))
+			return true;
+		proof->complete = rule->after_syscall && !from->call && is_new_thread(&walk->registers);
+		return !proof->complete && !proof->starved && try_frame_pointer(walk, from, to);
+	case WP_RULE_NONE:
+		/* Without its file, a frame may well have no frame pointer, and be skipped unseen. */
+		return (from->module->fd >= 0 || from->module->kind == WP_ORIGIN_JIT) &&
+		       try_frame_pointer(walk, from, to);
+	default:
+		proof->complete = rule->kind == WP_RULE_ENTRY;
+		return false;
+	}
+}
+
+size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
+                 const struct wp_capture *capture, struct wp_step *steps, size_t capacity,
+                 struct wp_stack_proof *proof)
+{
+	struct walk walk;
+	struct wp_step next;
+	size_t count = 0;
+
+	walk.space = space;
+	wp_registers_init(&walk.registers, abi, capture, proof);
+	for (bool more = wp_step_at(space, capture->pc, false, &next); more && count < capacity;) {
+		steps[count] = next;
+		more = step_out(&walk, &steps[count++], &next);
+	}
+	proof->starved &= !proof->complete;
+	proof->usable = proof->complete && !walk.registers.proof_overflowed;
+	return count;
+}

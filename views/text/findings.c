@@ -1,0 +1,177 @@
+#include "views/format/table.h"
+#include "views/text/advice.h"
+
+#define INDENT 3
+#define BAR_COLUMNS 20
+#define MAX_LEVEL_ROWS 10
+
+static void append_argument(GString *command, const char *argument)
+{
+	g_autofree char *word = wp_shell_word(argument);
+	g_string_append_printf(command, " %s", word);
+}
+
+void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
+                      const struct wp_finding *finding, uint32_t rank, const char *input)
+{
+	const struct wp_node *node = &run->calls.nodes[finding->node];
+	struct wp_word place = wp_place(node->file, node->line);
+	int room = term->width ? MAX(term->width - INDENT - 2 - (int)strlen(place.text), 20) : 0;
+	g_autofree char *title = wp_term_fit_function(term, finding->title, room);
+	wp_term_print(term, WP_BOLD, "\n%u. %s", rank, title);
+	wp_term_print(term, WP_ACCENT, "%s%s\n", *place.text ? "  " : "", place.text);
+	wp_term_paragraph(term, WP_GOOD, INDENT, "Gain %s (%s) %s; range %s to %s.",
+	                  wp_duration((double)finding->gain_ns).text,
+	                  wp_share((double)finding->gain_ns, (double)run->wall).text,
+	                  finding->assumption, wp_duration((double)finding->gain_low_ns).text,
+	                  wp_duration((double)finding->gain_high_ns).text);
+	wp_term_paragraph(term, WP_PLAIN, INDENT, "%s", finding->evidence);
+	wp_term_paragraph(term, WP_PLAIN, INDENT, "%s", finding->advice);
+
+	g_autoptr(GString) command = g_string_new("wallprof what-if");
+	if (input) {
+		append_argument(command, "-i");
+		append_argument(command, input);
+	}
+	for (char **argument = finding->what_if; *argument; argument++)
+		append_argument(command, *argument);
+	wp_term_print(term, WP_DIM, "%*s$ %s\n", INDENT, "", command->str);
+}
+
+void wp_findings_print_intro(const struct wp_term *term, const struct wp_findings *findings)
+{
+	if (findings->outsiders_ns)
+		wp_term_paragraph(term, WP_WARNING, 0,
+		                  "Other programs took CPU time, which cost this run %s. What follows is "
+		                  "for an idle machine.",
+		                  wp_duration((double)findings->outsiders_ns).text);
+	if (findings->balanced)
+		wp_term_paragraph(
+			term, WP_GOOD, 0,
+			"No serial phase, imbalance, contention or wait is worth 3%% of the run.");
+	else if (findings->n_findings > 1)
+		wp_term_paragraph(term, WP_DIM, 0,
+		                  "Each gain is for that change alone: they do not add up.");
+}
+
+void wp_findings_print(const struct wp_term *term, const struct wp_run *run,
+                       const struct wp_findings *findings, uint32_t limit, const char *input)
+{
+	wp_findings_print_intro(term, findings);
+	for (uint32_t i = 0; i < MIN(limit, findings->n_findings); i++)
+		wp_finding_print(term, run, &findings->findings[i], i + 1, input);
+	if (findings->n_findings > limit)
+		wp_term_print(term, WP_DIM, "\n%u more: give --limit 0.\n", findings->n_findings - limit);
+}
+
+static void print_levels(const struct wp_term *term, const struct wp_run *run,
+                         const struct wp_phases *phases)
+{
+	static const struct wp_column columns[] = {{"Threads", WP_COLUMN_NUMBER, false},
+	                                           {"Time", WP_COLUMN_NUMBER, false},
+	                                           {"Share", WP_COLUMN_NUMBER, false},
+	                                           {"", WP_COLUMN_FIXED, true}};
+	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
+	bool grouped = phases->n_levels > MAX_LEVEL_ROWS;
+	for (uint32_t first = 0, last; first < phases->n_levels; first = last + 1) {
+		last = grouped && first > 2 ? MIN(2 * first - 2, phases->n_levels - 1) : first;
+		double ns = 0;
+		for (uint32_t level = first; level <= last; level++)
+			ns += (double)phases->level_ns[level];
+		if (ns < (double)run->wall / 2000)
+			continue;
+		if (first == last)
+			wp_table_cell(table, WP_PLAIN, "%u", first);
+		else
+			wp_table_cell(table, WP_PLAIN, "%u-%u", first, last);
+		wp_table_cell(table, WP_PLAIN, "%s", wp_duration(ns).text);
+		wp_table_cell(table, WP_PLAIN, "%s", wp_share(ns, (double)run->wall).text);
+		wp_table_cell(table, WP_ACCENT, "%s",
+		              wp_bar(term, ns / (double)run->wall, BAR_COLUMNS).text);
+	}
+	wp_term_print(term, WP_BOLD, "\nWall time by working threads\n");
+	wp_table_print(table, 2);
+}
+
+void wp_phases_print(const struct wp_term *term, const struct wp_run *run,
+                     const struct wp_phases *phases)
+{
+	static const struct wp_column columns[] = {{"#", WP_COLUMN_NUMBER, false},
+	                                           {"Start", WP_COLUMN_NUMBER, false},
+	                                           {"Length", WP_COLUMN_NUMBER, false},
+	                                           {"Threads", WP_COLUMN_NUMBER, false},
+	                                           {"", WP_COLUMN_FIXED, true},
+	                                           {"Share", WP_COLUMN_NUMBER, false},
+	                                           {"Main function", WP_COLUMN_FUNCTION, false}};
+	if (!phases->n_phases)
+		return;
+	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
+	for (uint32_t i = 0; i < phases->n_phases; i++) {
+		const struct wp_phase *phase = &phases->phases[i];
+		wp_table_cell(table, WP_DIM, "%u", i + 1);
+		wp_table_cell(table, WP_PLAIN, "%s", wp_duration((double)phase->start).text);
+		wp_table_cell(table, WP_PLAIN, "%s", wp_duration((double)(phase->end - phase->start)).text);
+		wp_table_cell(table, WP_PLAIN, "%.1f", phase->parallelism);
+		wp_table_cell(
+			table, WP_ACCENT, "%s",
+			wp_bar(term, phase->parallelism / MAX(phases->n_levels - 1, run->cpus), BAR_COLUMNS / 2)
+				.text);
+		wp_table_cell(table, WP_PLAIN, "%.0f%%", 100 * phase->share);
+		wp_table_cell(table, WP_PLAIN, "%s", run->calls.functions[phase->function].name);
+	}
+	wp_term_print(term, WP_BOLD, "\nPhases\n");
+	wp_table_print(table, 2);
+	print_levels(term, run, phases);
+}
+
+static void print_curve(const struct wp_term *term, const struct wp_scaling *scaling)
+{
+	static const struct wp_column columns[] = {{"CPUs", WP_COLUMN_NUMBER, false},
+	                                           {"Time", WP_COLUMN_NUMBER, false},
+	                                           {"Speed-up", WP_COLUMN_NUMBER, false},
+	                                           {"", WP_COLUMN_FIXED, true},
+	                                           {"", WP_COLUMN_TEXT, false}};
+	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
+	double on_one = (double)scaling->points[0].ns, best = on_one;
+	for (uint32_t i = 0; i < scaling->n_points; i++)
+		best = MIN(best, (double)scaling->points[i].ns);
+	for (uint32_t i = 0; i < scaling->n_points; i++) {
+		const struct wp_scaling_point *point = &scaling->points[i];
+		enum wp_style style = point->extrapolated ? WP_DIM : WP_PLAIN;
+		double ns = MAX((double)point->ns, 1);
+		bool recorded = point->cpus == scaling->recorded_cpus,
+			 threads = point->cpus == scaling->threads;
+		wp_table_cell(table, style, "%u", point->cpus);
+		wp_table_cell(table, style, "%s", wp_duration((double)point->ns).text);
+		wp_table_cell(table, style, "%.2f%s", on_one / ns, point->extrapolated ? "*" : " ");
+		wp_table_cell(table, point->extrapolated ? WP_DIM : WP_ACCENT, "%s",
+		              wp_bar(term, best / ns, BAR_COLUMNS).text);
+		wp_table_cell(table, WP_BOLD, "%s",
+		              recorded && threads ? "< recorded CPUs and threads"
+		              : recorded          ? "< recorded CPUs"
+		              : threads           ? "< recorded threads"
+		                                  : "");
+	}
+	wp_table_print(table, 2);
+}
+
+void wp_scaling_print(const struct wp_term *term, const struct wp_phases *phases,
+                      const struct wp_scaling *scaling)
+{
+	if (!scaling->span_ns)
+		return;
+	wp_term_print(term, WP_BOLD, "\nScaling\n");
+	wp_term_paragraph(
+		term, WP_PLAIN, 2,
+		"Work %s, span %s. Serial fraction %.1f%%: %s of the time on one CPU cannot be "
+		"shared.",
+		wp_duration((double)phases->work_ns).text, wp_duration((double)scaling->span_ns).text,
+		100 * scaling->serial_fraction, wp_duration((double)scaling->serial_ns).text);
+	print_curve(term, scaling);
+	if (scaling->points[scaling->n_points - 1].extrapolated)
+		wp_term_paragraph(
+			term, WP_DIM, 2,
+			"* Past the %u thread%s that worked at once: assumes that more are started, "
+			"that the serial part stays, and that the rest shrinks in proportion.",
+			scaling->threads, scaling->threads == 1 ? "" : "s");
+}
