@@ -1,9 +1,9 @@
 /* Forks, execs, renames and exits. */
 #pragma once
 
-#include "bpf/census.h"
 #include "bpf/code.h"
 #include "bpf/files.h"
+#include "bpf/snapshot.h"
 
 SEC("tp_btf/sched_wakeup_new")
 int on_new_task(__u64 *context)

@@ -125,16 +125,16 @@ struct wp_bpf_stack {
 	__u32 unused;
 };
 
-/* What the census lists. */
+/* What the thread snapshot lists. */
 struct wp_bpf_found {
 	struct wp_bpf_record record;
 	struct wp_bpf_use use; /* if it sleeps */
 	__u32 parent_pid;
-	__u32 is_new;              /* no earlier census has listed it, and no fork announced it */
+	__u32 is_new; /* no earlier thread snapshot has listed it, and no fork announced it */
 	struct wp_bpf_stack stack; /* `user_size` bytes are worth reading; none follow */
 };
 
-/* Whom a census starts to follow. Zeros stand for nobody. */
+/* Whom a thread snapshot starts to follow. Zeros stand for nobody. */
 struct wp_bpf_wanted {
 	__u64 cgroup; /* with those below it, and whoever joins them later */
 	__u32 pid;    /* with its descendants */

@@ -4,7 +4,7 @@
 #include "bpf/known.h"
 #include "bpf/ring.h"
 
-#define MARK_UNLISTED 1 /* followed, but no census has managed to list it */
+#define MARK_UNLISTED 1 /* followed, but no thread snapshot has managed to list it */
 #define MARK_NEW 2      /* followed, and its affinity is still to be reported */
 #define MARK_HASHED 4   /* is set in every other mark */
 #define HASHED_CPU_WORDS 8

@@ -24,7 +24,7 @@ enum wp_raw_type {
 	 * `detail` is WP_OFF_COUNT if the state is not known. */
 	WP_RAW_FOUND = 128,
 	/* Every thread has been FOUND since time `value`: those that were not have died unseen. */
-	WP_RAW_CENSUS,
+	WP_RAW_SNAPSHOT,
 	/* `data`: a struct wp_mapping. It may be of any process on the machine. */
 	WP_RAW_MAPPING,
 	/* Process `value` dropped its mappings for an exec. */

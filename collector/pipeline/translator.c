@@ -104,8 +104,8 @@ static void note_exit(struct wp_translator *translator, struct wp_live_thread *t
 	wp_tasks_note_exit(translator->tasks, thread);
 }
 
-static void bury(struct wp_translator *translator, struct wp_live_thread *thread, uint64_t time,
-                 uint16_t cpu)
+static void end_thread(struct wp_translator *translator, struct wp_live_thread *thread,
+                       uint64_t time, uint16_t cpu)
 {
 	put(translator, (struct wp_event){.type = WP_EV_SWITCH_OUT,
 	                                  .detail = WP_OFF_DEAD,
@@ -137,7 +137,7 @@ static struct wp_live_thread *introduce(struct wp_translator *translator,
 	translator->command_threads += thread->process->is_command;
 	translator->unexited += thread->process->is_command;
 	if (former)
-		bury(translator, former, raw->time, 0);
+		end_thread(translator, former, raw->time, 0);
 	return thread;
 }
 
@@ -173,7 +173,7 @@ static void take_found(struct wp_translator *translator, const struct wp_raw_eve
 	put(translator, event);
 }
 
-static void take_census(struct wp_translator *translator, const struct wp_raw_event *raw)
+static void take_snapshot(struct wp_translator *translator, const struct wp_raw_event *raw)
 {
 	g_autoptr(GList) threads = wp_tasks_list(translator->tasks);
 
@@ -181,7 +181,7 @@ static void take_census(struct wp_translator *translator, const struct wp_raw_ev
 		struct wp_live_thread *thread = link->data;
 
 		if (thread->seen < raw->value)
-			bury(translator, thread, raw->time, 0);
+			end_thread(translator, thread, raw->time, 0);
 	}
 }
 
@@ -196,7 +196,7 @@ static void take_exec(struct wp_translator *translator, const struct wp_raw_even
 		struct wp_live_thread *leader = wp_tasks_thread(translator->tasks, raw->task);
 
 		if (leader)
-			bury(translator, leader, raw->time, 0);
+			end_thread(translator, leader, raw->time, 0);
 		wp_tasks_rekey(translator->tasks, thread, raw->task);
 	}
 
@@ -311,7 +311,7 @@ static void take_task_event(struct wp_translator *translator, const struct wp_ra
 	else if (raw->type == WP_RAW_NAME)
 		take_name(translator, raw, thread);
 	else if (raw->type == WP_EV_SWITCH_OUT && raw->detail == WP_OFF_DEAD)
-		bury(translator, thread, raw->time, raw->cpu);
+		end_thread(translator, thread, raw->time, raw->cpu);
 	else
 		take_of_thread(translator, raw, thread);
 }
@@ -355,8 +355,8 @@ void wp_translator_take(struct wp_translator *translator, const struct wp_raw_ev
 	case WP_RAW_FOUND:
 		take_found(translator, raw);
 		break;
-	case WP_RAW_CENSUS:
-		take_census(translator, raw);
+	case WP_RAW_SNAPSHOT:
+		take_snapshot(translator, raw);
 		break;
 	case WP_RAW_MAPPING:
 		if (wp_tasks_process(translator->tasks, ((const struct wp_mapping *)raw->data)->pid))

@@ -157,7 +157,7 @@ static void lost_deaths_and_births_are_made_up_for(G_GNUC_UNUSED void **state)
 	add(&rig, 30, WP_EV_SWITCH_IN, 300);
 	add_task(&rig, 40, 0, COMMAND, COMMAND);
 	add_task(&rig, 41, 0, COMMAND, 300);
-	add(&rig, 42, WP_RAW_CENSUS, 0)->value = 39;
+	add(&rig, 42, WP_RAW_SNAPSHOT, 0)->value = 39;
 
 	g_autoptr(WpReadback) recording = finish(&rig);
 	assert_events(recording, expected, G_N_ELEMENTS(expected));

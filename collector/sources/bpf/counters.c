@@ -7,7 +7,7 @@
 
 #include "collector/counters/events.h"
 #include "collector/os/machine.h"
-#include "collector/sources/bpf/obstacles.h"
+#include "collector/sources/bpf/errors.h"
 #include "collector/sources/perf_ring.h"
 
 /* One event on the CPUs of one PMU, which is a counter of the recording. */

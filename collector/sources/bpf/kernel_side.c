@@ -12,7 +12,7 @@
 #include "collector/os/machine.h"
 #include "collector/os/resources.h"
 #include "collector/os/syscalls.h"
-#include "collector/sources/bpf/obstacles.h"
+#include "collector/sources/bpf/errors.h"
 
 /* Bytes of a ring's records, and again of its data. Kernels before 6.0 refuse over 2 MiB of data.
  */
@@ -188,11 +188,11 @@ void wp_kernel_side_set_paused(struct wp_kernel_side *kernel, bool paused)
 	__atomic_store_n(&kernel->skeleton->bss->paused, paused, __ATOMIC_SEQ_CST);
 }
 
-bool wp_kernel_side_census(struct wp_kernel_side *kernel, struct wp_bpf_wanted wanted,
-                           GArray *found)
+bool wp_kernel_side_snapshot(struct wp_kernel_side *kernel, struct wp_bpf_wanted wanted,
+                             GArray *found)
 {
 	struct wp_bpf_wanted *shared = &kernel->skeleton->bss->wanted;
-	int fd = bpf_iter_create(bpf_link__fd(kernel->skeleton->links.census));
+	int fd = bpf_iter_create(bpf_link__fd(kernel->skeleton->links.snapshot));
 
 	if (fd < 0)
 		return false;
@@ -214,9 +214,9 @@ bool wp_kernel_side_census(struct wp_kernel_side *kernel, struct wp_bpf_wanted w
 	return size == 0;
 }
 
-bool wp_kernel_side_census_due(struct wp_kernel_side *kernel)
+bool wp_kernel_side_snapshot_due(struct wp_kernel_side *kernel)
 {
-	__u32 *due = &kernel->skeleton->bss->census_due;
+	__u32 *due = &kernel->skeleton->bss->snapshot_due;
 
 	return __atomic_load_n(due, __ATOMIC_ACQUIRE) && __atomic_exchange_n(due, 0, __ATOMIC_ACQ_REL);
 }

@@ -35,10 +35,10 @@ void wp_kernel_side_set_paused(struct wp_kernel_side *kernel, bool paused);
 
 /* Starts to follow whom `wanted` names, and appends a struct wp_bpf_found to `found` for each
  * followed thread. Fails with errno. */
-bool wp_kernel_side_census(struct wp_kernel_side *kernel, struct wp_bpf_wanted wanted,
-                           GArray *found);
+bool wp_kernel_side_snapshot(struct wp_kernel_side *kernel, struct wp_bpf_wanted wanted,
+                             GArray *found);
 /* Whether a task has joined the wanted cgroup since the last call. */
-bool wp_kernel_side_census_due(struct wp_kernel_side *kernel);
+bool wp_kernel_side_snapshot_due(struct wp_kernel_side *kernel);
 
 /* Whether a CPU switched threads while it seemed to be serving an interrupt. */
 bool wp_kernel_side_was_misled(const struct wp_kernel_side *kernel);

@@ -15,7 +15,7 @@
 
 #include "collector/counters/events.h"
 #include "collector/os/machine.h"
-#include "collector/sources/bpf/obstacles.h"
+#include "collector/sources/bpf/errors.h"
 #include "collector/sources/perf_ring.h"
 
 #define NS_PER_SECOND 1000000000

@@ -15,9 +15,9 @@
 
 #include "collector/os/machine.h"
 #include "collector/sources/bpf/counters.h"
-#include "collector/sources/bpf/obstacles.h"
-#include "collector/sources/bpf/roster.h"
+#include "collector/sources/bpf/errors.h"
 #include "collector/sources/bpf/sampler.h"
+#include "collector/sources/bpf/tracked.h"
 #include "collector/sources/drainer.h"
 
 #define TURN_MS 200          /* with the naming's and the writer's delays, well under a second */
@@ -32,7 +32,7 @@ struct wp_bpf_source {
 	struct wp_sampler *sampler;
 	struct wp_counters *counters;
 	struct wp_mappings *mappings;
-	struct wp_roster *roster;
+	struct wp_tracked *tracked;
 	struct wp_writer *writer;
 	struct wp_drainer *drainer; /* guards the pipeline and all below */
 	struct wp_decoder decoder;
@@ -57,7 +57,7 @@ static bool open_all(struct wp_bpf_source *source, const struct wp_collector_opt
 	source->mappings = wp_mappings_new(&source->kernel->online, source->drainer);
 	if (!source->mappings)
 		return wp_bpf_fail(error, "watch mappings with perf events", errno);
-	source->roster = wp_roster_new(source->kernel, source->mappings);
+	source->tracked = wp_tracked_new(source->kernel, source->mappings);
 	/* Before the sampler, whose timers a new event could shift. */
 	source->counters = wp_counters_new(source->kernel, options, error);
 	if (!source->counters)
@@ -87,7 +87,7 @@ static void source_free(void *state)
 	source_stop(source);
 	wp_kernel_side_free(source->kernel);
 	wp_drainer_free(source->drainer);
-	wp_roster_free(source->roster);
+	wp_tracked_free(source->tracked);
 	g_free(source->heads);
 	g_free(source);
 }
@@ -101,17 +101,17 @@ static struct wp_known_set *source_known(void *state)
 
 static bool source_follow(void *state, pid_t pid, GError **error)
 {
-	return wp_roster_follow(((struct wp_bpf_source *)state)->roster, pid, error);
+	return wp_tracked_follow(((struct wp_bpf_source *)state)->tracked, pid, error);
 }
 
 static bool source_attach(void *state, pid_t pid, GError **error)
 {
-	return wp_roster_attach(((struct wp_bpf_source *)state)->roster, pid, error);
+	return wp_tracked_attach(((struct wp_bpf_source *)state)->tracked, pid, error);
 }
 
 static bool source_attach_cgroup(void *state, const char *path, GError **error)
 {
-	return wp_roster_attach_cgroup(((struct wp_bpf_source *)state)->roster, path, error);
+	return wp_tracked_attach_cgroup(((struct wp_bpf_source *)state)->tracked, path, error);
 }
 
 static struct wp_raw_event *add_now(struct wp_bpf_source *source, uint8_t type, uint64_t value)
@@ -166,10 +166,10 @@ static void close_gap(struct wp_bpf_source *source)
 {
 	uint64_t begun = wp_kernel_time();
 
-	if (wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STATES))
-		add_now(source, WP_RAW_CENSUS, begun);
+	if (wp_tracked_snapshot(source->tracked, &source->decoder, WP_SNAPSHOT_STATES))
+		add_now(source, WP_RAW_SNAPSHOT, begun);
 	add_now(source, WP_EV_LOST_END, 0);
-	wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STATES);
+	wp_tracked_snapshot(source->tracked, &source->decoder, WP_SNAPSHOT_STATES);
 	source->in_gap = false;
 }
 
@@ -180,8 +180,10 @@ static void report_losses(struct wp_bpf_source *source, uint64_t turn_begun)
 
 	for (unsigned i = 0; i < source->kernel->n_rings; i++) {
 		struct wp_bpf_ring *ring = &source->kernel->rings[i];
+		uint64_t first_loss = take_count(&ring->lost_since);
 
-		since = MIN(since, take_count(&ring->lost_since) ?: UINT64_MAX);
+		if (first_loss)
+			since = MIN(since, first_loss);
 		events += take_count(&ring->lost_events);
 		samples += take_count(&ring->lost_samples);
 	}
@@ -233,8 +235,8 @@ static int take_turn(void *state)
 	bool whole = drain_rings(source);
 	uint64_t alert = wp_kernel_side_last_alert(kernel);
 
-	if (wp_kernel_side_census_due(kernel))
-		wp_roster_census(source->roster, &source->decoder, WP_CENSUS_JOINERS);
+	if (wp_kernel_side_snapshot_due(kernel))
+		wp_tracked_snapshot(source->tracked, &source->decoder, WP_SNAPSHOT_JOINERS);
 	if (alert >= source->last_turn)
 		wp_mappings_open_files(source->mappings);
 	report_losses(source, begun);
@@ -264,7 +266,7 @@ static void source_start(void *state, struct wp_writer *writer, struct wp_stacks
 			"This kernel can deadlock when eBPF copies a stack, so stacks follow frame "
 			"pointers only. Linux 6.1.36, 6.3.10 and later give complete ones.");
 
-	bool held = wp_roster_introduce(source->roster, &source->decoder, writer);
+	bool held = wp_tracked_introduce(source->tracked, &source->decoder, writer);
 	source->started = !source->paused;
 	if (source->started)
 		add_now(source, WP_EV_START, 0)->detail = held ? WP_RAW_START_ON_RELEASE : WP_RAW_START_NOW;
@@ -277,7 +279,7 @@ static void resume(struct wp_bpf_source *source)
 	wp_kernel_side_set_paused(source->kernel, false);
 	if (source->started)
 		add_now(source, WP_EV_RESUME, 0);
-	wp_roster_census(source->roster, &source->decoder, WP_CENSUS_STACKS);
+	wp_tracked_snapshot(source->tracked, &source->decoder, WP_SNAPSHOT_STACKS);
 	if (!source->started)
 		add_now(source, WP_EV_START, 0)->detail = WP_RAW_START_NOW;
 	source->started = true;

@@ -1,4 +1,4 @@
-#include "collector/sources/bpf/obstacles.h"
+#include "collector/sources/bpf/errors.h"
 
 #include <errno.h>
 #include <linux/capability.h>

@@ -1,4 +1,6 @@
-/* The census: it starts to follow tasks that already exist, and lists what all followed ones do. */
+/* Thread snapshots. Tracepoints report only changes, so a recording that attaches, resumes or has
+ * lost events does not know what its threads are doing. This task iterator starts to follow the
+ * wanted tasks that already exist, and lists the state of every followed one. */
 #pragma once
 
 #include "bpf/scheduler.h"
@@ -7,7 +9,7 @@
 #define MAX_CGROUP_DEPTH 16
 
 struct wp_bpf_wanted wanted;
-__u32 census_due;   /* a task may have joined the wanted cgroup; the collector clears it */
+__u32 snapshot_due; /* a task may have joined the wanted cgroup; the collector clears it */
 int collector_tgid; /* which is never followed: it would record its own recording */
 struct wp_bpf_found found;
 
@@ -84,7 +86,7 @@ static __always_inline void describe_found(struct task_struct *task, struct wp_b
 
 /* Runs in the collector's own call, on each task of its PID namespace. */
 SEC("iter/task")
-int census(struct bpf_iter__task *context)
+int snapshot(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task, *collector = bpf_get_current_task_btf();
 	struct wp_bpf_cpu *cpu = this_cpu();
@@ -111,7 +113,7 @@ SEC("raw_tp/cgroup_attach_task")
 int on_cgroup_move(__u64 *context)
 {
 	if (wanted.cgroup && is_below(context[0], wanted.cgroup)) {
-		census_due = true;
+		snapshot_due = true;
 		wake_collector();
 	}
 	return 0;

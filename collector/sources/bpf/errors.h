@@ -1,4 +1,4 @@
-/* What can stand in the eBPF backend's way, each as an error that names the remedy. */
+/* The reasons why the eBPF backend cannot start, each as an error that names the remedy. */
 #pragma once
 
 #include <glib.h>
