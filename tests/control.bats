@@ -31,7 +31,7 @@ assert_only_during() {
 }
 
 @test "--duration finishes the file, and wallprof waits for the command's status" {
-	in_background "$WALLPROF" record --duration 300ms -- sh -c "$PATIENT; exit 4"
+	in_background "$WALLPROF" record --duration 300ms -- sh -c "$UNTIL_STOPPED; exit 4"
 	wait_until grep -q "the command goes on" err
 	assert_whole
 	assert_between .wall_ns 0.3e9 2e9
@@ -65,7 +65,7 @@ assert_only_during() {
 }
 
 @test "ctl tells the status, marks an instant, and stops with a whole file" {
-	in_background "$WALLPROF" record -- sh -c "$PATIENT"
+	in_background "$WALLPROF" record -- sh -c "$UNTIL_STOPPED"
 	wait_until is_in_state recording
 	ask ctl status
 	assert_json ".pid == $(cat started) and .elapsed_ns > 0"
@@ -83,7 +83,7 @@ assert_only_during() {
 @test "ctl obeys the recording's owner and root, and nobody else" {
 	add_tester
 	chmod 0755 .
-	in_background "${AS_TESTER[@]}" wallprof record --sudo -- sh -c "$PATIENT"
+	in_background "${AS_TESTER[@]}" wallprof record --sudo -- sh -c "$UNTIL_STOPPED"
 	wait_until is_in_state recording
 	run -1 as_tester sudo -u nobody wallprof ctl pause
 	assert_contains "$output" "only the user who records"

@@ -32,7 +32,7 @@ assert_within() {
 }
 
 @test "faults beside the critical path are not on it" {
-	record -q -e paging -- "$(compile pages.c)" aside 2000 4000
+	record -q -e paging -- "$(compile pages.c)" beside 2000 4000
 	ask counters
 	assert_within "$(count touch_second minor-faults)" 4000 10
 	assert_within "$(count touch_first minor-faults path)" 2000 10

@@ -21,7 +21,7 @@ none_loaded() {
 @test "after SIGKILL the command goes on, nothing stays attached, and the file has names" {
 	local programs
 	echo earlier >wallprof.data
-	in_background "$WALLPROF" record -- sh -c "$(compile busy.c) 0.2; $PATIENT"
+	in_background "$WALLPROF" record -- sh -c "$(compile busy.c) 0.2; $UNTIL_STOPPED"
 	mapfile -t programs < <(bpf_ids "$background")
 	((${#programs[@]}))
 	run ! none_loaded "${programs[@]}"
@@ -72,13 +72,13 @@ none_loaded() {
 # Two threads hand over to each other while the recorder is stopped. A bystander never talks to
 # either, so an edge to it could only come from the gap.
 @test "rings that overflow leave unknown time, which every command reports, and no false edge" {
-	local volley command
-	volley=$(compile volley.c)
+	local ping_pong command
+	ping_pong=$(compile ping_pong.c)
 	in_background "$WALLPROF" record --buffer-size 256K -- sh -c "
 		$(compile busy.c) 60 & echo \$! >bystander
-		$volley 100; echo \$\$ >started; until [ -e go ]; do sleep 0.02; done
-		$volley 30000; : >overflowed; until [ -e stop ]; do sleep 0.02; done
-		$volley 100; kill \$!"
+		$ping_pong 100; echo \$\$ >started; until [ -e go ]; do sleep 0.02; done
+		$ping_pong 30000; : >overflowed; until [ -e stop ]; do sleep 0.02; done
+		$ping_pong 100; kill \$!"
 	kill -STOP "$background"
 	touch go
 	wait_until test -e overflowed

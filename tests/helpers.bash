@@ -13,11 +13,6 @@ export ROOT WALLPROF TOOLS PROGRAMS
 # Under sudo, `record` would run the programs as a user who cannot enter the scratch directories.
 unset SUDO_UID SUDO_GID SUDO_USER SUDO_COMMAND
 
-# A shared machine can stall a recorded program for longer than any bound allows, so a test that
-# fails runs once more.
-# shellcheck disable=SC2034 # bats reads it
-BATS_TEST_RETRIES=1
-
 enter_scratch() {
 	cd "$BATS_TEST_TMPDIR" || return
 }

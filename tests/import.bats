@@ -3,7 +3,7 @@
 
 load helpers
 load events
-load errands
+load four_waits
 
 TRACEPOINTS=(-e cpu-clock/freq=999/ -e sched:sched_switch -e sched:sched_waking)
 
@@ -27,22 +27,22 @@ assert_as_perf_script() {
 # bats test_tags=sanitize
 @test "DWARF stacks and tracepoints give perf's counts and the known path" {
 	perf_record "${TRACEPOINTS[@]}" --switch-events --sample-cpu --call-graph dwarf -- \
-		"$(compile errands.c)"
+		"$(compile four_waits.c)"
 	run -0 wallprof import perf.data
 	refute_contains "$output" "To see more"
 	assert_as_perf_script perf.data
-	assert_errands
+	assert_four_waits
 	ask info
 	assert_json '.backend == "import" and .complete_stacks > 0.9 * .stacks'
 }
 
 @test "a compressed pipe with frame pointers gives perf's counts, and names the missing flags" {
 	perf_record -e cpu-clock -g --switch-events -z -o - -- \
-		"$(compile errands.c -fno-omit-frame-pointer)" >piped
+		"$(compile four_waits.c -fno-omit-frame-pointer)" >piped
 	run -0 wallprof import - < <(cat piped)
 	assert_contains "$output" "-e sched:sched_switch -e sched:sched_waking"
 	assert_as_perf_script piped
-	assert_count 'sample .*errands!main[^;]*;errands!fill_pipe' 20 -
+	assert_count 'sample .*four_waits!main[^;]*;four_waits!fill_pipe' 20 -
 }
 
 @test "samples alone give a profile, even from a file that was cut" {

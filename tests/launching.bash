@@ -2,7 +2,7 @@
 
 # A command that writes its pid to `started`, lives until `stop` exists, and then writes `ended`.
 # shellcheck disable=SC2016,SC2034 # for the inner shell, and for the files that load this one
-PATIENT='echo $$ >started; until [ -e stop ] || [ ! -e started ]; do sleep 0.02; done; : >ended'
+UNTIL_STOPPED='echo $$ >started; until [ -e stop ] || [ ! -e started ]; do sleep 0.02; done; : >ended'
 
 # in_background COMMAND...: starts it in a session of its own with default signal dispositions,
 # sets $background to its pid, and waits until a file `started` has been written.

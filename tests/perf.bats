@@ -4,7 +4,7 @@
 load helpers
 load accounts
 load events
-load errands
+load four_waits
 
 add_unprivileged_tester() {
 	(($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs perf_event_paranoid 2"
@@ -16,11 +16,11 @@ add_unprivileged_tester() {
 	require_root
 	local before
 	before=$(grep -c tracefs /proc/self/mounts || true)
-	record -q --backend perf -- "$(compile errands.c)"
+	record -q --backend perf -- "$(compile four_waits.c)"
 	assert_equal "$(grep -c tracefs /proc/self/mounts || true)" "$before"
-	assert_errands
+	assert_four_waits
 	list_events wallprof.data
-	assert_count 'out:futex .*object_name=desk .*pthread_mutex_lock' 1
+	assert_count 'out:futex .*object_name=mutex .*pthread_mutex_lock' 1
 	assert_count 'sync:reap' 1
 	assert_count 'out:dead' 3
 	ask info
@@ -33,8 +33,8 @@ add_unprivileged_tester() {
 @test "in a PID namespace, the tracepoints' numbers are translated" {
 	require_root
 	timeout 60 unshare --pid --fork --mount-proc "$WALLPROF" record -q --backend perf -- \
-		"$(compile errands.c)" 3>&-
-	assert_errands
+		"$(compile four_waits.c)" 3>&-
+	assert_four_waits
 }
 
 @test "a thread that execs takes on its process's number, and goes on" {
@@ -47,15 +47,15 @@ add_unprivileged_tester() {
 
 @test "with no rights, auto takes perf, says what is missing, and infers the path" {
 	add_unprivileged_tester
-	cp "$(compile errands.c)" .
-	run -0 as_tester wallprof record -- ./errands "an argument"
+	cp "$(compile four_waits.c)" .
+	run -0 as_tester wallprof record -- ./four_waits "an argument"
 	assert_contains "$output" "every dependency is inferred"
 	assert_contains "$output" "--sudo"
-	assert_errands
+	assert_four_waits
 	ask info
 	assert_json '.backend == "perf" and .inferred_edges >= 3'
 	list_events wallprof.data
-	assert_count 'exec .*errands.*an argument' 1
+	assert_count 'exec .*four_waits.*an argument' 1
 }
 
 @test "the rings shrink to fit a small limit on locked memory" {

@@ -44,14 +44,14 @@ is_untraced() {
 
 @test "calls that a stop would interrupt go on unnoticed" {
 	[[ $(uname -m) == x86_64 ]] || skip "only x86-64 can restart them"
-	poll -F 1000 -- "$(compile unbothered.c)"
+	poll -F 1000 -- "$(compile interruptible_calls.c)"
 	ask info
 	assert_json '.processes == 151'
 }
 
 @test "signals, job control and a crash work as without a tracer" {
 	in_background "$WALLPROF" record --backend ptrace -- \
-		sh -c "ulimit -c 0; trap 'echo >>heard' USR1; $PATIENT; kill -SEGV \$\$"
+		sh -c "ulimit -c 0; trap 'echo >>heard' USR1; $UNTIL_STOPPED; kill -SEGV \$\$"
 	kill -USR1 "$background"
 	wait_until test -s heard
 	kill -STOP "$(cat started)"
@@ -66,7 +66,7 @@ is_untraced() {
 }
 
 @test "the command goes on untraced after a stop, and after SIGKILL" {
-	in_background "$WALLPROF" record --backend ptrace -- sh -c "$PATIENT; exit 4"
+	in_background "$WALLPROF" record --backend ptrace -- sh -c "$UNTIL_STOPPED; exit 4"
 	run ! is_untraced
 	wallprof ctl stop
 	is_untraced
@@ -75,7 +75,7 @@ is_untraced() {
 	await_background 4
 
 	rm started stop ended
-	in_background "$WALLPROF" record --backend ptrace -- sh -c "$PATIENT"
+	in_background "$WALLPROF" record --backend ptrace -- sh -c "$UNTIL_STOPPED"
 	kill -KILL "$background"
 	await_background 137
 	wait_until is_untraced

@@ -61,21 +61,21 @@ load launching
 }
 
 @test "Ctrl-C on a terminal ends the command and leaves a whole recording" {
-	on_terminal "$WALLPROF" record -- sh -c "$PATIENT"
+	on_terminal "$WALLPROF" record -- sh -c "$UNTIL_STOPPED"
 	press_keys '\003'
 	await_background 130
 	assert_whole
 }
 
 @test "a burst of Ctrl-C does not spoil the file" {
-	in_background "$WALLPROF" record -- sh -c "$PATIENT"
+	in_background "$WALLPROF" record -- sh -c "$UNTIL_STOPPED"
 	while ! is_gone "$background" && kill -INT -- "-$background"; do sleep 0.002; done
 	await_background 130
 	assert_whole
 }
 
 @test "a second Ctrl-C stops recording a command that does not end" {
-	in_background "$WALLPROF" record -- sh -c "trap 'echo >>heard' INT; $PATIENT"
+	in_background "$WALLPROF" record -- sh -c "trap 'echo >>heard' INT; $UNTIL_STOPPED"
 	kill -INT -- "-$background"
 	wait_until test -s heard
 	sleep 0.3
@@ -91,7 +91,7 @@ load launching
 # bats test_tags=sanitize
 @test "a signal reaches the command once, whether sent to wallprof or to its group" {
 	in_background "$WALLPROF" record -- \
-		sh -c "trap 'echo TERM >>heard' TERM; trap 'echo USR1 >>heard' USR1; $PATIENT"
+		sh -c "trap 'echo TERM >>heard' TERM; trap 'echo USR1 >>heard' USR1; $UNTIL_STOPPED"
 	kill -USR1 "$background"
 	wait_until grep -qs USR1 heard
 	# While the recorder is stopped, a copy passed on could not merge with the group's signal.
@@ -107,7 +107,7 @@ load launching
 }
 
 @test "kill -INT ends a recording that a script put in the background" {
-	in_background env --ignore-signal=INT "$WALLPROF" record -- sh -c "$PATIENT"
+	in_background env --ignore-signal=INT "$WALLPROF" record -- sh -c "$UNTIL_STOPPED"
 	kill -INT "$background"
 	await_background 143
 	assert_whole
@@ -164,7 +164,7 @@ load launching
 }
 
 @test "two recorders do not share a file" {
-	in_background "$WALLPROF" record -- sh -c "$PATIENT"
+	in_background "$WALLPROF" record -- sh -c "$UNTIL_STOPPED"
 	run -125 record true
 	assert_contains "$output" "another wallprof is recording"
 	touch stop

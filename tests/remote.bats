@@ -83,7 +83,7 @@ teardown() {
 }
 
 @test "Ctrl-C reaches the remote command, and leaves a whole recording" {
-	in_background "${REMOTE[@]}" --sudo -- sh -c "$PATIENT"
+	in_background "${REMOTE[@]}" --sudo -- sh -c "$UNTIL_STOPPED"
 	kill -INT -- "-$background"
 	await_background 130
 	assert_whole local/run.data

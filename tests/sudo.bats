@@ -72,7 +72,7 @@ assert_testers_recording() {
 	add_tester 'NOPASSWD: /mnt/.etc/bin/wallprof record --serve=*'
 	as_tester sh -c 'sleep 30 & wallprof record -q --sudo --duration 0.1 -p $!; s=$?; kill $!; exit $s'
 	assert_testers_recording
-	in_background sh -c "$PATIENT"
+	in_background sh -c "$UNTIL_STOPPED"
 	run -125 as_tester setsid --wait wallprof record --sudo --duration 0.1 -p "$background"
 	assert_contains "$output" "record --serve-all=*"
 
@@ -89,7 +89,7 @@ assert_testers_recording() {
 }
 
 @test "a raised collector finishes the file and exits when the recorder is killed" {
-	in_background "${AS_TESTER[@]}" wallprof record --sudo -- sh -c "$PATIENT"
+	in_background "${AS_TESTER[@]}" wallprof record --sudo -- sh -c "$UNTIL_STOPPED"
 	kill -KILL "$background"
 	await_background 137
 	wait_until flock --nonblock wallprof.data true

@@ -35,16 +35,16 @@ load events
 # bats test_tags=sanitize
 @test "a futex is named, and a wake is recorded whether or not anyone waits" {
 	play waits futexes
-	assert_count 'out:futex .* object_name=gate .*pass_gate' 1
-	assert_count 'sync:futex-wake .* value=1 .*object_name=gate .*open_gate' 1
-	assert_contains "$(grep -A 1 'sync:.*open_gate' events.txt)" wake:task
+	assert_count 'out:futex .* object_name=semaphore .*await_semaphore' 1
+	assert_count 'sync:futex-wake .* value=1 .*object_name=semaphore .*post_semaphore' 1
+	assert_contains "$(grep -A 1 'sync:.*post_semaphore' events.txt)" wake:task
 	assert_count 'sync:futex-wake .* value=7 .*object_name=unwatched_word .*wake_nobody' 1
 }
 
 @test "a futex that two processes map at different addresses is one object" {
 	play waits shared-futex
-	assert_count 'out:futex .* object=.*pass_shared_gate' 1
-	assert_equal "$(field object 'sync:.*open_shared_gate')" "$(field object 'out:futex .*pass_shared_gate')"
+	assert_count 'out:futex .* object=.*await_shared_semaphore' 1
+	assert_equal "$(field object 'sync:.*post_shared_semaphore')" "$(field object 'out:futex .*await_shared_semaphore')"
 }
 
 @test "file locks, signals and a poll of nothing have their reasons" {

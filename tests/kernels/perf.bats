@@ -7,22 +7,22 @@ load guest
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	cp "$(compile errands.c)" "$(command -v perf)" "$(command -v trace-cmd)" .
+	cp "$(compile four_waits.c)" "$(command -v perf)" "$(command -v trace-cmd)" .
 	in_guest maxcpus=2 no_timer_check <<-'END'
 		mount -t tmpfs tmpfs /sys/kernel/btf
-		wallprof record -q -F 99 -o no-btf.data -- ./errands
+		wallprof record -q -F 99 -o no-btf.data -- ./four_waits
 
 		echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
 		chmod 777 . /
 		su user -c 'wallprof record --backend perf -o refused.data -- true' 2>refused.log || true
 		echo 2 >/proc/sys/kernel/perf_event_paranoid
-		su user -c 'wallprof record -q --backend perf -F 99 -o user.data -- ./errands'
+		su user -c 'wallprof record -q --backend perf -F 99 -o user.data -- ./four_waits'
 
 		mount -t tracefs tracefs /sys/kernel/tracing
 		./perf record -q --no-buildid-cache --no-bpf-event -a -g -e cpu-clock/freq=99/ \
-			-e sched:sched_switch -e sched:sched_waking -- sh -c './errands; exec /bin/sleep 0.01'
+			-e sched:sched_switch -e sched:sched_waking -- sh -c './four_waits; exec /bin/sleep 0.01'
 		./trace-cmd record -q -e sched:sched_switch -e sched:sched_waking -e 'sched:sched_process_*' \
-			-e task:task_newtask --file-version 7 -o 7.dat ./errands
+			-e task:task_newtask --file-version 7 -o 7.dat ./four_waits
 		rm perf trace-cmd
 	END
 }
@@ -31,7 +31,7 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-# assert_crosses FILE: the path goes through all three threads of errands.c.
+# assert_crosses FILE: the path goes through all three threads of four_waits.c.
 assert_crosses() {
 	ask critical-path -i "$1"
 	assert_json '[.segments[].tid | select(. > 0)] | unique | length == 3'
@@ -51,9 +51,9 @@ assert_crosses() {
 @test "of a whole machine, import takes the command that perf ran, or the process that is named" {
 	wallprof import -q perf.data
 	list_events wallprof.data
-	assert_count 'exec .*errands' 1
+	assert_count 'exec .*four_waits' 1
 	assert_count 'out:dead' 4
-	wallprof import -q perf.data --process errands
+	wallprof import -q perf.data --process four_waits
 	assert_crosses wallprof.data
 	wallprof import -q perf.data --all
 	list_events wallprof.data
@@ -63,7 +63,7 @@ assert_crosses() {
 	assert_count sample "$(awk '$1 > 0' script.txt | grep -c cpu-clock)"
 	run -1 wallprof import perf.data --process absent
 	assert_contains "$output" "no process 'absent'"
-	assert_contains "$output" "errands ("
+	assert_contains "$output" "four_waits ("
 }
 
 @test "trace.dat of versions 6 and 7 gives trace-cmd's counts and the threads' dependencies" {
@@ -76,7 +76,7 @@ assert_crosses() {
 		list_events wallprof.data
 		assert_count 'out:' "$(grep -vc 'prev_pid=0 ' report.txt)"
 		assert_count 'in ' "$(grep -vc 'next_pid=0 ' report.txt)"
-		wallprof import -q --process errands "$version.dat"
+		wallprof import -q --process four_waits "$version.dat"
 		assert_crosses wallprof.data
 		ask info
 		assert_json '.observed_edges >= 4 and .processes == 2'

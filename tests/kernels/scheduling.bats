@@ -77,7 +77,7 @@ setup() {
 	list_events kinds.data
 	assert_count 'wake:loopback .*write_byte' 1
 	assert_count wake:timer 30 -
-	assert_count 'out:futex .* object_name=gate .*pass_gate' 1
+	assert_count 'out:futex .* object_name=semaphore .*await_semaphore' 1
 	assert_count 'out:child .*vfork.*' 1 -
 	assert_count 'exec .*arguments=processes second-job' 2
 	assert_equal "$(events end | grep -c ' tid=')" 1

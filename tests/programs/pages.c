@@ -2,7 +2,7 @@
  *
  *     pages touch FIRST SECOND   touch_first and touch_second fault in so many fresh pages
  *     pages mixed FIRST SECOND   the same, in 500 alternating turns
- *     pages aside FIRST SECOND   the same, but the second in a thread that wakes nobody
+ *     pages beside FIRST SECOND  the same, but the second in a thread that wakes nobody
  *     pages mapped FILE PAGES    read_mapped takes a major fault for each page of a new file
  *     pages synced FILE PAGES    save writes and syncs a new file, page by page
  */
@@ -108,7 +108,7 @@ int main(int argc, char **argv)
 		read_mapped(save(argv[2], second, second), second);
 	} else if (!strcmp(argv[1], "synced")) {
 		save(argv[2], second, 1);
-	} else if (!strcmp(argv[1], "aside")) {
+	} else if (!strcmp(argv[1], "beside")) {
 		check(!pthread_create(&thread, NULL, stand_aside, &second), "pthread_create");
 		touch_first(fresh(first), first);
 		while (!finished)

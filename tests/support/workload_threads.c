@@ -122,7 +122,7 @@ static void finish(struct wp_actor *actor)
 
 /* Waits at the barrier, in the way of the shape. The last thread to come decides whether to stop.
  */
-static void meet(struct wp_actor *actor, struct wp_stack_set spin, unsigned next)
+static void barrier(struct wp_actor *actor, struct wp_stack_set spin, unsigned next)
 {
 	struct program *program = actor->context;
 	struct futex *barrier = &program->futexes[0];
@@ -163,11 +163,11 @@ static void step_phases(struct wp_actor *actor)
 	else if (actor->stage == SERIAL && !actor->index)
 		work(actor, program->phase_ns, role->serial, GATHER);
 	else if (actor->stage == SERIAL || actor->stage == GATHER)
-		meet(actor, role->idle, PARALLEL);
+		barrier(actor, role->idle, PARALLEL);
 	else if (actor->stage == PARALLEL)
 		work(actor, program->phase_ns, role->parallel, COMPLETE);
 	else
-		meet(actor, role->wait, SERIAL);
+		barrier(actor, role->wait, SERIAL);
 }
 
 static void step_locks(struct wp_actor *actor)

@@ -11,13 +11,12 @@
 #include "analysis/explore/moment.h"
 #include "analysis/explore/outline.h"
 #include "tests/support/generator.h"
+#include "tests/support/near.h"
 #include "tests/support/synth.h"
 
 enum {
 	COLUMNS = 37
 };
-
-#define assert_close(a, b, tolerance) assert_true(fabs((double)(a) - (double)(b)) <= (tolerance))
 
 static struct wp_run *generated_run(enum wp_shape shape, uint64_t events)
 {
@@ -67,17 +66,17 @@ static void recursion_counts_once(void **state G_GNUC_UNUSED)
 	for (unsigned i = 0; i < rows->len; i++) {
 		struct wp_row *row = rows->pdata[i];
 		bool outermost = g_str_equal(row->function->name, "main");
-		assert_close(row->total.wall,
-		             profile->functions[row->function - run->calls.functions].total.wall, 1);
-		assert_close(children_wall(callers, row, true), outermost ? 0 : row->total.wall, 1);
-		assert_close(children_wall(callers, row, false), row->total.wall - row->self.wall, 1);
+		assert_near(row->total.wall,
+		            profile->functions[row->function - run->calls.functions].total.wall, 1);
+		assert_near(children_wall(callers, row, true), outermost ? 0 : row->total.wall, 1);
+		assert_near(children_wall(callers, row, false), row->total.wall - row->self.wall, 1);
 	}
 
 	g_autoptr(WpOutline) up = wp_outline_new(tree, WP_OUTLINE_BOTTOM_UP, (struct wp_order){0});
-	assert_close(children_wall(up, up->root, false), run->wall, 1);
+	assert_near(children_wall(up, up->root, false), run->wall, 1);
 	for (struct wp_row *row = wp_outline_children(up, up->root)->pdata[0]; row->has_children;
 	     row = wp_outline_children(up, row)->pdata[0])
-		assert_close(children_wall(up, row, true), row->total.wall, 1);
+		assert_near(children_wall(up, row, true), row->total.wall, 1);
 }
 
 /* The time of one thread in one state within a column; on one CPU, unless that is negative. */
@@ -113,7 +112,7 @@ static void check_window(const struct wp_activity *activity, struct wp_window wi
 		for (uint32_t id = 1; id < run->n_threads; id++)
 			sum += plain_sum(&run->threads[id], &window, (int)(i % COLUMNS), WP_RUNNING,
 			                 (int)activity->cpus[i / COLUMNS]);
-		assert_close(loads[i].running_ns, sum, slack);
+		assert_near(loads[i].running_ns, sum, slack);
 	}
 }
 

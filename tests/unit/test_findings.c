@@ -11,10 +11,10 @@
 #include "analysis/summary/diff.h"
 #include "analysis/summary/phases.h"
 #include "tests/support/forecast.h"
+#include "tests/support/near.h"
 
 #define BARRIER "body@a.c:5;libc.so.6!pthread_barrier_wait"
-#define assert_ms(ns, expected) \
-	assert_float_equal((double)(ns) / MS, expected, 0.1 + (expected) / 50.0)
+#define assert_ms(ns, expected) assert_near((double)(ns) / MS, expected, 0.1 + (expected) / 50.0)
 
 /* `serial_ms` alone in `setup`, then 100 ms of `solve` on four threads. */
 static struct wp_synth *amdahl(uint64_t serial_ms, const char *setup)
@@ -58,14 +58,14 @@ static void a_serial_phase_is_found_and_bounds_the_scaling(void **state G_GNUC_U
 	assert_int_equal(phases->n_phases, 2);
 	assert_ms(phases->phases[0].end, 100);
 	assert_int_equal(phases->phases[1].function, wp_forecast_function(&f, "solve"));
-	assert_float_equal(phases->phases[1].parallelism, 4, 0.01);
+	assert_near(phases->phases[1].parallelism, 4, 0.01);
 	assert_ms(phases->level_ns[4], 100);
 	assert_ms(phases->work_ns, 500);
 
 	struct wp_scaling scaling;
 	assert_true(wp_scaling_compute(f.graph, &scaling, NULL));
 	assert_int_equal(scaling.threads, 4);
-	assert_float_equal(scaling.serial_fraction, 0.2, 0.001);
+	assert_near(scaling.serial_fraction, 0.2, 0.001);
 	assert_int_equal(scaling.n_points, 9);
 	for (uint32_t i = 0; i < scaling.n_points; i++) {
 		assert_ms(scaling.points[i].ns, 100 + 400.0 / scaling.points[i].cpus);
@@ -164,7 +164,7 @@ static void functions_match_across_builds(void **state G_GNUC_UNUSED)
 	const struct wp_diff_input inputs[] = {{old.analysed.run, old.analysed.path, NULL},
 	                                       {new.analysed.run, new.analysed.path, NULL}};
 	g_autoptr(WpDiff) diff = wp_diff_new(inputs);
-	assert_float_equal(wp_diff_slowdown(diff), -30, 0.01);
+	assert_near(wp_diff_slowdown(diff), -30, 0.01);
 	assert_ms(diff->totals[WP_NEW].serial, 40);
 	assert_string_equal(diff->functions[0].name, "setup");
 	assert_ms(diff->functions[0].own[WP_OLD].path, 100);

@@ -7,6 +7,7 @@
 
 #include "analysis/summary/chain.h"
 #include "tests/support/analysed.h"
+#include "tests/support/near.h"
 
 #define JOIN "main;libc.so.6!pthread_join"
 
@@ -15,7 +16,7 @@
 		g_autofree char *legs = wp_analysed_legs(&(analysed)); \
 		assert_string_equal(legs, expected);                   \
 	} while (0)
-#define assert_ms(ns, expected) assert_float_equal((double)(ns) / 1e6, expected, 1e-3)
+#define assert_ms(ns, expected) assert_near((double)(ns) / 1e6, expected, 1e-3)
 
 /* Thread 1 and its thread 2, both created at 0. */
 static struct wp_synth *two_threads(void)
@@ -77,7 +78,7 @@ static void weighs_by_wall_time_not_by_cycles(void **state G_GNUC_UNUSED)
 	assert_ms(wp_analysed_cost(&result, "serial").wall, 90);
 	assert_ms(wp_analysed_cost(&result, "parallel").wall, 10);
 	assert_ms(wp_analysed_cost(&result, "parallel").cpu, 1280);
-	assert_float_equal(wp_mean_parallelism(result.run), 13.7, 1e-6);
+	assert_near(wp_mean_parallelism(result.run), 13.7, 1e-6);
 }
 
 static void an_interrupt_has_no_waker(void **state G_GNUC_UNUSED)

@@ -8,10 +8,11 @@
 
 #include "tests/support/forecast.h"
 #include "tests/support/generator.h"
+#include "tests/support/near.h"
 
 #define COND_WAIT ";libc.so.6!pthread_cond_wait"
 /* Where one function ends and the next begins is only known to the sampling period. */
-#define assert_about(ms, expected) assert_float_equal(ms, expected, (expected) / 100.0)
+#define assert_about(ms, expected) assert_near(ms, expected, (expected) / 100.0)
 
 static void a_runner_up_limits_the_gain(void **state G_GNUC_UNUSED)
 {
@@ -85,7 +86,7 @@ static void a_master_needs_its_workers_where_it_leaves_a_region(void **state G_G
 	g_auto(WpForecast) f = wp_forecast_of(synth);
 
 	/* The last region has no edge after it to show that anyone waited. */
-	assert_float_equal(wp_forecast_speedup_ms(&f, "heavy", 10), 300, 10);
+	assert_near(wp_forecast_speedup_ms(&f, "heavy", 10), 300, 10);
 	assert_about(wp_forecast_speedup_ms(&f, "setup", 2), 300);
 	g_autofree bool *setup = wp_forecast_nodes(&f, "setup");
 	wp_scenario_parallelize(f.scenario, setup, 8, "parallel");

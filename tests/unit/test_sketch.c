@@ -9,6 +9,7 @@
 #include "analysis/explore/cube.h"
 #include "analysis/explore/sketch.h"
 #include "tests/support/generator.h"
+#include "tests/support/near.h"
 #include "tests/support/synth.h"
 
 static struct wp_run *generate_run(enum wp_shape shape)
@@ -133,7 +134,7 @@ static void test_mean_levels_keep_the_work(G_GNUC_UNUSED void **state)
 	for (uint64_t grain = 0; grain < 10 * run->wall; grain = wp_grain_next(grain)) {
 		double work = 0;
 		wp_sketch_levels(sketch, grain, add_work, &work);
-		assert_float_equal(work / run->wall, wp_mean_parallelism(run), 1e-5);
+		assert_near(work / run->wall, wp_mean_parallelism(run), 1e-5);
 	}
 }
 

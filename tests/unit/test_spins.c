@@ -8,6 +8,7 @@
 
 #include "analysis/load/runtimes.h"
 #include "tests/support/analysed.h"
+#include "tests/support/near.h"
 
 #define PERIOD 1001001
 #define REGION "main@a.c:9{callee=GOMP_parallel};libgomp.so.1!GOMP_parallel;body"
@@ -137,8 +138,8 @@ static void the_late_rank_ends_a_collective(void **state G_GNUC_UNUSED)
 		g_autoptr(WpSynth) synth = team_of(4, true, aligned);
 		g_auto(WpAnalysed) result = late_ranks(synth, ALLREDUCE, 1);
 
-		assert_float_equal(share(&result, "heavy", WP_WEIGHT_PATH), 0.99, 0.03);
-		assert_float_equal(share(&result, "heavy", WP_WEIGHT_WALL), 0.55, 0.03);
+		assert_near(share(&result, "heavy", WP_WEIGHT_PATH), 0.99, 0.03);
+		assert_near(share(&result, "heavy", WP_WEIGHT_WALL), 0.55, 0.03);
 		assert_true(result.path->inferred_ns > 450 * MS);
 		assert_int_equal(result.path->statistical_ns, 0);
 	}
@@ -159,7 +160,7 @@ static void a_sleep_in_the_next_call_does_not_end_a_spin(void **state G_GNUC_UNU
 	wp_synth_exit(synth, 1, 52 * MS);
 	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
 
-	assert_float_equal(share(&result, "heavy", WP_WEIGHT_PATH), 49.0 / 52, 0.03);
+	assert_near(share(&result, "heavy", WP_WEIGHT_PATH), 49.0 / 52, 0.03);
 }
 
 static void a_message_from_one_of_several_stays_unresolved(void **state G_GNUC_UNUSED)
@@ -169,7 +170,7 @@ static void a_message_from_one_of_several_stays_unresolved(void **state G_GNUC_U
 	g_auto(WpAnalysed) unclear = late_ranks(two, RECEIVE, 2);
 
 	assert_int_equal(clear.path->unresolved_ns, 0);
-	assert_float_equal(share(&clear, "heavy", WP_WEIGHT_PATH), 0.99, 0.03);
+	assert_near(share(&clear, "heavy", WP_WEIGHT_PATH), 0.99, 0.03);
 	assert_true(unclear.path->unresolved_ns > 80 * MS);
 	assert_int_equal(unclear.run->quality.inferred_edges, 0);
 }
@@ -204,10 +205,10 @@ static void half_of_128_threads_time_is_serial(void **state G_GNUC_UNUSED)
 		g_auto(WpAnalysed) result =
 			half_serial(synth, 128, 50 * US, 1000 * MS, variant < 2 ? 0 : 30);
 
-		assert_float_equal(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
-		assert_float_equal(share(&result, "parallel", WP_WEIGHT_WALL), 0.5, 0.05);
-		assert_float_equal(share(&result, "serial", WP_WEIGHT_PATH), 0.5, 0.05);
-		assert_float_equal(share(&result, "parallel", WP_WEIGHT_CPU), 64, 6.4);
+		assert_near(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
+		assert_near(share(&result, "parallel", WP_WEIGHT_WALL), 0.5, 0.05);
+		assert_near(share(&result, "serial", WP_WEIGHT_PATH), 0.5, 0.05);
+		assert_near(share(&result, "parallel", WP_WEIGHT_CPU), 64, 6.4);
 		g_auto(GStrv) caveats = wp_run_caveats(result.run);
 		assert_int_equal(g_strv_length(caveats), variant % 2 == 0);
 		/* A perfectly regular cycle, seen at single instants, looks just like a slow one. */
@@ -220,7 +221,7 @@ static void long_phases_are_not_statistical(void **state G_GNUC_UNUSED)
 	g_autoptr(WpSynth) synth = team_of(16, false, false);
 	g_auto(WpAnalysed) result = half_serial(synth, 16, 20 * MS, 400 * MS, 5);
 
-	assert_float_equal(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.03);
+	assert_near(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.03);
 	assert_int_equal(result.path->statistical_ns, 0);
 }
 
@@ -229,9 +230,9 @@ static void workers_hang_under_their_region(void **state G_GNUC_UNUSED)
 	g_autoptr(WpSynth) synth = team_of(4, false, true);
 	g_auto(WpAnalysed) result = half_serial(synth, 4, 20 * MS, 100 * MS, 5);
 
-	assert_float_equal(share(&result, "GOMP_parallel", WP_WEIGHT_CPU),
-	                   share(&result, "parallel", WP_WEIGHT_CPU), 1e-9);
-	assert_float_equal(share(&result, "main", WP_WEIGHT_WALL), 1, 0.01);
+	assert_near(share(&result, "GOMP_parallel", WP_WEIGHT_CPU),
+	            share(&result, "parallel", WP_WEIGHT_CPU), 1e-9);
+	assert_near(share(&result, "main", WP_WEIGHT_WALL), 1, 0.01);
 }
 
 static void short_serial_phases_of_one_rank(void **state G_GNUC_UNUSED)
@@ -252,8 +253,8 @@ static void short_serial_phases_of_one_rank(void **state G_GNUC_UNUSED)
 	wp_synth_exit(synth, 1, at);
 
 	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
-	assert_float_equal(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
-	assert_float_equal(share(&result, "serial", WP_WEIGHT_PATH), 0.5, 0.05);
+	assert_near(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
+	assert_near(share(&result, "serial", WP_WEIGHT_PATH), 0.5, 0.05);
 }
 
 static void short_uneven_phases_blame_the_late_function(void **state G_GNUC_UNUSED)
@@ -273,8 +274,8 @@ static void short_uneven_phases_blame_the_late_function(void **state G_GNUC_UNUS
 	wp_synth_exit(synth, 1, at);
 
 	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
-	assert_float_equal(share(&result, "heavy", WP_WEIGHT_PATH), 1, 0.05);
-	assert_float_equal(share(&result, "heavy", WP_WEIGHT_WALL), 0.75, 0.05);
+	assert_near(share(&result, "heavy", WP_WEIGHT_PATH), 1, 0.05);
+	assert_near(share(&result, "heavy", WP_WEIGHT_WALL), 0.75, 0.05);
 }
 
 static void short_phases_in_own_loops_need_aligned_samples(void **state G_GNUC_UNUSED)
@@ -302,7 +303,7 @@ static void short_phases_in_own_loops_need_aligned_samples(void **state G_GNUC_U
 		if (*caveats)
 			assert_non_null(strstr(*caveats, "under-weighted. Record with --clock cpu-clock"));
 		else
-			assert_float_equal(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
+			assert_near(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
 	}
 }
 

@@ -14,13 +14,13 @@
 #define PIPE_CAPACITY 65536
 
 static int ends[2];
-static sem_t gate;
-static sem_t *shared_gate;
+static sem_t semaphore;
+static sem_t *shared_semaphore;
 static int unwatched_word;
 static char bytes[PIPE_CAPACITY];
 
 /* Runs `wait` in a new process, and `release` once that sleeps. */
-static void meet(void (*wait)(void), void (*release)(void))
+static void wait_in_child(void (*wait)(void), void (*release)(void))
 {
 	pid_t child = start_process(wait);
 
@@ -52,11 +52,11 @@ FRAME void empty_pipe(void)
 static void pipes(void)
 {
 	CHECK(!pipe(ends) && fcntl(ends[0], F_SETPIPE_SZ, PIPE_CAPACITY) == PIPE_CAPACITY);
-	meet(read_byte, write_byte);
+	wait_in_child(read_byte, write_byte);
 	CHECK(write(ends[1], bytes, PIPE_CAPACITY) == PIPE_CAPACITY);
-	meet(write_byte, empty_pipe);
+	wait_in_child(write_byte, empty_pipe);
 	read_byte();
-	meet(poll_for_byte, write_byte);
+	wait_in_child(poll_for_byte, write_byte);
 }
 
 static void loopback(void)
@@ -70,19 +70,19 @@ static void loopback(void)
 	ends[1] = socket(AF_INET, SOCK_STREAM, 0);
 	CHECK(!connect(ends[1], (struct sockaddr *)&address, size));
 	ends[0] = accept(listener, NULL, NULL);
-	meet(read_byte, write_byte);
+	wait_in_child(read_byte, write_byte);
 }
 
-FRAME void *pass_gate(void *unused)
+FRAME void *await_semaphore(void *unused)
 {
 	ends[0] = gettid();
-	sem_wait(&gate);
+	sem_wait(&semaphore);
 	return unused;
 }
 
-FRAME void open_gate(void)
+FRAME void post_semaphore(void)
 {
-	CHECK(!sem_post(&gate));
+	CHECK(!sem_post(&semaphore));
 }
 
 FRAME void wake_nobody(void)
@@ -92,18 +92,18 @@ FRAME void wake_nobody(void)
 
 static void futexes(void)
 {
-	sem_init(&gate, 0, 0);
+	sem_init(&semaphore, 0, 0);
 
-	pthread_t waiter = start_thread(pass_gate);
+	pthread_t waiter = start_thread(await_semaphore);
 	while (!*(volatile int *)&ends[0])
 		usleep(1000);
 	await_sleep(ends[0]);
-	open_gate();
+	post_semaphore();
 	pthread_join(waiter, NULL);
 	wake_nobody();
 }
 
-static sem_t *map_gate(void)
+static sem_t *map_semaphore(void)
 {
 	sem_t *mapped = mmap(NULL, sizeof(sem_t), PROT_READ | PROT_WRITE, MAP_SHARED, ends[0], 0);
 
@@ -111,23 +111,23 @@ static sem_t *map_gate(void)
 	return mapped;
 }
 
-FRAME void pass_shared_gate(void)
+FRAME void await_shared_semaphore(void)
 {
-	CHECK(!sem_wait(map_gate())); /* at another address than the parent's */
+	CHECK(!sem_wait(map_semaphore())); /* at another address than the parent's */
 }
 
-FRAME void open_shared_gate(void)
+FRAME void post_shared_semaphore(void)
 {
-	CHECK(!sem_post(shared_gate));
+	CHECK(!sem_post(shared_semaphore));
 }
 
 static void shared_futex(void)
 {
-	ends[0] = memfd_create("gate", 0);
+	ends[0] = memfd_create("semaphore", 0);
 	CHECK(!ftruncate(ends[0], sizeof(sem_t)));
-	shared_gate = map_gate();
-	sem_init(shared_gate, 1, 0);
-	meet(pass_shared_gate, open_shared_gate);
+	shared_semaphore = map_semaphore();
+	sem_init(shared_semaphore, 1, 0);
+	wait_in_child(await_shared_semaphore, post_shared_semaphore);
 }
 
 FRAME void take_file_lock(void)
@@ -160,7 +160,7 @@ FRAME void sleep_in_poll(void)
 static void others(void)
 {
 	take_file_lock();
-	meet(take_file_lock, drop_file_lock);
+	wait_in_child(take_file_lock, drop_file_lock);
 	await_alarm();
 	sleep_in_poll();
 }

@@ -1,7 +1,7 @@
 /* Two threads or ranks, for about 0.4 s. In each step one works alone for a unit of time, and then
  * one works for two units while the other works for one.
  *
- * They meet through OpenMP, through MPI with -DMPI, or else in a spin loop of their own.
+ * They synchronise through OpenMP, through MPI with -DMPI, or else in a spin loop of their own.
  * The argument is the unit, in microseconds. Each call is added to calls.txt as a JSON object,
  * with its start and end by the program's own clock. */
 #include <pthread.h>
@@ -74,7 +74,7 @@ static void do_half(long step, long me)
 }
 
 #ifdef _OPENMP
-/* On a busy machine each meeting can take a time slice, and thousands would take minutes. */
+/* On a busy machine each barrier can take a time slice, and thousands would take minutes. */
 static void run(void)
 {
 	long long deadline = now() + 2000000000;
@@ -87,7 +87,7 @@ static void run(void)
 	}
 }
 #else
-static void meet(void)
+static void barrier(void)
 {
 #ifdef MPI
 	MPI_Barrier(MPI_COMM_WORLD);
@@ -107,9 +107,9 @@ static void *take_part(void *rank)
 	for (long step = 0; step < steps; step++) {
 		if (me == 0)
 			TIMED(calls[step][2], alone, unit_of(step));
-		meet();
+		barrier();
 		do_half(step, me);
-		meet();
+		barrier();
 	}
 	return NULL;
 }

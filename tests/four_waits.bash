@@ -1,7 +1,7 @@
-# The known path of tests/programs/errands.c: `load errands`.
+# The known path of tests/programs/four_waits.c: `load four_waits`.
 
-# assert_errands: the three steps of work and the sleep are on the path, and the busy thread is not.
-assert_errands() {
+# assert_four_waits: the three steps of work and the sleep are on the path, and the busy thread is not.
+assert_four_waits() {
 	local name
 	ask critical-path
 	for name in hold_lock fill_pipe wind_up; do

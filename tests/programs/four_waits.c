@@ -9,7 +9,7 @@
 #define STEP_MS 100
 #define STEP __attribute__((noinline)) void
 
-static pthread_mutex_t desk = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int locked, rested;
 
 static inline __attribute__((always_inline)) void compute(long ms)
@@ -48,10 +48,10 @@ static STEP wind_up(void)
 
 static void *helper(void *unused)
 {
-	pthread_mutex_lock(&desk);
+	pthread_mutex_lock(&mutex);
 	locked = 1;
 	hold_lock();
-	pthread_mutex_unlock(&desk);
+	pthread_mutex_unlock(&mutex);
 	stand_by();
 	return unused;
 }
@@ -65,7 +65,7 @@ int main(void)
 	pthread_create(&thread, NULL, helper, NULL);
 	while (!locked)
 		usleep(100);
-	pthread_mutex_lock(&desk);
+	pthread_mutex_lock(&mutex);
 	usleep(STEP_MS * 1000);
 	rested = 1;
 	if (pipe(ends))
