@@ -7,4 +7,4 @@ that predicts its gain. Gains overlap, and do not add up.
 
 *wallprof*(1), *wallprof-what-if*(1), *wallprof-critical-path*(1), *wallprof-locks*(1)
 
-The manual's _docs/what-if.md_
+The manual's _docs/bottlenecks.md_

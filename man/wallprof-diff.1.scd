@@ -2,4 +2,4 @@
 
 *wallprof*(1), *wallprof-bottlenecks*(1)
 
-The manual's _docs/what-if.md_
+The manual's _docs/bottlenecks.md_

@@ -6,4 +6,4 @@ A lock that no thread ever waited for leaves no event, and is not listed.
 
 *wallprof*(1), *wallprof-what-if*(1)
 
-The manual's _docs/what-if.md_
+The manual's _docs/bottlenecks.md_
