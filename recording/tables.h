@@ -51,7 +51,18 @@ enum wp_frame_flag {
 	WP_FRAME_PAUSE = 1 << 2,     /* at or just after a pause instruction, or in its short loop */
 	WP_FRAME_POLL_LOOP = 1 << 3, /* in a short loop that only tests memory that it never changes */
 	WP_FRAME_FILE_OFFSET = 1 << 4, /* the file could not be read, so `address` is an offset in it */
+	/* At most one of these: the access to memory that a sample here waited for. */
+	WP_FRAME_ATOMIC = 1 << 5, /* an atomic read-modify-write */
+	WP_FRAME_STORE = 1 << 6,  /* a store that is not part of a stream */
+	WP_FRAME_LOAD = 1 << 7,   /* a load that is not */
+	WP_FRAME_STREAM = 1 << 8, /* a load or store whose address advances with each round of a loop */
 };
+
+/* The flag for the nth of those four kinds of access, from 1; 0 for none. */
+static inline uint32_t wp_frame_access_flag(unsigned kind)
+{
+	return kind ? WP_FRAME_ATOMIC << (kind - 1) : 0;
+}
 
 /* An address in a module. Its name may follow later in the file, or never. */
 struct wp_frame {

@@ -44,6 +44,20 @@ assert_loops() {
 	assert_loops "$(COMPILER=clang compile stacks/loops.c -shared -fPIC)"
 }
 
+# bats test_tags=sanitize
+@test "atomics, stores, loads and streams are told apart, on x86-64 and arm64" {
+	require_command clang ld.lld
+	local arm64="clang --target=aarch64-linux-gnu -nostdlib -fuse-ld=lld -mno-outline-atomics" build
+	for build in "gcc -O2" "gcc -O3" "gcc -Os" "clang -O2" "$arm64 -O1" "$arm64 -O2 -march=armv8.1-a"; do
+		$build -g -shared -fPIC "$ROOT/tests/programs/stacks/accesses.c" -o accesses.so
+		# The commonest kind in each function. An atomic may come with a load of its own.
+		"$TOOLS/name_code" accesses.so | sed -En 's/^\w+ (\w+)@[1-9].* access=(\w+).*/\1:\2/p' |
+			sort | uniq -c | sort -k1,1nr -k2,2 | awk -F '[ :]+' '!seen[$3]++ { print $3 ":" $4 }' | sort >kinds
+		assert_equal "$build: $(xargs <kinds)" "$build: atomic_counter:atomic load_list:load store_fixed:store \
+store_scattered:store stream_sum:stream stream_triad:stream"
+	done
+}
+
 for_arm64() {
 	COMPILER=clang compile stacks/loops.c --target=aarch64-linux-gnu -shared -fPIC -nostdlib \
 		-fuse-ld=lld -mno-outline-atomics "$@"

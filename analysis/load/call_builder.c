@@ -17,7 +17,8 @@ struct node_key {
 	const char *file;
 	uint32_t parent, function, line;
 	bool inlined;
-	bool polling; /* the sampled instruction is part of a spin loop */
+	bool polling;   /* the sampled instruction is part of a spin loop */
+	uint8_t access; /* enum wp_access */
 };
 
 struct wp_call_builder {
@@ -60,7 +61,7 @@ static gboolean same_node(gconstpointer left, gconstpointer right)
 	const struct node_key *a = left, *b = right;
 
 	return a->parent == b->parent && a->function == b->function && a->line == b->line &&
-	       a->inlined == b->inlined && a->polling == b->polling &&
+	       a->inlined == b->inlined && a->polling == b->polling && a->access == b->access &&
 	       (a->file == b->file || g_str_equal(a->file, b->file));
 }
 
@@ -183,6 +184,7 @@ static struct wp_node derive_node(const struct wp_call_builder *builder, const s
 		.region = above->region,
 		.depth = above->depth + 1,
 		.flags = (above->flags & ~WP_NODE_INLINED) | (key->inlined ? WP_NODE_INLINED : 0),
+		.access = key->access,
 	};
 
 	if (key->function == builder->cut)
@@ -253,6 +255,15 @@ static uint32_t restore_entry(struct wp_call_builder *builder, uint32_t parent,
 	                 false);
 }
 
+static enum wp_access access_at(const struct wp_frame *frame)
+{
+	enum wp_access access = WP_ACCESS_COUNT - 1;
+
+	while (access && !(frame->flags & wp_frame_access_flag(access)))
+		access--;
+	return frame->flags & WP_FRAME_CALL ? WP_ACCESS_NONE : access;
+}
+
 static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack *stack)
 {
 	const struct wp_tables *tables = builder->tables;
@@ -284,6 +295,7 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 							   .line = chain[i]->line,
 							   .inlined = i + 1 < depth,
 							   .polling = polling && i == 0,
+							   .access = i == 0 ? access_at(frame) : WP_ACCESS_NONE,
 						   });
 	return node;
 }
@@ -377,6 +389,7 @@ uint32_t wp_call_builder_graft(struct wp_call_builder *builder, uint32_t parent,
 									 .line = old->line,
 									 .inlined = old->flags & WP_NODE_INLINED,
 									 .polling = g_array_index(builder->polling, bool, chain[depth]),
+									 .access = old->access,
 								 });
 	}
 	return parent;

@@ -100,8 +100,9 @@ static void rename_frame(struct wp_resymbolized *result, const struct wp_tables 
 	          old->line))
 		frame->location = add_location(result, frame->module, &name);
 	frame->callee = frame->callee ?: add_string(result, name.callee);
-	frame->flags |=
-		(name.spin.pause ? WP_FRAME_PAUSE : 0) | (name.spin.poll_loop ? WP_FRAME_POLL_LOOP : 0);
+	frame->flags |= (name.spin.pause ? WP_FRAME_PAUSE : 0) |
+	                (name.spin.poll_loop ? WP_FRAME_POLL_LOOP : 0) |
+	                wp_frame_access_flag(name.access);
 }
 
 /* Returns whether any module's files were found. */

@@ -37,6 +37,17 @@ enum wp_node_flag {
 	WP_NODE_WORKER = 1 << 2, /* under an OpenMP runtime's own thread, with no region found */
 };
 
+/* The access to memory that a sample waited for, as far as the code at its address shows. It is a
+ * hint at a cause: see symbols/disasm/access.h. */
+enum wp_access {
+	WP_ACCESS_NONE, /* none but to the stack, or not known: kernel or JIT code, an old recording */
+	WP_ACCESS_ATOMIC, /* an atomic read-modify-write */
+	WP_ACCESS_STORE,  /* a store that is not part of a stream */
+	WP_ACCESS_LOAD,   /* a load that is not: of one place, through a pointer or an index */
+	WP_ACCESS_STREAM, /* a load or store whose address advances with each round of a loop */
+	WP_ACCESS_COUNT
+};
+
 struct wp_node {
 	uint32_t parent;
 	uint32_t function;
@@ -53,6 +64,9 @@ struct wp_node {
 	uint32_t entry;
 	uint16_t depth; /* 0 for the root */
 	uint16_t flags; /* enum wp_node_flag */
+	/* enum wp_access. Only a leaf has one, and samples of one line that differ in it are siblings.
+	 */
+	uint8_t access;
 };
 
 struct wp_calls {

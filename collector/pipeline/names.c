@@ -104,7 +104,8 @@ static void write_name(struct wp_writer *writer, const struct wp_name_request *r
 	wp_writer_name_frame(writer, request->id, write_location(writer, request->module->tag, name),
 	                     wp_writer_string(writer, name->callee),
 	                     (name->spin.pause ? WP_FRAME_PAUSE : 0) |
-	                         (name->spin.poll_loop ? WP_FRAME_POLL_LOOP : 0));
+	                         (name->spin.poll_loop ? WP_FRAME_POLL_LOOP : 0) |
+	                         wp_frame_access_flag(name->access));
 }
 
 /* Debug information goes from the module that was used longest ago. That of `in_use` is spared

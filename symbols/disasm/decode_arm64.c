@@ -90,6 +90,8 @@ static bool decode_arithmetic(uint32_t word, struct wp_instruction *instruction)
 {
 	bool sets_flags = false;
 
+	if ((word & 0x0e000000) == 0x0e000000) /* floating point and SIMD, which have other registers */
+		return false;
 	instruction->reads = bit_at(word, 5);
 	instruction->writes = bit_at(word, 0);
 	if ((word & 0x1f800000) == 0x11000000) {
@@ -142,8 +144,9 @@ static void decode_single_access(uint32_t word, struct wp_instruction *instructi
 	instruction->loads = integer ? field(word, 22, 2) != 0 : field(word, 22, 1);
 	instruction->stores = !instruction->loads;
 	instruction->reads |= indexed ? bit_at(word, 16) : 0;
+	instruction->steps = writes_back ? bit_at(word, 5) : 0;
 	instruction->writes =
-		(instruction->loads ? bit_at(word, 0) : 0) | (writes_back ? bit_at(word, 5) : 0);
+		(instruction->loads && integer ? bit_at(word, 0) : 0) | instruction->steps;
 	instruction->kind = integer ? WP_INSTRUCTION_PLAIN : WP_INSTRUCTION_OTHER;
 	instruction->n_moved = integer && !indexed && word >> 30 == 3;
 	note_stack_access(word, offset, writes_back, writes_back && !field(word, 11, 1), instruction);
@@ -162,6 +165,9 @@ static void decode_memory(uint32_t word, struct wp_instruction *instruction)
 		bool vector = field(word, 26, 1);
 		int32_t scale = 4 << (vector ? word >> 30 : word >> 31);
 
+		instruction->writes =
+			instruction->loads && !vector ? bit_at(word, 0) | bit_at(word, 10) : 0;
+		instruction->steps = field(word, 23, 1) ? bit_at(word, 5) : 0;
 		instruction->n_moved = !vector && scale == 8 ? 2 : 0;
 		note_stack_access(word, (int32_t)signed_field(word, 15, 7) * scale, field(word, 23, 1),
 		                  field(word, 23, 2) == 1, instruction);
@@ -170,7 +176,10 @@ static void decode_memory(uint32_t word, struct wp_instruction *instruction)
 		instruction->writes = bit_at(word, 0);
 	} else if ((word & 0x3f000000) == 0x08000000 && (word & 0x00a00000) != 0x00800000) {
 		instruction->stores = instruction->atomic = true; /* stxr, cas */
+	} else if ((word & 0xbe800000) == 0x0c800000) { /* ld1 to ld4 and st1 to st4, post-indexed */
+		instruction->steps = bit_at(word, 5);
 	}
+	instruction->address_reads = instruction->reads;
 }
 
 /* adrp x16, PAGE; ldr x17, [x16, OFFSET]; add x16, x16, OFFSET; br x17 */

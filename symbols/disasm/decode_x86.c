@@ -96,6 +96,7 @@ static void note_operand(const ZydisDecodedOperand *operand, struct wp_instructi
 		instruction->writes |= written ? bit_of(operand->reg.value) : 0;
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->reads |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
+		instruction->address_reads |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
 		instruction->loads |= read;
 		instruction->stores |= written;
 		instruction->on_stack |= operand->mem.base == ZYDIS_REGISTER_RSP;
@@ -176,6 +177,8 @@ bool wp_decode_x86(const uint8_t *code, size_t size, struct wp_instruction *inst
 		note_operand(&operands[i], instruction);
 	instruction->atomic = instruction->stores && ((decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
 	                                              decoded.mnemonic == ZYDIS_MNEMONIC_XCHG);
+	if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP)
+		instruction->steps = instruction->address_reads;
 	note_stack_effect(decoded.mnemonic, operands, instruction);
 	return true;
 }

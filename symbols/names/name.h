@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbols/disasm/access.h"
 #include "symbols/disasm/spin.h"
 
 #define WP_MAX_NAME_DEPTH 48
@@ -23,6 +24,7 @@ struct wp_code_name {
 	uint64_t size;
 	bool unnamed; /* no symbol: the function is called MODULE+0xSTART, or [MODULE] */
 	struct wp_spin_evidence spin;
+	enum wp_access_kind access;
 	const char *callee; /* of a call through the PLT or GOT; else NULL */
 	/* The real function, then the inlined calls that lead from it to the address. At least one. */
 	unsigned depth;
@@ -37,6 +39,7 @@ static inline void wp_code_name_init(struct wp_code_name *name, const char *func
 	name->size = end - start;
 	name->unnamed = false;
 	name->spin = (struct wp_spin_evidence){0};
+	name->access = WP_ACCESS_KIND_NONE;
 	name->callee = NULL;
 	name->depth = 1;
 	name->places[0] = (struct wp_source_place){.function = function};

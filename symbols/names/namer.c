@@ -217,10 +217,12 @@ void wp_namer_name_function(struct wp_namer *namer, uint64_t address, bool call,
 	if (!name_go(namer, address, name) && !name_stub(namer, address, name) &&
 	    !name_symbol(namer, address, name))
 		name_stripped(namer, address, name);
-	if (call)
+	if (call) {
 		name->callee = namer->callee = find_callee(namer, address + 1);
-	else
+	} else {
 		name->spin = wp_spin_evidence_at(namer->binary, address, name->start);
+		name->access = wp_access_at(namer->binary, address, name->start);
+	}
 }
 
 void wp_namer_add_source(struct wp_namer *namer, uint64_t address, struct wp_code_name *name)

@@ -58,6 +58,14 @@ static void parse_options(struct call *call, char *options)
 			call->flags |= WP_FRAME_PAUSE;
 		else if (g_str_equal(option, "poll"))
 			call->flags |= WP_FRAME_POLL_LOOP;
+		else if (g_str_equal(option, "atomic"))
+			call->flags |= WP_FRAME_ATOMIC;
+		else if (g_str_equal(option, "store"))
+			call->flags |= WP_FRAME_STORE;
+		else if (g_str_equal(option, "load"))
+			call->flags |= WP_FRAME_LOAD;
+		else if (g_str_equal(option, "stream"))
+			call->flags |= WP_FRAME_STREAM;
 		else if (g_str_equal(option, "inlined"))
 			call->inlined = true;
 		else if (g_str_has_prefix(option, "callee="))

@@ -6,9 +6,12 @@
  *
  *   MODULE   a path, a library's name (put under /usr/lib), "[kernel]" or "[vdso]".
  *            The default is /usr/bin/app.
- *   NAME     "0x1234" is a function at that address with no symbol; "?" is a frame with no
- * location. OPTION   pause, poll    WP_FRAME_PAUSE, WP_FRAME_POLL_LOOP callee=NAME    the call goes
- * to NAME through the PLT inlined        the function was inlined into the one before it
+ *   NAME     "0x1234" is a function at that address with no symbol;
+ *            "?" is a frame with no location.
+ *   OPTION   pause, poll                   WP_FRAME_PAUSE, WP_FRAME_POLL_LOOP
+ *            atomic, store, load, stream   WP_FRAME_ATOMIC and so on
+ *            callee=NAME                   the call goes to NAME through the PLT
+ *            inlined                       the function was inlined into the one before it
  *
  * Every frame but the last has WP_FRAME_CALL. Equal text gives equal ids.
  */

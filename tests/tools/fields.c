@@ -105,8 +105,11 @@ static const struct name function_flags[] = {
 	{0},
 };
 static const struct name frame_flags[] = {
-	NAME(WP_FRAME_CALL),      NAME(WP_FRAME_CUT),         NAME(WP_FRAME_PAUSE),
-	NAME(WP_FRAME_POLL_LOOP), NAME(WP_FRAME_FILE_OFFSET), {0},
+	NAME(WP_FRAME_CALL),        NAME(WP_FRAME_CUT),
+	NAME(WP_FRAME_PAUSE),       NAME(WP_FRAME_POLL_LOOP),
+	NAME(WP_FRAME_FILE_OFFSET), NAME(WP_FRAME_ATOMIC),
+	NAME(WP_FRAME_STORE),       NAME(WP_FRAME_LOAD),
+	NAME(WP_FRAME_STREAM),      {0},
 };
 static const struct name object_kinds[] = {
 	NAME(WP_OBJECT_FUTEX),

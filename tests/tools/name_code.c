@@ -1,7 +1,7 @@
 /* `name_code FILE [FUNCTION]` names every instruction of a file's .text and PLT, or of one
  * function, as if a sample had hit it. A line is "ADDRESS OUTER@LINE;INLINED@LINE", then "pause",
- * "poll", "callee=NAME", and "cfa=REGISTER+OFFSET" or "entry" (from the unwind rule) where they
- * apply. */
+ * "poll", "callee=NAME", "access=KIND", and "cfa=REGISTER+OFFSET" or "entry" (from the unwind rule)
+ * where they apply. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +13,7 @@
 static void print_instruction(struct wp_namer *namer, struct wp_code_module *module,
                               const struct wp_instruction *instruction, const char *function)
 {
+	static const char *const accesses[] = {NULL, "atomic", "store", "load", "stream"};
 	bool call = instruction->kind == WP_INSTRUCTION_CALL;
 	uint64_t address = instruction->address + (call ? instruction->size - 1 : 0);
 	struct wp_code_name name;
@@ -27,6 +28,8 @@ static void print_instruction(struct wp_namer *namer, struct wp_code_module *mod
 	printf("%s%s", name.spin.pause ? " pause" : "", name.spin.poll_loop ? " poll" : "");
 	if (name.callee)
 		printf(" callee=%s", name.callee);
+	if (name.access)
+		printf(" access=%s", accesses[name.access]);
 
 	const struct wp_rule *rule = wp_module_site(module, instruction->address, false)->rule;
 
