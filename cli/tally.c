@@ -1,7 +1,8 @@
 #include "cli/tally.h"
 
 #include "cli/session.h"
-#include "views/tally.h"
+#include "views/json/counters.h"
+#include "views/text/counters.h"
 
 #define DEFAULT_LIMIT 15
 

@@ -1,7 +1,8 @@
 /* wallprof annotate */
 #include "cli/lookup.h"
 #include "cli/session.h"
-#include "views/annotation.h"
+#include "views/json/annotation.h"
+#include "views/text/annotation.h"
 
 #define DEFAULT_CONTEXT 3
 

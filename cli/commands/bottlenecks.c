@@ -1,6 +1,7 @@
 /* wallprof bottlenecks */
-#include "views/bottlenecks.h"
+#include "views/json/bottlenecks.h"
 #include "cli/session.h"
+#include "views/text/bottlenecks.h"
 
 #define DEFAULT_LIMIT 5
 

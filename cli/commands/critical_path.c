@@ -1,7 +1,8 @@
 /* wallprof critical-path */
 #include "cli/lookup.h"
 #include "cli/session.h"
-#include "views/path_view.h"
+#include "views/json/path.h"
+#include "views/text/path.h"
 
 #define DEFAULT_LIMIT 10
 

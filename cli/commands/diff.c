@@ -2,7 +2,8 @@
 #include <math.h>
 
 #include "cli/session.h"
-#include "views/diff_view.h"
+#include "views/json/diff.h"
+#include "views/text/diff.h"
 
 #define DEFAULT_LIMIT 10
 

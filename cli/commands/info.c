@@ -1,6 +1,7 @@
 /* wallprof info */
-#include "views/info.h"
+#include "views/json/info.h"
 #include "cli/session.h"
+#include "views/text/info.h"
 
 static int run_info(int argc, char **argv)
 {

@@ -6,7 +6,8 @@
 #include "cli/progress.h"
 #include "cli/replacement.h"
 #include "collector/launch/destination.h"
-#include "views/cluster.h"
+#include "views/json/cluster.h"
+#include "views/text/cluster.h"
 
 static void add_file(struct wp_mpi_job *job, const char *path)
 {

@@ -1,6 +1,7 @@
 /* wallprof ranks */
 #include "cli/session.h"
-#include "views/cluster.h"
+#include "views/json/cluster.h"
+#include "views/text/cluster.h"
 
 #define DEFAULT_LIMIT 16
 

@@ -1,7 +1,8 @@
 /* wallprof regions */
-#include "views/regions.h"
+#include "views/json/regions.h"
 #include "cli/lookup.h"
 #include "cli/session.h"
+#include "views/text/regions.h"
 
 #define DEFAULT_LIMIT 20
 #define DEFAULT_PATHS 3

@@ -1,6 +1,7 @@
 /* wallprof report */
-#include "views/report.h"
+#include "views/json/report.h"
 #include "cli/session.h"
+#include "views/text/report.h"
 
 enum {
 	DEFAULT_LIMIT = 20

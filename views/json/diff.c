@@ -1,4 +1,4 @@
-#include "views/diff_view.h"
+#include "views/json/diff.h"
 
 static json_t *totals_json(const struct wp_diff_totals *totals)
 {

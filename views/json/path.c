@@ -1,6 +1,6 @@
+#include "views/json/path.h"
 #include "analysis/summary/files.h"
 #include "views/format/command_line.h"
-#include "views/path_view.h"
 
 static json_t *reason_or_null(enum wp_reason reason)
 {

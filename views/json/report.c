@@ -1,6 +1,7 @@
 /* A tree is written as a list in depth-first order, since parsers limit how deeply JSON may nest.
  */
-#include "views/report.h"
+#include "views/json/report.h"
+#include "views/format/costs.h"
 
 /* Where the rows of a list go: straight to the output, or into a group's array. */
 struct sink {

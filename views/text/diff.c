@@ -1,4 +1,4 @@
-#include "views/diff_view.h"
+#include "views/text/diff.h"
 
 #include <math.h>
 

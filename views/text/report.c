@@ -1,4 +1,5 @@
-#include "views/report.h"
+#include "views/text/report.h"
+#include "views/format/costs.h"
 
 #include <string.h>
 

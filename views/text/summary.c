@@ -1,7 +1,7 @@
 #include "views/text/summary.h"
 
+#include "views/format/activity.h"
 #include "views/format/command_line.h"
-#include "views/path_view.h"
 
 #define TOP_ROWS 3
 #define NAME_COLUMNS 40

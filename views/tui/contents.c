@@ -1,6 +1,7 @@
 /* What the text tabs say. */
-#include "views/listing.h"
+#include "views/format/costs.h"
 #include "views/text/advice.h"
+#include "views/text/annotation.h"
 #include "views/tui/ui.h"
 
 enum {

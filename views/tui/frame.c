@@ -1,8 +1,8 @@
 /* The layout, and the lines around the timeline and the pane. */
 #include <string.h>
 
+#include "views/content/info.h"
 #include "views/format/costs.h"
-#include "views/info.h"
 #include "views/tui/ui.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "views/format/table.h"
-#include "views/tally.h"
+#include "views/text/counters.h"
 
 #define FULL_COVERAGE 0.995
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/summary/lines.h"
-#include "views/format/costs.h"
 
 enum wp_entry_kind {
 	WP_ENTRY_FILE, /* `text` is its path, or "" for code with no line information */
@@ -28,8 +27,3 @@ struct wp_listing_options {
 /* Entries (struct wp_entry), which borrow from the `lines` of wp_lines_of(). */
 GArray *wp_listing_new(const struct wp_run *run, const GArray *lines,
                        const struct wp_listing_options *options);
-
-/* Shares are of `whole`. */
-void wp_listing_print(const struct wp_term *term, const GArray *listing,
-                      const struct wp_cost *whole);
-void wp_listing_json(struct wp_json *json, const GArray *listing);

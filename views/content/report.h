@@ -1,8 +1,8 @@
-/* Call trees as tables and as JSON. */
+/* What `report` shows, as text or as JSON. */
 #pragma once
 
+#include "analysis/explore/outline.h"
 #include "analysis/summary/split.h"
-#include "views/format/costs.h"
 
 struct wp_report {
 	const struct wp_run *run;
@@ -14,10 +14,6 @@ struct wp_report {
 	unsigned limit;   /* the most functions or groups in one list; UINT32_MAX for all */
 	double min_share; /* rows of a tree below this part of the whole are left out */
 };
-
-void wp_report_print(const struct wp_term *term, const struct wp_report *report);
-/* Lists every function and group, whatever the limit. */
-void wp_report_json(struct wp_json *json, const struct wp_report *report);
 
 /* Whether a row of a tree reaches the report's least share. */
 static inline bool wp_report_shows(const struct wp_report *report, const struct wp_outline *outline,

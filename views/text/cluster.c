@@ -1,19 +1,12 @@
-#include "views/cluster.h"
+#include "views/text/cluster.h"
 
 #include <math.h>
 
+#include "views/content/info.h"
 #include "views/format/table.h"
 
 #define MAX_HOST_ROWS 16
 #define MIN_BLAME 0.05 /* the share of a call's wait from which a rank is named */
-
-static const char *host_of(const struct wp_run *run, const struct wp_rank *rank)
-{
-	const struct wp_tables *tables = run->tables;
-	uint32_t host = tables->processes[run->threads[rank->thread].process].host;
-
-	return host ? tables->strings[host] : wp_tables_property(tables, WP_PROP_HOST) ?: "";
-}
 
 static int most_on_path_first(const void *left, const void *right)
 {
@@ -42,7 +35,7 @@ static void print_ranks(const struct wp_term *term, const struct wp_run *run,
 		const struct wp_rank *rank = &g_array_index(order, struct wp_rank, i);
 
 		wp_table_cell(table, WP_ACCENT, "%u", rank->number);
-		wp_table_cell(table, WP_PLAIN, "%s", host_of(run, rank));
+		wp_table_cell(table, WP_PLAIN, "%s", wp_info_host(run, rank->thread));
 		wp_table_cell(table, WP_BOLD, "%s", wp_share(rank->path, (double)run->wall).text);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_duration(rank->work).text);
 		wp_table_cell(table, WP_GOOD, "%s",
@@ -108,46 +101,6 @@ void wp_mpi_ranks_print(const struct wp_term *term, const struct wp_run *run,
 	}
 }
 
-static json_t *site_json(const struct wp_run *run, const struct wp_mpi_ranks *ranks,
-                         const struct wp_mpi_site *site)
-{
-	uint32_t id = run->calls.nodes[site->entry].parent;
-	const struct wp_node *caller = &run->calls.nodes[id];
-	const struct wp_rank *late = &g_array_index(ranks->ranks, struct wp_rank, site->late_rank);
-
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "name",
-	                 wp_json_text(wp_mpi_call_name(&run->calls, site->entry)), "caller",
-	                 wp_json_text(wp_calls_function(&run->calls, id)->name), "file",
-	                 wp_json_text(caller->file), "line", (json_int_t)caller->line, "wait_ns",
-	                 wp_json_ns(site->wait), "min_wait_ns", wp_json_ns(site->least), "max_wait_ns",
-	                 wp_json_ns(site->most), "late_rank",
-	                 site->late_wait > 0 ? json_integer(late->number) : json_null(),
-	                 "late_rank_wait_ns", wp_json_ns(site->late_wait));
-}
-
-void wp_mpi_ranks_put_json(struct wp_json *json, const struct wp_run *run,
-                           const struct wp_mpi_ranks *ranks)
-{
-	wp_json_begin_array(json, "ranks");
-	for (guint i = 0; i < ranks->ranks->len; i++) {
-		const struct wp_rank *rank = &g_array_index(ranks->ranks, struct wp_rank, i);
-
-		wp_json_append(json,
-		               json_pack("{s:I, s:o, s:I, s:o, s:o, s:o, s:o}", "rank",
-		                         (json_int_t)rank->number, "host", wp_json_text(host_of(run, rank)),
-		                         "pid", (json_int_t)run->threads[rank->thread].pid, "work_ns",
-		                         wp_json_ns(rank->work), "wait_ns", wp_json_ns(rank->wait),
-		                         "caused_wait_ns", wp_json_ns(rank->caused), "path_ns",
-		                         wp_json_ns(rank->path)));
-	}
-	wp_json_end_array(json);
-	wp_json_begin_array(json, "calls");
-	for (guint i = 0; i < ranks->sites->len; i++)
-		wp_json_append(json,
-		               site_json(run, ranks, &g_array_index(ranks->sites, struct wp_mpi_site, i)));
-	wp_json_end_array(json);
-}
-
 void wp_mpi_job_print(const struct wp_term *term, const struct wp_mpi_job *job)
 {
 	static const struct wp_column columns[] = {
@@ -181,27 +134,4 @@ void wp_mpi_job_print(const struct wp_term *term, const struct wp_mpi_job *job)
 		                  wp_duration(job->start_spread_ns).text);
 	for (guint i = 0; i < job->notes->len; i++)
 		wp_term_paragraph(term, WP_WARNING, 0, "%s", (const char *)job->notes->pdata[i]);
-}
-
-void wp_mpi_job_put_json(struct wp_json *json, const struct wp_mpi_job *job)
-{
-	g_autofree char *missing = wp_mpi_job_missing_ranks(job);
-
-	wp_json_put(json, "alignment", json_string(wp_alignment_names[job->alignment]));
-	wp_json_put(json, "missing_ranks", json_string(missing));
-	wp_json_begin_array(json, "caveats");
-	for (guint i = 0; i < job->notes->len; i++)
-		wp_json_append(json, wp_json_text(job->notes->pdata[i]));
-	wp_json_end_array(json);
-	wp_json_begin_array(json, "hosts");
-	for (guint i = 0; i < job->hosts->len; i++) {
-		const struct wp_host *host = &g_array_index(job->hosts, struct wp_host, i);
-
-		wp_json_append(json,
-		               json_pack("{s:o, s:o, s:I, s:o, s:o}", "name", wp_json_text(host->name),
-		                         "file", wp_json_text(host->file), "ranks",
-		                         (json_int_t)host->n_ranks, "offset_ns",
-		                         wp_json_ns(host->offset_ns), "drift", wp_json_real(host->drift)));
-	}
-	wp_json_end_array(json);
 }

@@ -1,9 +1,7 @@
-/* What changed between two runs, as text and as JSON. */
+/* What `diff` shows, as text or as JSON. */
 #pragma once
 
 #include "analysis/summary/diff.h"
-#include "views/format/json.h"
-#include "views/format/term.h"
 
 struct wp_diff_view {
 	const struct wp_diff *diff;
@@ -16,7 +14,3 @@ static inline const char *wp_side_name(enum wp_side side)
 {
 	return side == WP_OLD ? "old" : "new";
 }
-
-/* Shows `limit` functions. */
-void wp_diff_print(const struct wp_term *term, const struct wp_diff_view *view, uint32_t limit);
-void wp_diff_put_json(struct wp_json *json, const struct wp_diff_view *view);

@@ -1,16 +1,12 @@
-#include "views/listing.h"
+#include "views/content/listing.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-#include "views/format/table.h"
 
 enum {
 	LARGEST_SOURCE = 64 << 20,
 	TAB_WIDTH = 4
 };
-
-static const double HOT_SHARE = 0.05;
 
 /* The path comes from the recording, and may name a device or a pipe. */
 static bool is_source(const char *path, struct stat *status)
@@ -130,71 +126,4 @@ GArray *wp_listing_new(const struct wp_run *run, const GArray *lines,
 		add_file(listing, run, all + first, end - first, options);
 	}
 	return listing;
-}
-
-static void add_line(struct wp_table *table, const struct wp_term *term,
-                     const struct wp_entry *entry, const struct wp_cost *whole)
-{
-	static const struct wp_line none;
-	const struct wp_cost *total = &(entry->cost ?: &none)->total;
-	double self = (entry->cost ?: &none)->self.wall;
-	bool hot = total->wall > HOT_SHARE * whole->wall || total->path > HOT_SHARE * whole->path;
-	enum wp_style style = hot ? WP_WARNING : WP_PLAIN;
-	wp_table_cell(table, style, "%s", entry->cost ? wp_duration(total->wall).text : "");
-	for (int weight = WP_WEIGHT_WALL; weight <= WP_WEIGHT_CPU; weight++)
-		wp_table_cell(table, style, "%s",
-		              entry->cost ? wp_cost_share(total, whole, weight).text : "");
-	wp_table_cell(table, WP_DIM, "%s", self >= 0.5 ? wp_share(self, whole->wall).text : "");
-	if (entry->kind == WP_ENTRY_GAP)
-		wp_table_cell(table, WP_DIM, "%s", wp_term_glyph(term, "⋮", ":"));
-	else
-		wp_table_cell(table, WP_DIM, entry->line ? "%u" : "?", entry->line);
-	wp_table_cell(table, hot ? WP_BOLD : WP_PLAIN, "%s", entry->text ?: "");
-}
-
-void wp_listing_print(const struct wp_term *term, const GArray *listing,
-                      const struct wp_cost *whole)
-{
-	static const struct wp_column columns[] = {
-		{"Time", WP_COLUMN_NUMBER, false}, {"Wall", WP_COLUMN_NUMBER, false},
-		{"Path", WP_COLUMN_NUMBER, false}, {"CPU", WP_COLUMN_NUMBER, false},
-		{"Self", WP_COLUMN_NUMBER, true},  {"Line", WP_COLUMN_NUMBER, false},
-		{NULL, WP_COLUMN_TEXT, false},
-	};
-	const struct wp_entry *entries = (const struct wp_entry *)(void *)listing->data;
-	for (unsigned i = 0; i < listing->len;) {
-		g_autofree char *path = wp_term_fit_path(term, entries[i].text, term->width);
-		wp_term_print(term, WP_ACCENT, "\n%s\n", *path ? path : "Unknown file");
-		g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
-		for (i++; i < listing->len && entries[i].kind != WP_ENTRY_FILE; i++) {
-			if (entries[i].kind == WP_ENTRY_NOTE)
-				wp_term_paragraph(term, WP_WARNING, 0, "%s", entries[i].text);
-			else
-				add_line(table, term, &entries[i], whole);
-		}
-		wp_table_print(table, 0);
-	}
-}
-
-void wp_listing_json(struct wp_json *json, const GArray *listing)
-{
-	json_t *notes = json_array();
-	const char *file = "";
-	wp_json_begin_array(json, "lines");
-	for (unsigned i = 0; i < listing->len; i++) {
-		const struct wp_entry *entry = &g_array_index(listing, struct wp_entry, i);
-		if (entry->kind == WP_ENTRY_FILE)
-			file = entry->text;
-		if (entry->kind == WP_ENTRY_NOTE)
-			json_array_append_new(notes, json_pack("{so so}", "file", wp_json_text(file), "note",
-			                                       wp_json_text(entry->text)));
-		if (!entry->cost)
-			continue;
-		json_t *line = json_pack("{so sI so}", "file", wp_json_text(file), "line",
-		                         (json_int_t)entry->line, "text", wp_json_text(entry->text));
-		wp_json_add_cost(line, "self", &entry->cost->self);
-		wp_json_append(json, wp_json_add_cost(line, "total", &entry->cost->total));
-	}
-	wp_json_end_array(json);
-	wp_json_put(json, "source_notes", notes);
 }

@@ -1,4 +1,4 @@
-/* Counted events and page faults, for people and as JSON. */
+/* Counted events and page faults, for a terminal. */
 #pragma once
 
 #include "analysis/summary/tally.h"
@@ -10,8 +10,3 @@ void wp_tally_print_totals(const struct wp_term *term, const struct wp_run *run,
 /* At most `limit` rows, in the scope that sorts them. */
 void wp_tally_print_rows(const struct wp_term *term, const struct wp_run *run,
                          const struct wp_tally *tally, unsigned limit);
-
-/* These add members to an open object. */
-void wp_tally_put_totals(struct wp_json *json, const struct wp_tally *tally);
-void wp_tally_put_rows(struct wp_json *json, const char *key, const struct wp_run *run,
-                       const struct wp_tally *tally);

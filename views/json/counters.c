@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "views/format/costs.h"
-#include "views/tally.h"
+#include "views/json/counters.h"
 
 static json_t *figures_json(const struct wp_tally *tally, const struct wp_figures *figures)
 {

@@ -1,43 +1,15 @@
-#include "views/info.h"
+#include "views/text/info.h"
 
 #include <string.h>
 #include <sys/wait.h>
 
+#include "views/content/info.h"
 #include "views/format/table.h"
 
 enum {
 	LABEL_WIDTH = 16,
 	LISTED_MARKS = 20
 };
-
-static const char *const loss_keys[WP_LOSS_COUNT] = {"scheduler", "samples", "stacks",
-                                                     "mappings",  "program", "regions"};
-
-static const char *property(const struct wp_run *run, const char *key)
-{
-	return wp_tables_property(run->tables, key);
-}
-
-static bool is_aligned(const struct wp_run *run)
-{
-	return run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED;
-}
-
-static const char *clock_name(const struct wp_run *run)
-{
-	return run->clock ? run->tables->strings[run->tables->counters[run->clock].name] : NULL;
-}
-
-static uint64_t lost_events(const struct wp_quality *quality)
-{
-	return quality->lost[WP_LOSS_SCHEDULER] + quality->lost[WP_LOSS_SAMPLES];
-}
-
-char *wp_info_command(const struct wp_run *run)
-{
-	char *command = g_strdup(property(run, WP_PROP_COMMAND) ?: "");
-	return g_strdelimit(command, (char[]){WP_ARGUMENT_SEPARATOR, '\0'}, ' ');
-}
 
 G_GNUC_PRINTF(4, 5)
 static void fact(const struct wp_term *term, const char *label, enum wp_style style,
@@ -68,7 +40,7 @@ static void print_run(const struct wp_term *term, const struct wp_run *run,
 	int status = run->exit_status;
 	wp_term_print(term, WP_BOLD, "Run\n");
 	fact(term, "Command", WP_PLAIN, "%s", command);
-	fact(term, "Started", WP_PLAIN, "%s", property(run, WP_PROP_STARTED) ?: "");
+	fact(term, "Started", WP_PLAIN, "%s", wp_tables_property(run->tables, WP_PROP_STARTED) ?: "");
 	fact(term, "Wall time", WP_PLAIN, "%s", wp_duration((double)run->wall).text);
 	if (status == -1)
 		fact(term, "Ended", WP_PLAIN, "not while it was recorded");
@@ -84,11 +56,12 @@ static void print_run(const struct wp_term *term, const struct wp_run *run,
 	     wp_mean_parallelism(run));
 	fact(term, "CPUs", WP_PLAIN, run->cpu_list && *run->cpu_list ? "%u (%s)" : "%u", run->cpus,
 	     run->cpu_list);
-	fact(term, "Processor", WP_PLAIN, "%s", property(run, WP_PROP_CPU_MODEL) ?: "");
-	fact(term, "Host", WP_PLAIN, "%s", property(run, WP_PROP_HOST) ?: "");
-	if (property(run, WP_PROP_KERNEL))
-		fact(term, "Kernel", WP_PLAIN, "%s %s", property(run, WP_PROP_KERNEL),
-		     property(run, WP_PROP_ARCH) ?: "");
+	fact(term, "Processor", WP_PLAIN, "%s",
+	     wp_tables_property(run->tables, WP_PROP_CPU_MODEL) ?: "");
+	fact(term, "Host", WP_PLAIN, "%s", wp_tables_property(run->tables, WP_PROP_HOST) ?: "");
+	if (wp_tables_property(run->tables, WP_PROP_KERNEL))
+		fact(term, "Kernel", WP_PLAIN, "%s %s", wp_tables_property(run->tables, WP_PROP_KERNEL),
+		     wp_tables_property(run->tables, WP_PROP_ARCH) ?: "");
 }
 
 static void add_time(struct wp_table *table, const struct wp_term *term, const char *state,
@@ -173,12 +146,14 @@ void wp_info_print(const struct wp_term *term, const char *file, const struct wp
 	wp_term_print(term, WP_BOLD, "\nRecording\n");
 	fact(term, "File", WP_PLAIN, "%s (%s bytes, format %u)", file,
 	     wp_count(quality->file_bytes).text, quality->version);
-	fact(term, "Backend", WP_PLAIN, "%s", property(run, WP_PROP_BACKEND) ?: "unknown");
+	fact(term, "Backend", WP_PLAIN, "%s",
+	     wp_tables_property(run->tables, WP_PROP_BACKEND) ?: "unknown");
 	fact(term, "Events", WP_PLAIN, "%s", wp_count(quality->events).text);
 	if (run->clock && run->sample_period)
 		fact(term, "Samples", WP_PLAIN, "%s of %s, one for each %s on a CPU%s",
-		     wp_count(quality->samples).text, clock_name(run),
-		     wp_duration((double)run->sample_period).text, is_aligned(run) ? ", aligned" : "");
+		     wp_count(quality->samples).text, wp_info_clock_name(run),
+		     wp_duration((double)run->sample_period).text,
+		     wp_info_is_aligned(run) ? ", aligned" : "");
 	else
 		fact(term, "Samples", WP_PLAIN, "%s", wp_count(quality->samples).text);
 	fact(term, "Stacks", WP_PLAIN, quality->stacks ? "%s, of which %s (%s) are complete" : "%s",
@@ -188,73 +163,4 @@ void wp_info_print(const struct wp_term *term, const char *file, const struct wp
 	     wp_count(quality->observed_edges).text, wp_count(quality->inferred_edges).text,
 	     wp_count(quality->unresolved_spins).text);
 	print_losses(term, run);
-}
-
-static void put_count(struct wp_json *json, const char *key, uint64_t count)
-{
-	wp_json_put(json, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
-}
-
-static void put_run(struct wp_json *json, const struct wp_run *run, const struct wp_census *census)
-{
-	static const char *const properties[] = {WP_PROP_BACKEND, WP_PROP_STARTED, WP_PROP_HOST,
-	                                         WP_PROP_KERNEL,  WP_PROP_ARCH,    WP_PROP_CPU_MODEL};
-	g_auto(GStrv) command =
-		g_strsplit(property(run, WP_PROP_COMMAND) ?: "", (char[]){WP_ARGUMENT_SEPARATOR, '\0'}, -1);
-	int status = run->exit_status;
-	bool ended = status != -1, killed = ended && WIFSIGNALED(status);
-	wp_json_put(json, "command", wp_json_texts(command));
-	wp_json_put(json, "exit_code",
-	            ended && !killed ? json_integer(WEXITSTATUS(status)) : json_null());
-	wp_json_put(json, "signal", killed ? json_integer(WTERMSIG(status)) : json_null());
-	for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
-		wp_json_put(json, properties[i], wp_json_text(property(run, properties[i])));
-	put_count(json, "cpus", run->cpus);
-	wp_json_put(json, "cpu_list", wp_json_text(run->cpu_list));
-	put_count(json, "threads", census->threads);
-	put_count(json, "processes", census->processes);
-	wp_json_put(json, "parallelism", wp_json_real(wp_mean_parallelism(run)));
-
-	json_t *states = json_object();
-	for (int state = 0; state < WP_UNKNOWN; state++) {
-		g_autofree char *key = g_strconcat(wp_state_name(state), "_ns", NULL);
-		json_object_set_new(states, key, json_integer((json_int_t)census->state_ns[state]));
-	}
-	wp_json_put(json, "thread_time", states);
-
-	wp_json_begin_array(json, "marks");
-	for (uint32_t i = 0; i < run->n_marks; i++)
-		wp_json_append(json, json_pack("{so sI}", "name",
-		                               wp_json_text(run->tables->strings[run->marks[i].id]),
-		                               "time_ns", (json_int_t)run->marks[i].time));
-	wp_json_end_array(json);
-}
-
-void wp_info_json(struct wp_json *json, const struct wp_run *run, const struct wp_census *census)
-{
-	const struct wp_quality *quality = &run->quality;
-	put_run(json, run, census);
-	wp_json_put(json, "recorder_version", wp_json_text(property(run, WP_PROP_VERSION)));
-	put_count(json, "format_version", quality->version);
-	put_count(json, "file_bytes", quality->file_bytes);
-	put_count(json, "events", quality->events);
-	put_count(json, "samples", quality->samples);
-	wp_json_put(json, "sample_event", wp_json_text(clock_name(run)));
-	put_count(json, "sample_period_ns", run->sample_period);
-	wp_json_put(json, "samples_aligned", json_boolean(is_aligned(run)));
-	put_count(json, "stacks", quality->stacks);
-	put_count(json, "complete_stacks", quality->complete_stacks);
-	put_count(json, "observed_edges", quality->observed_edges);
-	put_count(json, "inferred_edges", quality->inferred_edges);
-	put_count(json, "unresolved_spins", quality->unresolved_spins);
-	put_count(json, "lost_events", lost_events(quality));
-	json_t *lost = json_object();
-	for (int kind = 0; kind < WP_LOSS_COUNT; kind++)
-		json_object_set_new(lost, loss_keys[kind],
-		                    json_integer((json_int_t)MIN(quality->lost[kind], INT64_MAX)));
-	wp_json_put(json, "lost", lost);
-	put_count(json, "unknown_ns", quality->unknown_ns);
-	put_count(json, "paused_ns", quality->paused_ns);
-	put_count(json, "damaged_chunks", quality->damaged_chunks);
-	wp_json_put(json, "truncated", json_boolean(quality->truncated));
 }
