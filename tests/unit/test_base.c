@@ -22,10 +22,10 @@ WP_DEFINE_HEAP(items, struct item, key)
 static struct items random_items(uint32_t seed, uint32_t count, int32_t disorder)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	struct items items = {0};
+	struct items made = {0};
 	for (uint32_t i = 0; i < count; i++)
-		items_add(&items, (struct item){i, i / 2 + g_rand_int_range(random, 0, disorder)});
-	return items;
+		items_add(&made, (struct item){i, i / 2 + g_rand_int_range(random, 0, disorder)});
+	return made;
 }
 
 static void sorting_is_stable_and_keeps_every_element(void **state G_GNUC_UNUSED)
