@@ -14,8 +14,8 @@ void wp_cli_print_summary(const char *path)
 		return;
 	}
 	g_autoptr(WpPath) critical = wp_path_new(run);
-	g_autoptr(WpDigest) digest = wp_digest_new(run, critical, NULL);
+	g_autoptr(WpPathBreakdown) breakdown = wp_path_breakdown_new(run, critical, NULL);
 	struct wp_term term = wp_term_for(stderr);
 	wp_progress_end();
-	wp_summary_print(&term, run, digest, g_str_equal(path, WP_DEFAULT_RECORDING) ? NULL : path);
+	wp_summary_print(&term, run, breakdown, g_str_equal(path, WP_DEFAULT_RECORDING) ? NULL : path);
 }

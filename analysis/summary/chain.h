@@ -1,7 +1,7 @@
 /* The critical path as a short story: who held it in turn, with repeats folded. */
 #pragma once
 
-#include "analysis/summary/digest.h"
+#include "analysis/summary/path_breakdown.h"
 
 #define WP_STEP_TOP 3
 

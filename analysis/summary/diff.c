@@ -4,7 +4,7 @@
 
 #include "analysis/profile/places.h"
 
-struct tally {
+struct side_sums {
 	const struct wp_run *run;
 	struct wp_diff_totals *totals;
 	struct wp_cost *own; /* by function */
@@ -13,9 +13,9 @@ struct tally {
 static void add_cost(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, uint32_t stack,
                      const struct wp_cost *cost, void *context)
 {
-	struct tally *tally = context;
-	struct wp_diff_totals *totals = tally->totals;
-	wp_cost_add(&tally->own[wp_owner_function(tally->run, stack)], cost);
+	struct side_sums *sums = context;
+	struct wp_diff_totals *totals = sums->totals;
+	wp_cost_add(&sums->own[wp_owner_function(sums->run, stack)], cost);
 	totals->wall += cost->wall;
 	totals->work += cost->cpu - cost->spin;
 	totals->path[span->state] += cost->path;
@@ -51,7 +51,7 @@ static void add_side(const struct wp_diff_input *input, enum wp_side side,
 	const struct wp_calls *calls = &input->run->calls;
 	g_autofree struct wp_cost *own = g_new0(struct wp_cost, calls->n_functions);
 	wp_costs_visit(input->run, input->path, input->filter, add_cost,
-	               &(struct tally){input->run, totals, own});
+	               &(struct side_sums){input->run, totals, own});
 	totals->parallelism = totals->wall > 0 ? totals->work / totals->wall : 0;
 	for (uint32_t f = 0; f < calls->n_functions; f++) {
 		if (own[f].wall + own[f].path + own[f].cpu <= 0)

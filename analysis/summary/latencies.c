@@ -1,10 +1,10 @@
 #include "analysis/summary/latencies.h"
 
 #include "analysis/profile/places.h"
-#include "analysis/summary/digest.h"
+#include "analysis/summary/path_breakdown.h"
 #include "base/keys.h"
 
-struct tally {
+struct event_counts {
 	GArray *lengths; /* NULL until the region has a selected visit */
 	struct wp_latency latency;
 };
@@ -19,17 +19,17 @@ static bool is_selected(const struct wp_visit *visit, const struct wp_profile *p
 	       (!filter->stacks || filter->stacks[visit->node] || cost->cpu + cost->off_cpu > 0);
 }
 
-static void add_visit(struct tally *tally, const struct wp_visit *visit)
+static void add_visit(struct event_counts *event_counts, const struct wp_visit *visit)
 {
-	struct wp_latency *latency = &tally->latency;
+	struct wp_latency *latency = &event_counts->latency;
 	uint64_t length = visit->end - visit->start;
 
-	tally->lengths = tally->lengths ?: g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	event_counts->lengths = event_counts->lengths ?: g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	if (!visit->whole) {
 		latency->partial++;
 		return;
 	}
-	g_array_append_val(tally->lengths, length);
+	g_array_append_val(event_counts->lengths, length);
 	latency->count++;
 	latency->sum += length;
 	if (!latency->slowest || length > latency->max) {
@@ -66,7 +66,7 @@ GArray *wp_latencies_new(const struct wp_run *run, const struct wp_profile *prof
 
 	if (!run->regions)
 		return latencies;
-	g_autofree struct tally *tallies = g_new0(struct tally, run->calls.n_functions);
+	g_autofree struct event_counts *tallies = g_new0(struct event_counts, run->calls.n_functions);
 	for (guint i = 0; i < run->regions->visits->len; i++) {
 		const struct wp_visit *visit = &g_array_index(run->regions->visits, struct wp_visit, i);
 

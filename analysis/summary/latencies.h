@@ -23,7 +23,7 @@ GArray *wp_latencies_new(const struct wp_run *run, const struct wp_profile *prof
 struct wp_delay {
 	uint64_t ns;
 	uint32_t thread, function;
-	unsigned activity; /* see analysis/summary/digest.h */
+	unsigned activity; /* see analysis/summary/path_breakdown.h */
 };
 
 /* The critical path back from the end of a visit to its start. */

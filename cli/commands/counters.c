@@ -1,5 +1,5 @@
 /* wallprof counters */
-#include "cli/tally.h"
+#include "cli/event_counts.h"
 
 static int run_counters(int argc, char **argv)
 {
@@ -12,7 +12,7 @@ static int run_counters(int argc, char **argv)
 					"wallprof counters --by line --function solve",
 	};
 
-	return wp_cli_tally(usage, false, argc, argv);
+	return wp_cli_event_counts(usage, false, argc, argv);
 }
 
 WP_CLI_COMMAND(.name = "counters", .summary = "Show counters, IPC and miss rates by function",

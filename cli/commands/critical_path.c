@@ -58,10 +58,11 @@ static int run_critical_path(int argc, char **argv)
 		                    "Use 'wallprof report', or record again with the bpf backend.",
 		                    session->input);
 
-	g_autoptr(WpDigest) digest = wp_digest_new(session->run, session->path, &session->filter);
+	g_autoptr(WpPathBreakdown) breakdown =
+		wp_path_breakdown_new(session->run, session->path, &session->filter);
 	g_autoptr(GArray) chain =
 		wp_chain_new(session->run, session->path, &session->filter, session->limit);
-	struct wp_path_view view = {session->run, session->path, &session->filter, digest, chain};
+	struct wp_path_view view = {session->run, session->path, &session->filter, breakdown, chain};
 	if (session->json) {
 		struct wp_json json = wp_session_begin_json(session);
 

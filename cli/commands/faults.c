@@ -1,5 +1,5 @@
 /* wallprof faults */
-#include "cli/tally.h"
+#include "cli/event_counts.h"
 
 static int run_faults(int argc, char **argv)
 {
@@ -12,7 +12,7 @@ static int run_faults(int argc, char **argv)
 					"wallprof faults --by stack",
 	};
 
-	return wp_cli_tally(usage, true, argc, argv);
+	return wp_cli_event_counts(usage, true, argc, argv);
 }
 
 WP_CLI_COMMAND(.name = "faults", .summary = "Show page faults by function, stack and mapping",

@@ -17,14 +17,15 @@ static int run_info(int argc, char **argv)
 	if (!wp_session_load(session, &error))
 		return wp_cli_fail(error);
 
-	struct wp_census census = wp_census_of(session->run, session->path, &session->filter);
+	struct wp_thread_times times =
+		wp_thread_times_of(session->run, session->path, &session->filter);
 	if (session->json) {
 		struct wp_json json = wp_session_begin_json(session);
-		wp_info_json(&json, session->run, &census);
+		wp_info_json(&json, session->run, &times);
 		wp_json_end(&json);
 	} else {
 		wp_session_print_notes(session);
-		wp_info_print(&session->term, session->input, session->run, &census);
+		wp_info_print(&session->term, session->input, session->run, &times);
 	}
 	return WP_EXIT_OK;
 }

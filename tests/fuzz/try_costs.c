@@ -4,15 +4,15 @@
 #include "analysis/explore/activity.h"
 #include "analysis/explore/moment.h"
 #include "analysis/explore/outline.h"
-#include "analysis/summary/census.h"
 #include "analysis/summary/chain.h"
 #include "analysis/summary/diff.h"
+#include "analysis/summary/event_counts.h"
 #include "analysis/summary/files.h"
 #include "analysis/summary/latencies.h"
 #include "analysis/summary/lines.h"
 #include "analysis/summary/phases.h"
 #include "analysis/summary/split.h"
-#include "analysis/summary/tally.h"
+#include "analysis/summary/thread_times.h"
 #include "tests/support/promises.h"
 
 #define COLUMNS 7
@@ -27,20 +27,21 @@ static void open_rows(const struct wp_outline *outline, struct wp_row *row, unsi
 		open_rows(outline, children->pdata[i], levels - 1);
 }
 
-static void try_tally(const struct wp_trial *trial)
+static void try_event_counts(const struct wp_trial *trial)
 {
-	struct wp_tally_options options = {.key = wp_choose(trial, WP_TALLY_KEY_COUNT),
+	struct wp_count_options options = {.key = wp_choose(trial, WP_COUNT_KEYS),
 	                                   .innermost = wp_choose(trial, 2),
 	                                   .only_faults = wp_choose(trial, 2)};
-	g_autoptr(WpTally) tally = wp_tally_new(trial->run, trial->path, trial->filter, options);
-	const struct wp_figures *totals = tally->total->in;
+	g_autoptr(WpEventCounts) event_counts =
+		wp_event_counts_new(trial->run, trial->path, trial->filter, options);
+	const struct wp_figures *totals = event_counts->total->in;
 
-	for (unsigned i = 0; i < tally->metrics->count; i++)
+	for (unsigned i = 0; i < event_counts->metrics->count; i++)
 		g_assert(totals[WP_ON_PATH].amounts[i].samples <= totals[WP_OVERALL].amounts[i].samples);
-	for (guint i = 0; i < tally->ratios->len; i++) {
-		const struct wp_ratio *ratio = &g_array_index(tally->ratios, struct wp_ratio, i);
+	for (guint i = 0; i < event_counts->ratios->len; i++) {
+		const struct wp_ratio *ratio = &g_array_index(event_counts->ratios, struct wp_ratio, i);
 
-		g_assert(!(wp_tally_ratio(tally, &totals[WP_OVERALL], ratio) < 0));
+		g_assert(!(wp_event_counts_ratio(event_counts, &totals[WP_OVERALL], ratio) < 0));
 	}
 	g_assert(totals[WP_ON_PATH].waiting <= 1 + 1.000001 * (double)trial->run->wall);
 	g_array_unref(wp_files_on_path(trial->run, trial->path, trial->filter, WP_REASON_NONE));
@@ -79,7 +80,7 @@ void wp_try_profiles(const struct wp_trial *trial)
 
 	open_rows(outline, outline->root, 3);
 	wp_tree_find(tree, functions, order.weight, wp_choose(trial, 3));
-	try_tally(trial);
+	try_event_counts(trial);
 	try_regions(run, profile, filter);
 	g_array_unref(wp_lines_of(&run->calls, profile, functions, &total));
 	g_assert(total.path <= 1 + 1.000001 * profile->total[0].path);
@@ -94,16 +95,16 @@ void wp_try_summaries(const struct wp_trial *trial)
 	                                      {run, trial->path, trial->filter}};
 	uint32_t most_steps = 4 + wp_choose(trial, 20);
 	g_autoptr(GArray) chain = wp_chain_new(run, trial->path, trial->filter, most_steps);
-	g_autoptr(WpDigest) digest = wp_digest_new(run, trial->path, trial->filter);
+	g_autoptr(WpPathBreakdown) breakdown = wp_path_breakdown_new(run, trial->path, trial->filter);
 	g_autoptr(WpPhases) phases = wp_phases_new(run, trial->path);
 	uint64_t reached = 0;
 
 	g_assert(chain->len <= most_steps);
-	g_assert(trial->filter ? digest->total_ns <= run->wall : digest->total_ns == run->wall);
+	g_assert(trial->filter ? breakdown->total_ns <= run->wall : breakdown->total_ns == run->wall);
 	for (uint32_t i = 0; i < phases->n_phases; reached = phases->phases[i++].end)
 		g_assert(phases->phases[i].start == reached);
 	g_assert(reached == run->wall);
-	g_assert(wp_census_of(run, trial->path, trial->filter).threads < MAX(run->n_threads, 1));
+	g_assert(wp_thread_times_of(run, trial->path, trial->filter).threads < MAX(run->n_threads, 1));
 	wp_diff_free(wp_diff_new(sides));
 }
 

@@ -100,11 +100,12 @@ static void a_filter_on_parallelism_cuts_the_path(void **state G_GNUC_UNUSED)
 	g_auto(WpForecast) f = wp_forecast_of(amdahl(100, "main;setup"));
 	const struct wp_filter filter = {.from = 40 * MS, .max_level = 1, .limit_level = true};
 	g_autoptr(WpProfile) profile = wp_profile_new(f.analysed.run, f.analysed.path, &filter);
-	g_autoptr(WpDigest) digest = wp_digest_new(f.analysed.run, f.analysed.path, &filter);
+	g_autoptr(WpPathBreakdown) breakdown =
+		wp_path_breakdown_new(f.analysed.run, f.analysed.path, &filter);
 	g_autoptr(GArray) chain = wp_chain_new(f.analysed.run, f.analysed.path, &filter, 1);
-	assert_ms(digest->total_ns, 60);
-	assert_int_equal(digest->total_ns, profile->total[0].path);
-	assert_int_equal(g_array_index(chain, struct wp_step, 0).selected_ns, digest->total_ns);
+	assert_ms(breakdown->total_ns, 60);
+	assert_int_equal(breakdown->total_ns, profile->total[0].path);
+	assert_int_equal(g_array_index(chain, struct wp_step, 0).selected_ns, breakdown->total_ns);
 }
 
 /* While one of two threads waits, at most one works. */

@@ -229,10 +229,10 @@ static void recursion_counts_once(void **state G_GNUC_UNUSED)
 	wp_synth_exit(synth, first, 10 * MS);
 
 	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
-	g_autoptr(WpDigest) digest = wp_digest_new(result.run, result.path, NULL);
+	g_autoptr(WpPathBreakdown) breakdown = wp_path_breakdown_new(result.run, result.path, NULL);
 	assert_ms(wp_analysed_cost(&result, "walk").wall, 10);
-	assert_int_equal(digest->n_functions, 1);
-	assert_string_equal(result.run->calls.functions[digest->functions[0].id].name, "walk");
+	assert_int_equal(breakdown->n_functions, 1);
+	assert_string_equal(result.run->calls.functions[breakdown->functions[0].id].name, "walk");
 }
 
 static void ten_thousand_hand_offs_fold_into_one_step(void **state G_GNUC_UNUSED)

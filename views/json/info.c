@@ -17,7 +17,8 @@ static void put_count(struct wp_json *json, const char *key, uint64_t count)
 	wp_json_put(json, key, json_integer((json_int_t)MIN(count, INT64_MAX)));
 }
 
-static void put_run(struct wp_json *json, const struct wp_run *run, const struct wp_census *census)
+static void put_run(struct wp_json *json, const struct wp_run *run,
+                    const struct wp_thread_times *times)
 {
 	static const char *const properties[] = {WP_PROP_BACKEND, WP_PROP_STARTED, WP_PROP_HOST,
 	                                         WP_PROP_KERNEL,  WP_PROP_ARCH,    WP_PROP_CPU_MODEL};
@@ -34,14 +35,14 @@ static void put_run(struct wp_json *json, const struct wp_run *run, const struct
 		            wp_json_text(wp_tables_property(run->tables, properties[i])));
 	put_count(json, "cpus", run->cpus);
 	wp_json_put(json, "cpu_list", wp_json_text(run->cpu_list));
-	put_count(json, "threads", census->threads);
-	put_count(json, "processes", census->processes);
+	put_count(json, "threads", times->threads);
+	put_count(json, "processes", times->processes);
 	wp_json_put(json, "parallelism", wp_json_real(wp_mean_parallelism(run)));
 
 	json_t *states = json_object();
 	for (int state = 0; state < WP_UNKNOWN; state++) {
 		g_autofree char *key = g_strconcat(wp_state_name(state), "_ns", NULL);
-		json_object_set_new(states, key, json_integer((json_int_t)census->state_ns[state]));
+		json_object_set_new(states, key, json_integer((json_int_t)times->state_ns[state]));
 	}
 	wp_json_put(json, "thread_time", states);
 
@@ -53,10 +54,11 @@ static void put_run(struct wp_json *json, const struct wp_run *run, const struct
 	wp_json_end_array(json);
 }
 
-void wp_info_json(struct wp_json *json, const struct wp_run *run, const struct wp_census *census)
+void wp_info_json(struct wp_json *json, const struct wp_run *run,
+                  const struct wp_thread_times *times)
 {
 	const struct wp_quality *quality = &run->quality;
-	put_run(json, run, census);
+	put_run(json, run, times);
 	wp_json_put(json, "recorder_version",
 	            wp_json_text(wp_tables_property(run->tables, WP_PROP_VERSION)));
 	put_count(json, "format_version", quality->version);

@@ -12,12 +12,12 @@ static json_t *integer(uint64_t value)
 	return json_integer((json_int_t)value);
 }
 
-static void put_states(struct wp_json *json, const struct wp_digest *digest)
+static void put_states(struct wp_json *json, const struct wp_path_breakdown *breakdown)
 {
 	json_t *states = json_array();
 
-	for (uint32_t i = 0; i < digest->n_activities; i++) {
-		const struct wp_part *part = &digest->activities[i];
+	for (uint32_t i = 0; i < breakdown->n_activities; i++) {
+		const struct wp_part *part = &breakdown->activities[i];
 
 		json_array_append_new(states,
 		                      json_pack("{s:s, s:o, s:o}", "state",
@@ -31,7 +31,7 @@ static void put_states(struct wp_json *json, const struct wp_digest *digest)
 static void put_functions(struct wp_json *json, const struct wp_path_view *view)
 {
 	const struct wp_calls *calls = &view->run->calls;
-	const struct wp_function_cost *costs = view->digest->profile->functions;
+	const struct wp_function_cost *costs = view->breakdown->profile->functions;
 	g_autofree struct wp_part *order = g_new(struct wp_part, calls->n_functions);
 
 	/* By self time, and one more so that callers with none of their own are kept. */
@@ -69,8 +69,8 @@ static void put_commands(struct wp_json *json, const struct wp_path_view *view)
 	const struct wp_tables *tables = view->run->tables;
 
 	wp_json_begin_array(json, "commands");
-	for (uint32_t i = 0; i < view->digest->n_commands; i++) {
-		const struct wp_part *part = &view->digest->commands[i];
+	for (uint32_t i = 0; i < view->breakdown->n_commands; i++) {
+		const struct wp_part *part = &view->breakdown->commands[i];
 		const struct wp_command *command = &tables->commands[part->id];
 
 		wp_json_append(json,
@@ -182,12 +182,12 @@ static void put_segments(struct wp_json *json, const struct wp_path_view *view)
 
 void wp_path_put_json(struct wp_json *json, const struct wp_path_view *view)
 {
-	wp_json_put(json, "path_ns", integer(view->digest->total_ns));
+	wp_json_put(json, "path_ns", integer(view->breakdown->total_ns));
 	wp_json_put(json, "inferred_ns", integer(view->path->inferred_ns));
 	wp_json_put(json, "statistical_ns", integer(view->path->statistical_ns));
 	wp_json_put(json, "unresolved_ns", integer(view->path->unresolved_ns));
 	wp_json_put(json, "unknown_ns", integer(view->path->state_ns[WP_UNKNOWN]));
-	put_states(json, view->digest);
+	put_states(json, view->breakdown);
 	put_functions(json, view);
 	put_commands(json, view);
 	put_files(json, view);

@@ -1,6 +1,6 @@
 #include "views/json/regions.h"
 
-#include "analysis/summary/digest.h"
+#include "analysis/summary/path_breakdown.h"
 #include "views/format/costs.h"
 
 static json_t *delay_json(const struct wp_run *run, const struct wp_delay *delay)

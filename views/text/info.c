@@ -34,7 +34,7 @@ static const char *plural(uint64_t count, const char *ending)
 }
 
 static void print_run(const struct wp_term *term, const struct wp_run *run,
-                      const struct wp_census *census)
+                      const struct wp_thread_times *times)
 {
 	g_autofree char *command = wp_info_command(run);
 	int status = run->exit_status;
@@ -50,8 +50,8 @@ static void print_run(const struct wp_term *term, const struct wp_run *run,
 	else
 		fact(term, "Ended", status ? WP_WARNING : WP_PLAIN, "with exit status %d",
 		     WEXITSTATUS(status));
-	fact(term, "Threads", WP_PLAIN, "%s in %s process%s", wp_count(census->threads).text,
-	     wp_count(census->processes).text, plural(census->processes, "es"));
+	fact(term, "Threads", WP_PLAIN, "%s in %s process%s", wp_count(times->threads).text,
+	     wp_count(times->processes).text, plural(times->processes, "es"));
 	fact(term, "Parallelism", WP_PLAIN, "%.2f threads working on average",
 	     wp_mean_parallelism(run));
 	fact(term, "CPUs", WP_PLAIN, run->cpu_list && *run->cpu_list ? "%u (%s)" : "%u", run->cpus,
@@ -76,7 +76,7 @@ static void add_time(struct wp_table *table, const struct wp_term *term, const c
 	wp_table_cell(table, WP_ACCENT, "%s", wp_bar(term, (double)ns / (double)whole, 24).text);
 }
 
-static void print_states(const struct wp_term *term, const struct wp_census *census)
+static void print_states(const struct wp_term *term, const struct wp_thread_times *times)
 {
 	const struct wp_column columns[] = {{.kind = WP_COLUMN_FIXED},
 	                                    {.kind = WP_COLUMN_NUMBER},
@@ -84,12 +84,11 @@ static void print_states(const struct wp_term *term, const struct wp_census *cen
 	                                    {.kind = WP_COLUMN_FIXED, .optional = true}};
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
 	for (int state = 0; state < WP_BLOCKED; state++)
-		add_time(table, term, wp_state_name(state), NULL, census->state_ns[state],
-		         census->thread_ns);
+		add_time(table, term, wp_state_name(state), NULL, times->state_ns[state], times->thread_ns);
 	for (int reason = 0; reason < WP_REASON_COUNT; reason++)
 		add_time(table, term, wp_state_name(WP_BLOCKED), wp_reason_name(reason),
-		         census->blocked_ns[reason], census->thread_ns);
-	if (census->thread_ns)
+		         times->blocked_ns[reason], times->thread_ns);
+	if (times->thread_ns)
 		wp_term_print(term, WP_BOLD, "\nTime of all threads\n");
 	wp_table_print(table, 2);
 }
@@ -136,11 +135,11 @@ static void print_losses(const struct wp_term *term, const struct wp_run *run)
 }
 
 void wp_info_print(const struct wp_term *term, const char *file, const struct wp_run *run,
-                   const struct wp_census *census)
+                   const struct wp_thread_times *times)
 {
 	const struct wp_quality *quality = &run->quality;
-	print_run(term, run, census);
-	print_states(term, census);
+	print_run(term, run, times);
+	print_states(term, times);
 	print_marks(term, run);
 
 	wp_term_print(term, WP_BOLD, "\nRecording\n");

@@ -44,7 +44,7 @@ static void print_rest(const struct wp_term *term, const struct wp_part *parts, 
 		              wp_share((double)rest, (double)total).text);
 }
 
-static void print_activities(const struct wp_term *term, const struct wp_digest *digest)
+static void print_activities(const struct wp_term *term, const struct wp_path_breakdown *breakdown)
 {
 	static const struct wp_column columns[] = {
 		{NULL, WP_COLUMN_NUMBER, false},
@@ -53,18 +53,18 @@ static void print_activities(const struct wp_term *term, const struct wp_digest 
 		{NULL, WP_COLUMN_TEXT, false},
 	};
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
-	uint32_t rows = rows_worth_showing(digest->activities, digest->n_activities, digest->total_ns,
-	                                   WP_ACTIVITY_COUNT);
+	uint32_t rows = rows_worth_showing(breakdown->activities, breakdown->n_activities,
+	                                   breakdown->total_ns, WP_ACTIVITY_COUNT);
 
-	for (const struct wp_part *part = digest->activities; part < digest->activities + rows;
+	for (const struct wp_part *part = breakdown->activities; part < breakdown->activities + rows;
 	     part++) {
 		enum wp_style style = part->id == WP_RUNNING   ? WP_GOOD
 		                      : part->id == WP_UNKNOWN ? WP_BAD
 		                                               : WP_WARNING;
 
-		add_time(table, part->ns, digest->total_ns);
+		add_time(table, part->ns, breakdown->total_ns);
 		wp_table_cell(table, style, "%s",
-		              wp_bar(term, (double)part->ns / (double)digest->total_ns, 20).text);
+		              wp_bar(term, (double)part->ns / (double)breakdown->total_ns, 20).text);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_activity_phrase(part->id));
 	}
 	wp_table_print(table, 2);
@@ -75,9 +75,9 @@ static void add_waiting(struct wp_table *table, const struct wp_path_view *view,
                         const struct wp_part *part)
 {
 	const struct wp_calls *calls = &view->run->calls;
-	const uint64_t *by_activity = view->digest->function_ns[part->id];
+	const uint64_t *by_activity = view->breakdown->function_ns[part->id];
 	const struct wp_call_function *call =
-		wp_calls_function(calls, calls->nodes[view->digest->wait_nodes[part->id]].entry);
+		wp_calls_function(calls, calls->nodes[view->breakdown->wait_nodes[part->id]].entry);
 	unsigned most = WP_RUNNING + 1;
 
 	for (unsigned activity = most; activity < WP_ACTIVITY_COUNT; activity++)
@@ -86,7 +86,7 @@ static void add_waiting(struct wp_table *table, const struct wp_path_view *view,
 	double share = (double)by_activity[most] / (double)part->ns;
 	bool in_call = call->code != WP_CODE_MARKER && !call->unnamed && most != WP_RUNNABLE &&
 	               most != WP_THROTTLED;
-	if (share < MIN_MENTION || (double)part->ns < MIN_EXPLAINED * (double)view->digest->total_ns)
+	if (share < MIN_MENTION || (double)part->ns < MIN_EXPLAINED * (double)view->breakdown->total_ns)
 		wp_table_cell(table, WP_PLAIN, "%s", "");
 	else
 		wp_table_cell(table, WP_WARNING, "%.0f%% %s%s%s", 100 * share, wp_activity_phrase(most),
@@ -114,17 +114,18 @@ static void print_functions(const struct wp_term *term, const struct wp_path_vie
 		{"Function", WP_COLUMN_FUNCTION, false}, {"Where", WP_COLUMN_PATH, false},
 		{"Of which", WP_COLUMN_TEXT, false},     {"Called by", WP_COLUMN_FUNCTION, true},
 	};
-	const struct wp_digest *digest = view->digest;
+	const struct wp_path_breakdown *breakdown = view->breakdown;
 	const struct wp_calls *calls = &view->run->calls;
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
-	uint32_t rows =
-		rows_worth_showing(digest->functions, digest->n_functions, digest->total_ns, limit);
+	uint32_t rows = rows_worth_showing(breakdown->functions, breakdown->n_functions,
+	                                   breakdown->total_ns, limit);
 
-	for (const struct wp_part *part = digest->functions; part < digest->functions + rows; part++) {
+	for (const struct wp_part *part = breakdown->functions; part < breakdown->functions + rows;
+	     part++) {
 		const struct wp_call_function *function = &calls->functions[part->id];
-		const struct wp_node *node = &calls->nodes[digest->profile->functions[part->id].hottest];
+		const struct wp_node *node = &calls->nodes[breakdown->profile->functions[part->id].hottest];
 
-		add_time(table, part->ns, digest->total_ns);
+		add_time(table, part->ns, breakdown->total_ns);
 		wp_table_cell(table, WP_ACCENT, "%s", function->name);
 		wp_table_cell(table, WP_PLAIN, "%s",
 		              *node->file         ? wp_place(node->file, node->line).text
@@ -136,7 +137,7 @@ static void print_functions(const struct wp_term *term, const struct wp_path_vie
 	wp_term_print(term, WP_BOLD, "\nFunctions on the path");
 	wp_term_print(term, WP_DIM, " (with their calls into the system and runtimes)\n");
 	wp_table_print(table, 2);
-	print_rest(term, digest->functions, rows, digest->n_functions, digest->total_ns);
+	print_rest(term, breakdown->functions, rows, breakdown->n_functions, breakdown->total_ns);
 }
 
 static void print_commands(const struct wp_term *term, const struct wp_path_view *view,
@@ -147,21 +148,22 @@ static void print_commands(const struct wp_term *term, const struct wp_path_view
 		{"Share", WP_COLUMN_NUMBER, false},
 		{"Command", WP_COLUMN_TEXT, false},
 	};
-	const struct wp_digest *digest = view->digest;
+	const struct wp_path_breakdown *breakdown = view->breakdown;
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
 	uint32_t rows =
-		rows_worth_showing(digest->commands, digest->n_commands, digest->total_ns, limit);
+		rows_worth_showing(breakdown->commands, breakdown->n_commands, breakdown->total_ns, limit);
 
-	for (const struct wp_part *part = digest->commands; part < digest->commands + rows; part++) {
+	for (const struct wp_part *part = breakdown->commands; part < breakdown->commands + rows;
+	     part++) {
 		g_autofree char *brief = wp_command_brief(term, view->run, part->id, width_of(term) - 22);
 
-		add_time(table, part->ns, digest->total_ns);
+		add_time(table, part->ns, breakdown->total_ns);
 
 		wp_table_cell(table, WP_ACCENT, "%s", brief);
 	}
 	wp_term_print(term, WP_BOLD, "\nCommands on the path\n");
 	wp_table_print(table, 2);
-	print_rest(term, digest->commands, rows, digest->n_commands, digest->total_ns);
+	print_rest(term, breakdown->commands, rows, breakdown->n_commands, breakdown->total_ns);
 }
 
 static void print_files(const struct wp_term *term, const struct wp_path_view *view, uint32_t limit)
@@ -174,7 +176,7 @@ static void print_files(const struct wp_term *term, const struct wp_path_view *v
 	g_autoptr(GArray) files = wp_files_on_path(view->run, view->path, view->filter, WP_REASON_NONE);
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
 	const struct wp_part *parts = (const void *)files->data;
-	uint64_t total = view->digest->total_ns;
+	uint64_t total = view->breakdown->total_ns;
 	uint32_t rows = rows_worth_showing(parts, files->len, total, limit);
 
 	if (!rows)
@@ -227,7 +229,7 @@ static char *describe_who(const struct wp_term *term, const struct wp_path_view 
 	const struct wp_thread *thread = &view->run->threads[step->threads.parts[0].id];
 	int columns = (width_of(term) - 22) / 2;
 	g_autofree char *command =
-		view->digest->n_commands > 1 && dominant(step, &step->commands)
+		view->breakdown->n_commands > 1 && dominant(step, &step->commands)
 			? wp_command_brief(term, view->run, step->commands.parts[0].id, columns)
 			: NULL;
 	bool loops = step->handoffs >= 2 * (uint64_t)step->threads.count;
@@ -315,19 +317,20 @@ static void print_doubts(const struct wp_term *term, const struct wp_path *path)
 
 void wp_path_print(const struct wp_term *term, const struct wp_path_view *view, uint32_t limit)
 {
-	const struct wp_digest *digest = view->digest;
+	const struct wp_path_breakdown *breakdown = view->breakdown;
 
-	wp_term_print(term, WP_BOLD, "Critical path: %s", wp_duration((double)digest->total_ns).text);
-	if (digest->total_ns != view->run->wall)
+	wp_term_print(term, WP_BOLD, "Critical path: %s",
+	              wp_duration((double)breakdown->total_ns).text);
+	if (breakdown->total_ns != view->run->wall)
 		wp_term_print(term, WP_PLAIN, " of the run's %s",
 		              wp_duration((double)view->run->wall).text);
 	wp_term_print(term, WP_PLAIN, "\n");
-	if (!digest->total_ns) {
+	if (!breakdown->total_ns) {
 		wp_term_print(term, WP_PLAIN, "Nothing here lies on the critical path.\n");
 		return;
 	}
-	print_activities(term, digest);
-	if (digest->n_commands > 1)
+	print_activities(term, breakdown);
+	if (breakdown->n_commands > 1)
 		print_commands(term, view, limit);
 	print_functions(term, view, limit);
 	print_files(term, view, limit);

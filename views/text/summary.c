@@ -9,17 +9,17 @@
 
 /* For a build, commands say more than the compilers' functions do. */
 static char *describe_top(const struct wp_term *term, const struct wp_run *run,
-                          const struct wp_digest *digest)
+                          const struct wp_path_breakdown *breakdown)
 {
-	bool by_command = digest->n_commands > 1 &&
-	                  digest->commands[0].ns < digest->total_ns / 10 * 9 &&
-	                  digest->functions[0].ns < digest->total_ns / 2;
-	const struct wp_part *parts = by_command ? digest->commands : digest->functions;
-	uint32_t count = MIN(by_command ? digest->n_commands : digest->n_functions, TOP_ROWS);
+	bool by_command = breakdown->n_commands > 1 &&
+	                  breakdown->commands[0].ns < breakdown->total_ns / 10 * 9 &&
+	                  breakdown->functions[0].ns < breakdown->total_ns / 2;
+	const struct wp_part *parts = by_command ? breakdown->commands : breakdown->functions;
+	uint32_t count = MIN(by_command ? breakdown->n_commands : breakdown->n_functions, TOP_ROWS);
 	GString *text = g_string_new(NULL);
 
 	for (uint32_t i = 0; i < count; i++) {
-		double share = (double)parts[i].ns / (double)digest->total_ns;
+		double share = (double)parts[i].ns / (double)breakdown->total_ns;
 		g_autofree char *name =
 			by_command
 				? wp_command_brief(term, run, parts[i].id, NAME_COLUMNS)
@@ -28,13 +28,14 @@ static char *describe_top(const struct wp_term *term, const struct wp_run *run,
 		if (i == 0 || share >= MIN_SHARE)
 			g_string_append_printf(text, "%s%s %.0f%%", i ? ", " : "", name, 100 * share);
 	}
-	if (digest->activities[0].id != WP_RUNNING)
-		g_string_append_printf(text, "; mostly %s", wp_activity_phrase(digest->activities[0].id));
+	if (breakdown->activities[0].id != WP_RUNNING)
+		g_string_append_printf(text, "; mostly %s",
+		                       wp_activity_phrase(breakdown->activities[0].id));
 	return g_string_free(text, FALSE);
 }
 
 void wp_summary_print(const struct wp_term *term, const struct wp_run *run,
-                      const struct wp_digest *digest, const char *input)
+                      const struct wp_path_breakdown *breakdown, const char *input)
 {
 	g_auto(GStrv) caveats = wp_run_caveats(run);
 	g_autofree char *quoted = input ? wp_shell_word(input) : NULL;
@@ -45,8 +46,8 @@ void wp_summary_print(const struct wp_term *term, const struct wp_run *run,
 	                  "wallprof: %s wall time, mean parallelism %.2f on %u CPU%s (%s recorded)",
 	                  wp_duration((double)run->wall).text, wp_mean_parallelism(run), run->cpus,
 	                  run->cpus == 1 ? "" : "s", wp_size(run->quality.file_bytes).text);
-	if (digest->total_ns && has_path) {
-		g_autofree char *top = describe_top(term, run, digest);
+	if (breakdown->total_ns && has_path) {
+		g_autofree char *top = describe_top(term, run, breakdown);
 
 		wp_term_paragraph(term, WP_PLAIN, 2, "Critical path: %s", top);
 	}

@@ -28,7 +28,7 @@ struct wp_part {
 };
 
 /* Each list of parts has the largest first, and none that is empty. */
-struct wp_digest {
+struct wp_path_breakdown {
 	uint64_t total_ns; /* the selected time on the path */
 	struct wp_part activities[WP_ACTIVITY_COUNT];
 	struct wp_part *functions; /* by own time: see struct wp_function_cost */
@@ -38,13 +38,14 @@ struct wp_digest {
 	uint32_t *wait_nodes; /* by function: the stack with most of its own time that is not running */
 	struct wp_profile *profile; /* only its path costs mean anything */
 };
-typedef struct wp_digest WpDigest;
+typedef struct wp_path_breakdown WpPathBreakdown;
 
 /* `filter` may be NULL. */
-struct wp_digest *wp_digest_new(const struct wp_run *run, const struct wp_path *path,
-                                const struct wp_filter *filter);
-void wp_digest_free(struct wp_digest *digest);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpDigest, wp_digest_free)
+struct wp_path_breakdown *wp_path_breakdown_new(const struct wp_run *run,
+                                                const struct wp_path *path,
+                                                const struct wp_filter *filter);
+void wp_path_breakdown_free(struct wp_path_breakdown *breakdown);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpPathBreakdown, wp_path_breakdown_free)
 
 /* wp_path_next(), giving only what the filter selects. `filter` may be NULL. A walk that stops
  * before its end must clear the piece. */

@@ -4,4 +4,4 @@
 #include "cli/options.h"
 
 /* Runs either command. `usage` has its description and examples. Returns the exit status. */
-int wp_cli_tally(struct wp_cli_usage usage, bool faults, int argc, char **argv);
+int wp_cli_event_counts(struct wp_cli_usage usage, bool faults, int argc, char **argv);

@@ -1,4 +1,4 @@
-#include "analysis/summary/digest.h"
+#include "analysis/summary/path_breakdown.h"
 
 #include "analysis/profile/places.h"
 #include "analysis/profile/select.h"
@@ -36,7 +36,7 @@ void wp_selected_piece_clear(struct wp_selected_piece *piece)
 }
 
 /* `waiting` is by node. */
-static void gather(const struct wp_run *run, struct wp_digest *digest, uint64_t *waiting,
+static void gather(const struct wp_run *run, struct wp_path_breakdown *breakdown, uint64_t *waiting,
                    const struct wp_selected_piece *piece)
 {
 	const struct wp_span *span = piece->whole.span;
@@ -44,16 +44,17 @@ static void gather(const struct wp_run *run, struct wp_digest *digest, uint64_t 
 	uint32_t function = wp_owner_function(run, stack);
 	uint64_t ns = piece->end - piece->start;
 
-	wp_profile_add(thread, span, stack, &(struct wp_cost){.path = (double)ns}, digest->profile);
-	digest->total_ns += ns;
-	digest->activities[wp_activity_of(span)].ns += ns;
-	digest->functions[function].ns += ns;
-	digest->function_ns[function][wp_activity_of(span)] += ns;
-	digest->commands[wp_run_command_at(run, thread, span->start)].ns += ns;
+	wp_profile_add(thread, span, stack, &(struct wp_cost){.path = (double)ns}, breakdown->profile);
+	breakdown->total_ns += ns;
+	breakdown->activities[wp_activity_of(span)].ns += ns;
+	breakdown->functions[function].ns += ns;
+	breakdown->function_ns[function][wp_activity_of(span)] += ns;
+	breakdown->commands[wp_run_command_at(run, thread, span->start)].ns += ns;
 	if (span->state != WP_RUNNING) {
 		waiting[stack] += ns;
-		if (!digest->wait_nodes[function] || waiting[stack] > waiting[digest->wait_nodes[function]])
-			digest->wait_nodes[function] = stack;
+		if (!breakdown->wait_nodes[function] ||
+		    waiting[stack] > waiting[breakdown->wait_nodes[function]])
+			breakdown->wait_nodes[function] = stack;
 	}
 }
 
@@ -83,36 +84,37 @@ static uint32_t rank_by_index(struct wp_part *parts, uint32_t count)
 	return wp_parts_rank(parts, count);
 }
 
-struct wp_digest *wp_digest_new(const struct wp_run *run, const struct wp_path *path,
-                                const struct wp_filter *filter)
+struct wp_path_breakdown *wp_path_breakdown_new(const struct wp_run *run,
+                                                const struct wp_path *path,
+                                                const struct wp_filter *filter)
 {
-	struct wp_digest *digest = g_new(struct wp_digest, 1);
+	struct wp_path_breakdown *breakdown = g_new(struct wp_path_breakdown, 1);
 	g_autofree uint64_t *waiting = g_new0(uint64_t, run->calls.n_nodes);
 
-	*digest = (struct wp_digest){
+	*breakdown = (struct wp_path_breakdown){
 		.functions = g_new0(struct wp_part, run->calls.n_functions),
 		.commands = g_new0(struct wp_part, run->tables->n_commands),
-		.function_ns = g_malloc0_n(run->calls.n_functions, sizeof(*digest->function_ns)),
+		.function_ns = g_malloc0_n(run->calls.n_functions, sizeof(*breakdown->function_ns)),
 		.wait_nodes = g_new0(uint32_t, run->calls.n_functions),
 		.profile = wp_profile_begin(run),
 	};
 	for (struct wp_selected_piece piece = {0}; wp_path_next_selected(run, path, filter, &piece);)
-		gather(run, digest, waiting, &piece);
-	wp_profile_finish(run, digest->profile);
-	digest->n_activities = rank_by_index(digest->activities, WP_ACTIVITY_COUNT);
-	digest->n_functions = rank_by_index(digest->functions, run->calls.n_functions);
-	digest->n_commands = rank_by_index(digest->commands, run->tables->n_commands);
-	return digest;
+		gather(run, breakdown, waiting, &piece);
+	wp_profile_finish(run, breakdown->profile);
+	breakdown->n_activities = rank_by_index(breakdown->activities, WP_ACTIVITY_COUNT);
+	breakdown->n_functions = rank_by_index(breakdown->functions, run->calls.n_functions);
+	breakdown->n_commands = rank_by_index(breakdown->commands, run->tables->n_commands);
+	return breakdown;
 }
 
-void wp_digest_free(struct wp_digest *digest)
+void wp_path_breakdown_free(struct wp_path_breakdown *breakdown)
 {
-	if (!digest)
+	if (!breakdown)
 		return;
-	g_free(digest->functions);
-	g_free(digest->commands);
-	g_free(digest->function_ns);
-	g_free(digest->wait_nodes);
-	wp_profile_free(digest->profile);
-	g_free(digest);
+	g_free(breakdown->functions);
+	g_free(breakdown->commands);
+	g_free(breakdown->function_ns);
+	g_free(breakdown->wait_nodes);
+	wp_profile_free(breakdown->profile);
+	g_free(breakdown);
 }

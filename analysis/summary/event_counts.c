@@ -1,5 +1,5 @@
 /* A sample is on the critical path if the path is on its thread at its instant. */
-#include "analysis/summary/tally.h"
+#include "analysis/summary/event_counts.h"
 
 #include <math.h>
 
@@ -9,7 +9,7 @@
 
 #define MIN_RATIO_SAMPLES 10
 
-const char *const wp_tally_key_names[] = {"function", "line", "stack", "thread", "mapping", NULL};
+const char *const wp_count_key_names[] = {"function", "line", "stack", "thread", "mapping", NULL};
 
 /* One function's faults, whose handling is yet to be shared among the mappings. */
 struct unshared {
@@ -20,18 +20,18 @@ struct adder {
 	const struct wp_run *run;
 	const struct wp_path *path;
 	const struct wp_filter *filter;
-	struct wp_tally *tally;
-	struct wp_tally_row **rows; /* by id */
+	struct wp_event_counts *event_counts;
+	struct wp_count_row **rows; /* by id */
 	uint32_t *first_alike;      /* by node: the one that stands for its function or line */
 	bool *in_handler;           /* by node */
 	struct unshared *unshared;  /* by function */
 	GArray *times;              /* from wp_select_times() */
 };
 
-static struct wp_tally_row *new_row(const struct wp_tally *tally, uint32_t id)
+static struct wp_count_row *new_row(const struct wp_event_counts *event_counts, uint32_t id)
 {
-	size_t count = tally->metrics->count;
-	struct wp_tally_row *row =
+	size_t count = event_counts->metrics->count;
+	struct wp_count_row *row =
 		g_malloc0(sizeof(*row) + WP_SCOPE_COUNT * count * sizeof(struct wp_amount));
 
 	row->id = id;
@@ -40,7 +40,7 @@ static struct wp_tally_row *new_row(const struct wp_tally *tally, uint32_t id)
 	return row;
 }
 
-static uint32_t *find_alike(const struct wp_calls *calls, enum wp_tally_key key)
+static uint32_t *find_alike(const struct wp_calls *calls, enum wp_count_key key)
 {
 	g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	uint32_t *alike = g_new0(uint32_t, calls->n_nodes);
@@ -49,11 +49,12 @@ static uint32_t *find_alike(const struct wp_calls *calls, enum wp_tally_key key)
 		const struct wp_node *node = &calls->nodes[id];
 
 		alike[id] = id;
-		if (key > WP_TALLY_LINE)
+		if (key > WP_COUNT_BY_LINE)
 			continue;
-		g_autofree char *place = key == WP_TALLY_LINE ? g_strdup_printf("%u %u %s", node->function,
-		                                                                node->line, node->file)
-		                                              : g_strdup_printf("%u", node->function);
+		g_autofree char *place =
+			key == WP_COUNT_BY_LINE
+				? g_strdup_printf("%u %u %s", node->function, node->line, node->file)
+				: g_strdup_printf("%u", node->function);
 		alike[id] = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, place)) ?: id;
 		if (alike[id] == id)
 			g_hash_table_insert(firsts, g_steal_pointer(&place), GUINT_TO_POINTER(id));
@@ -89,7 +90,7 @@ static uint32_t charged_node(const struct adder *adder, uint32_t stack)
 {
 	uint32_t node = adder->filter->fold ? adder->filter->fold[stack] : stack;
 
-	return adder->tally->options.innermost ? node : adder->run->calls.nodes[node].owner;
+	return adder->event_counts->options.innermost ? node : adder->run->calls.nodes[node].owner;
 }
 
 static struct unshared *unshared_of(const struct adder *adder, uint32_t stack)
@@ -97,17 +98,17 @@ static struct unshared *unshared_of(const struct adder *adder, uint32_t stack)
 	return &adder->unshared[wp_owner_function(adder->run, stack)];
 }
 
-static struct wp_tally_row *row_of(struct adder *adder, uint32_t thread, uint32_t stack,
+static struct wp_count_row *row_of(struct adder *adder, uint32_t thread, uint32_t stack,
                                    uint32_t object)
 {
-	enum wp_tally_key key = adder->tally->options.key;
-	uint32_t id = key == WP_TALLY_THREAD    ? thread
-	              : key == WP_TALLY_MAPPING ? adder->run->tables->objects[object].name
-	                                        : adder->first_alike[charged_node(adder, stack)];
+	enum wp_count_key key = adder->event_counts->options.key;
+	uint32_t id = key == WP_COUNT_BY_THREAD    ? thread
+	              : key == WP_COUNT_BY_MAPPING ? adder->run->tables->objects[object].name
+	                                           : adder->first_alike[charged_node(adder, stack)];
 
 	if (!adder->rows[id]) {
-		adder->rows[id] = new_row(adder->tally, id);
-		g_ptr_array_add(adder->tally->rows, adder->rows[id]);
+		adder->rows[id] = new_row(adder->event_counts, id);
+		g_ptr_array_add(adder->event_counts->rows, adder->rows[id]);
 	}
 	return adder->rows[id];
 }
@@ -136,7 +137,7 @@ static void visit_counts(struct adder *adder, count_visitor *visit)
 		for (uint32_t i = 0; i < thread->n_counts; i++) {
 			const struct wp_counted *count = &thread->counts[i];
 
-			if (adder->tally->metrics->sources[count->counter].metric < 0 ||
+			if (adder->event_counts->metrics->sources[count->counter].metric < 0 ||
 			    !is_selected(adder, id, count))
 				continue;
 			visit(adder, id, count, WP_OVERALL);
@@ -149,7 +150,7 @@ static void visit_counts(struct adder *adder, count_visitor *visit)
 static void add_count(struct adder *adder, uint32_t thread, const struct wp_counted *count,
                       enum wp_scope scope)
 {
-	struct wp_metric_source source = adder->tally->metrics->sources[count->counter];
+	struct wp_metric_source source = adder->event_counts->metrics->sources[count->counter];
 	struct wp_amount *amount =
 		&row_of(adder, thread, count->stack, count->object)->in[scope].amounts[source.metric];
 
@@ -183,21 +184,22 @@ static void add_time(uint32_t thread, const struct wp_span *span, G_GNUC_UNUSED 
 
 		if (waits)
 			row_of(adder, thread, span->stack, span->object)->in[scope].waiting += ns;
-		else if (adder->tally->options.key == WP_TALLY_MAPPING && function->faults[scope] > 0)
+		else if (adder->event_counts->options.key == WP_COUNT_BY_MAPPING &&
+		         function->faults[scope] > 0)
 			function->handling[scope] += ns;
 		else if (ns > 0)
 			row_of(adder, thread, span->stack, 0)->in[scope].handling += ns;
 	}
 }
 
-static void add_total(struct wp_tally *tally, const struct wp_tally_row *row)
+static void add_total(struct wp_event_counts *event_counts, const struct wp_count_row *row)
 {
 	for (size_t scope = 0; scope < WP_SCOPE_COUNT; scope++) {
-		struct wp_figures *sum = &tally->total->in[scope];
+		struct wp_figures *sum = &event_counts->total->in[scope];
 
 		sum->handling += row->in[scope].handling;
 		sum->waiting += row->in[scope].waiting;
-		for (unsigned i = 0; i < tally->metrics->count; i++) {
+		for (unsigned i = 0; i < event_counts->metrics->count; i++) {
 			sum->amounts[i].count += row->in[scope].amounts[i].count;
 			sum->amounts[i].samples += row->in[scope].amounts[i].samples;
 		}
@@ -206,79 +208,82 @@ static void add_total(struct wp_tally *tally, const struct wp_tally_row *row)
 
 static int by_size(const void *left, const void *right, void *context)
 {
-	const struct wp_tally *tally = context;
-	const struct wp_tally_row *first = *(void *const *)left, *second = *(void *const *)right;
-	const struct wp_figures *a = &first->in[tally->options.order];
-	const struct wp_figures *b = &second->in[tally->options.order];
+	const struct wp_event_counts *event_counts = context;
+	const struct wp_count_row *first = *(void *const *)left, *second = *(void *const *)right;
+	const struct wp_figures *a = &first->in[event_counts->options.order];
+	const struct wp_figures *b = &second->in[event_counts->options.order];
 	int order = WP_COMPARE(b->handling + b->waiting, a->handling + a->waiting);
 
-	for (unsigned i = 0; !order && i < tally->metrics->count; i++)
+	for (unsigned i = 0; !order && i < event_counts->metrics->count; i++)
 		order = WP_COMPARE(b->amounts[i].count, a->amounts[i].count);
 	return order ?: WP_COMPARE(first->id, second->id);
 }
 
 static void add_all(const struct wp_run *run, const struct wp_path *path,
-                    const struct wp_filter *filter, struct wp_tally *tally)
+                    const struct wp_filter *filter, struct wp_event_counts *event_counts)
 {
 	uint32_t most_ids = MAX(MAX(run->calls.n_nodes, run->n_threads), run->tables->n_strings);
-	g_autofree struct wp_tally_row **rows = g_new0(struct wp_tally_row *, most_ids);
-	g_autofree uint32_t *first_alike = find_alike(&run->calls, tally->options.key);
+	g_autofree struct wp_count_row **rows = g_new0(struct wp_count_row *, most_ids);
+	g_autofree uint32_t *first_alike = find_alike(&run->calls, event_counts->options.key);
 	g_autofree bool *in_handler = find_handlers(&run->calls);
 	g_autofree struct unshared *unshared = g_new0(struct unshared, run->calls.n_functions);
 	g_autoptr(GArray) times = wp_select_times(run, filter);
-	struct adder adder = {run, path, filter, tally, rows, first_alike, in_handler, unshared, times};
+	struct adder adder = {run,         path,       filter,   event_counts, rows,
+	                      first_alike, in_handler, unshared, times};
 
 	visit_counts(&adder, add_count);
-	if (tally->options.only_faults)
+	if (event_counts->options.only_faults)
 		wp_costs_visit(run, path, filter, add_time, &adder);
-	if (tally->options.key == WP_TALLY_MAPPING)
+	if (event_counts->options.key == WP_COUNT_BY_MAPPING)
 		visit_counts(&adder, share_handling);
 }
 
-struct wp_tally *wp_tally_new(const struct wp_run *run, const struct wp_path *path,
-                              const struct wp_filter *filter, struct wp_tally_options options)
+struct wp_event_counts *wp_event_counts_new(const struct wp_run *run, const struct wp_path *path,
+                                            const struct wp_filter *filter,
+                                            struct wp_count_options options)
 {
-	struct wp_tally *tally = g_new0(struct wp_tally, 1);
+	struct wp_event_counts *event_counts = g_new0(struct wp_event_counts, 1);
 	const char *names[WP_MAX_METRICS + 1] = {0};
 
-	options.only_faults |= options.key == WP_TALLY_MAPPING;
-	tally->options = options;
-	tally->metrics = wp_metrics_new(run, options.only_faults);
-	for (unsigned i = 0; i < tally->metrics->count; i++)
-		names[i] = tally->metrics->list[i].name;
-	tally->ratios = wp_ratios_find(names);
-	tally->rows = g_ptr_array_new_with_free_func(g_free);
-	tally->total = new_row(tally, 0);
-	tally->handling_known = names_kernel(run->tables);
-	add_all(run, path, filter ?: &(struct wp_filter){0}, tally);
-	for (guint i = 0; i < tally->rows->len; i++)
-		add_total(tally, tally->rows->pdata[i]);
-	g_ptr_array_sort_with_data(tally->rows, by_size, tally);
-	return tally;
+	options.only_faults |= options.key == WP_COUNT_BY_MAPPING;
+	event_counts->options = options;
+	event_counts->metrics = wp_metrics_new(run, options.only_faults);
+	for (unsigned i = 0; i < event_counts->metrics->count; i++)
+		names[i] = event_counts->metrics->list[i].name;
+	event_counts->ratios = wp_ratios_find(names);
+	event_counts->rows = g_ptr_array_new_with_free_func(g_free);
+	event_counts->total = new_row(event_counts, 0);
+	event_counts->handling_known = names_kernel(run->tables);
+	add_all(run, path, filter ?: &(struct wp_filter){0}, event_counts);
+	for (guint i = 0; i < event_counts->rows->len; i++)
+		add_total(event_counts, event_counts->rows->pdata[i]);
+	g_ptr_array_sort_with_data(event_counts->rows, by_size, event_counts);
+	return event_counts;
 }
 
-void wp_tally_free(struct wp_tally *tally)
+void wp_event_counts_free(struct wp_event_counts *event_counts)
 {
-	if (!tally)
+	if (!event_counts)
 		return;
-	g_free(tally->metrics);
-	g_array_unref(tally->ratios);
-	g_ptr_array_unref(tally->rows);
-	g_free(tally->total);
-	g_free(tally);
+	g_free(event_counts->metrics);
+	g_array_unref(event_counts->ratios);
+	g_ptr_array_unref(event_counts->rows);
+	g_free(event_counts->total);
+	g_free(event_counts);
 }
 
-double wp_tally_count(const struct wp_tally *tally, const struct wp_figures *figures,
-                      unsigned metric)
+double wp_event_counts_value(const struct wp_event_counts *event_counts,
+                             const struct wp_figures *figures, unsigned metric)
 {
-	return wp_metric_has_counts(&tally->metrics->list[metric]) ? figures->amounts[metric].count
-	                                                           : NAN;
+	return wp_metric_has_counts(&event_counts->metrics->list[metric])
+	           ? figures->amounts[metric].count
+	           : NAN;
 }
 
-double wp_tally_ratio(const struct wp_tally *tally, const struct wp_figures *figures,
-                      const struct wp_ratio *ratio)
+double wp_event_counts_ratio(const struct wp_event_counts *event_counts,
+                             const struct wp_figures *figures, const struct wp_ratio *ratio)
 {
-	const struct wp_metric *metrics = tally->metrics->list;
+	const struct wp_metric *metrics = event_counts->metrics->list;
 	const struct wp_amount *below = &figures->amounts[ratio->denominator];
 
 	if (metrics[ratio->numerator].status != WP_METRIC_COUNTED ||
