@@ -45,7 +45,8 @@ static void *tick(void *unused G_GNUC_UNUSED)
 {
 	g_mutex_lock(&line.lock);
 	while (line.activity) {
-		int64_t due = MAX(g_get_monotonic_time() + TICK_US, line.began_us + PATIENCE_US);
+		int64_t now = g_get_monotonic_time();
+		int64_t due = MAX(now + TICK_US, line.began_us + PATIENCE_US);
 		if (!g_cond_wait_until(&line.ended, &line.lock, due) && line.activity)
 			draw();
 	}

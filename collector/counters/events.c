@@ -84,8 +84,9 @@ bool wp_perf_read(int fd, struct wp_perf_reading *reading)
 unsigned wp_perf_allowed_frequency(unsigned wanted_hz)
 {
 	g_autofree char *limit = wp_read_text("/proc/sys/kernel/perf_event_max_sample_rate");
+	uint64_t limit_hz = limit ? g_ascii_strtoull(limit, NULL, 10) : wanted_hz;
 
-	return limit ? CLAMP(g_ascii_strtoull(limit, NULL, 10), 1, wanted_hz) : wanted_hz;
+	return CLAMP(limit_hz, 1, wanted_hz);
 }
 
 bool wp_perf_event_is_lacking(int cause)

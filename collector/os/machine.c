@@ -60,7 +60,10 @@ static int topology_number(int cpu, const char *name, int fallback)
 	g_autofree char *path = g_strdup_printf(CPU_FOLDER "cpu%d/topology/%s", cpu, name);
 	g_autofree char *text = wp_read_text(path);
 
-	return text ? (int)MAX(g_ascii_strtoll(text, NULL, 10), 0) : fallback;
+	if (!text)
+		return fallback;
+	int64_t number = g_ascii_strtoll(text, NULL, 10);
+	return (int)MAX(number, 0);
 }
 
 static int node_of(int cpu)
@@ -129,8 +132,9 @@ static int parse_version(const char *text)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		char *end;
+		uint64_t part = g_ascii_strtoull(text, &end, 10);
 
-		parts[i] = (int)MIN(g_ascii_strtoull(text, &end, 10), 999);
+		parts[i] = (int)MIN(part, 999);
 		if (*end != '.')
 			break;
 		text = end + 1;

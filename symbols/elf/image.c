@@ -137,8 +137,10 @@ static size_t inflated_size(Elf_Scn *section, const GElf_Shdr *header, bool old_
 {
 	GElf_Chdr compression;
 
-	if (old_form)
-		return MAX(dwelf_scn_gnu_compressed_size(section), 0);
+	if (old_form) {
+		ssize_t size = dwelf_scn_gnu_compressed_size(section);
+		return MAX(size, 0);
+	}
 	if ((header->sh_flags & SHF_COMPRESSED) && gelf_getchdr(section, &compression))
 		return compression.ch_size;
 	return 0;

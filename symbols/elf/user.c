@@ -43,7 +43,7 @@ struct wp_user *wp_user_new(uid_t uid, gid_t gid)
 		return NULL;
 
 	struct wp_user *user = g_new0(struct wp_user, 1);
-	int count = MAX(getgroups(0, NULL), 0);
+	int groups = getgroups(0, NULL), count = MAX(groups, 0);
 
 	user->lowered = (struct identity){.uid = uid, .gid = gid};
 	find_groups(&user->lowered);

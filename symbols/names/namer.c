@@ -60,7 +60,8 @@ static GArray *find_stub_sections(const struct wp_image *binary)
 static int64_t estimate_source_cost(const struct wp_image *image)
 {
 	bool compressed;
-	size_t size = MIN(wp_image_dwarf_size(image, &compressed), UINT32_MAX);
+	size_t whole_size = wp_image_dwarf_size(image, &compressed);
+	size_t size = MIN(whole_size, UINT32_MAX);
 
 	if (size == 0)
 		return -1;

@@ -130,8 +130,9 @@ static void another_file_at_the_path_lends_no_names(void **state)
 static void a_file_written_since_it_was_mapped_lends_no_names(void **state)
 {
 	struct fixture *fixture = *state;
+	int64_t a_minute_ago = g_get_monotonic_time() - 60 * G_USEC_PER_SEC;
 
-	fixture->mapping.time = MAX(g_get_monotonic_time() - 60 * G_USEC_PER_SEC, 1) * 1000;
+	fixture->mapping.time = MAX(a_minute_ago, 1) * 1000;
 	assert_recorded_as(fixture, "[copy]");
 }
 

@@ -171,7 +171,8 @@ static void add_record(struct wp_pipeline *pipeline, const struct channel *chann
 
 	struct wp_raw_event *event =
 		length ? wp_pipeline_add_text(pipeline, name) : wp_pipeline_add(pipeline, 0, NULL);
-	event->time = MIN(record.time - wp_clock_offset(), now);
+	uint64_t time = record.time - wp_clock_offset();
+	event->time = MIN(time, now);
 	event->value = record.value;
 	event->type = events[record.kind].type;
 	event->detail = events[record.kind].detail;
