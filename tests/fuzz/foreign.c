@@ -1,7 +1,7 @@
 /* Inputs that are imported: a perf.data as it is, or a script that becomes a perf.data or a
  * trace.dat.
  *
- * A script makes a file that is sound in form, and so reaches the census and the tracker with
+ * A script makes a file that is sound in form, and so reaches the scan and the tracker with
  * records in any order. That is also the only way in which a trace.dat is fuzzed: libtracecmd
  * parses its form, and crashes there are kept in a child process.
  *

@@ -136,6 +136,13 @@ void wp_perf_data_lost(struct wp_perf_data *data, uint64_t time, uint64_t count)
 	              WP_PUT(g_byte_array_new(), uint64_t, 0, count));
 }
 
+void wp_perf_data_lost_samples(struct wp_perf_data *data, uint64_t time, uint64_t count,
+                               uint16_t misc)
+{
+	add_side_band(data, PERF_RECORD_LOST_SAMPLES, misc, time, 0,
+	              WP_PUT(g_byte_array_new(), uint64_t, count));
+}
+
 void wp_perf_data_trace(struct wp_perf_data *data, uint64_t time, struct wp_test_trace trace)
 {
 	GByteArray *raw = WP_PUT(g_byte_array_new(), uint32_t, sizeof(trace) + sizeof(uint32_t));
@@ -219,7 +226,7 @@ void wp_perf_data_add_handoff(struct wp_perf_data *data)
 	wp_perf_data_exit(data, 10 * MILLISECOND, 10);
 }
 
-static GByteArray *put_attributes(GByteArray *bytes, enum event event)
+static GByteArray *put_attributes(GByteArray *bytes, enum event event, uint64_t cycles)
 {
 	static const struct perf_event_attr events[EVENT_END] = {
 		[CLOCK] = {.config = PERF_COUNT_SW_CPU_CLOCK,
@@ -239,6 +246,11 @@ static GByteArray *put_attributes(GByteArray *bytes, enum event event)
 	struct perf_event_attr attributes = events[event];
 
 	attributes.type = event == TRACEPOINT ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE;
+	if (event == CLOCK && cycles) {
+		attributes.type = PERF_TYPE_HARDWARE;
+		attributes.config = PERF_COUNT_HW_CPU_CYCLES;
+		attributes.sample_period = cycles;
+	}
 	attributes.size = sizeof(attributes);
 	attributes.sample_type |=
 		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
@@ -269,13 +281,14 @@ static GByteArray *compress(const GByteArray *records, bool sized)
 	return packed;
 }
 
-static void put_pipe(GByteArray *file, const GByteArray *records, const GByteArray *tracing)
+static void put_pipe(GByteArray *file, const GByteArray *records, const GByteArray *tracing,
+                     uint64_t cycles)
 {
 	g_autoptr(GByteArray) size = WP_PUT(g_byte_array_new(), uint64_t, tracing->len);
 
 	WP_PUT(file, uint64_t, 16);
 	for (enum event event = CLOCK; event < EVENT_END; event++) {
-		g_autoptr(GByteArray) body = put_attributes(g_byte_array_new(), event);
+		g_autoptr(GByteArray) body = put_attributes(g_byte_array_new(), event, cycles);
 
 		put_record(file, 64, 0, WP_PUT(body, uint64_t, event));
 	}
@@ -284,7 +297,8 @@ static void put_pipe(GByteArray *file, const GByteArray *records, const GByteArr
 	g_byte_array_append(file, records->data, records->len);
 }
 
-static void put_file(GByteArray *file, const GByteArray *records, const GByteArray *tracing)
+static void put_file(GByteArray *file, const GByteArray *records, const GByteArray *tracing,
+                     uint64_t cycles)
 {
 	uint64_t entry = sizeof(struct perf_event_attr) + 16, count = EVENT_END - CLOCK;
 	uint64_t entries = FILE_HEADER_SIZE + count * 8, start = entries + count * entry;
@@ -292,7 +306,8 @@ static void put_file(GByteArray *file, const GByteArray *records, const GByteArr
 	WP_PUT(file, uint64_t, FILE_HEADER_SIZE, entry, entries, count * entry, start, records->len, 0,
 	       0, 1 << 1, 0, 0, 0, CLOCK, TRACEPOINT, FAULTS, OFF_CPU);
 	for (enum event event = CLOCK; event < EVENT_END; event++)
-		WP_PUT(put_attributes(file, event), uint64_t, FILE_HEADER_SIZE + 8 * (event - CLOCK), 8);
+		WP_PUT(put_attributes(file, event, cycles), uint64_t,
+		       FILE_HEADER_SIZE + 8 * (event - CLOCK), 8);
 	g_byte_array_append(file, records->data, records->len);
 	WP_PUT(file, uint64_t, start + records->len + 16, tracing->len);
 	g_byte_array_append(file, tracing->data, tracing->len);
@@ -306,7 +321,7 @@ GBytes *wp_perf_data_bytes(const struct wp_perf_data *data, enum wp_perf_form fo
 	                                    ? g_byte_array_ref(data->records)
 	                                    : compress(data->records, form == WP_PERF_COMPRESSED_SIZED);
 
-	(form == WP_PERF_FILE || form == WP_PERF_COMPRESSED ? put_file : put_pipe)(file, records,
-	                                                                           tracing);
+	(form == WP_PERF_FILE || form == WP_PERF_COMPRESSED ? put_file : put_pipe)(
+		file, records, tracing, data->cycles);
 	return g_byte_array_free_to_bytes(file);
 }

@@ -13,6 +13,7 @@ typedef struct wp_perf_data {
 	uint32_t tid_shift;           /* what tracepoints add to a tid */
 	uint32_t threads_per_process; /* a pid is the multiple of this below the tid; 0 is as 1 */
 	uint32_t cpu;                 /* of the next records */
+	uint64_t cycles;              /* if not 0, the clock is cycles, with this period */
 } WpPerfData;
 
 enum wp_perf_form {
@@ -38,6 +39,9 @@ void wp_perf_data_faults(struct wp_perf_data *data, uint64_t time, uint32_t tid,
 void wp_perf_data_off_cpu(struct wp_perf_data *data, uint32_t tid, uint64_t sum);
 void wp_perf_data_switch(struct wp_perf_data *data, uint64_t time, uint32_t tid, bool out);
 void wp_perf_data_lost(struct wp_perf_data *data, uint64_t time, uint64_t count);
+/* With a `time` of 0, it is one of the totals that perf appends. */
+void wp_perf_data_lost_samples(struct wp_perf_data *data, uint64_t time, uint64_t count,
+                               uint16_t misc);
 void wp_perf_data_trace(struct wp_perf_data *data, uint64_t time, struct wp_test_trace trace);
 void wp_perf_data_sched_switch(struct wp_perf_data *data, uint64_t time, uint32_t tid,
                                uint64_t state);

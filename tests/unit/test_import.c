@@ -78,6 +78,91 @@ static void tracepoints_are_renumbered_in_a_pid_namespace(void **state G_GNUC_UN
 	assert_handoff(run);
 }
 
+static void a_first_arrival_in_a_pid_namespace_is_seen(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpPerfData) data = wp_perf_data_new();
+
+	data->tid_shift = 1;
+	wp_perf_data_sched_switch(data, 1 * MS, 12, 1);
+	wp_perf_data_trace(data, 8 * MS, (struct wp_test_trace){WP_SCHED_SWITCH, .other = 11});
+	wp_perf_data_sched_switch(data, 9 * MS, 11, 1);
+
+	g_autoptr(WpRun) run = import(data, WP_PERF_PIPE);
+
+	assert_int_equal(run->n_threads, 3);
+	for (uint32_t id = 1; id <= 2; id++) {
+		assert_int_not_equal(span_at(run, id, 5 * MS)->state, WP_RUNNING);
+		assert_int_equal(span_at(run, id, 8 * MS + US)->state == WP_RUNNING,
+		                 run->threads[id].tid == 11);
+	}
+}
+
+static void a_thread_forked_before_the_trace_is_not_runnable(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpPerfData) data = wp_perf_data_new();
+
+	wp_perf_data_fork(data, 1 * MS, 10, 11);
+	wp_perf_data_sched_switch(data, 4 * MS, 10, 1);
+	wp_perf_data_trace(data, 8 * MS, (struct wp_test_trace){WP_SCHED_SWITCH, .other = 11});
+	wp_perf_data_sched_switch(data, 9 * MS, 11, 1);
+
+	g_autoptr(WpRun) run = import(data, WP_PERF_PIPE);
+
+	assert_int_equal(run->wall, 5 * MS);
+	assert_int_equal(span_at(run, 1, 6 * MS)->state, WP_BLOCKED);
+	assert_int_equal(span_at(run, 2, 6 * MS)->state, WP_BLOCKED);
+}
+
+static void a_period_of_cycles_is_timed_without_the_sleeps(void **state G_GNUC_UNUSED)
+{
+	static const struct {
+		uint64_t step, pause; /* between two samples of a pair, and between pairs */
+		bool switches;
+		uint64_t period;
+		const char *note;
+	} cases[] = {
+		{2 * MS, 2 * MS, true, 2 * MS, NULL},
+		{2 * MS, 3 * MS, false, 2 * MS, "estimated"},
+		{50 * MS, 90 * MS, false, 1600 * US, "is a guess"},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(WpPerfData) data = wp_perf_data_new();
+
+		data->cycles = 4000000;
+		for (uint64_t pair = 0, at = MS; pair < 8; pair++, at += cases[i].step + cases[i].pause) {
+			if (cases[i].switches)
+				wp_perf_data_switch(data, at - US, 10, false);
+			wp_perf_data_sample(data, at, 10);
+			wp_perf_data_sample(data, at + cases[i].step, 10);
+			if (cases[i].switches)
+				wp_perf_data_switch(data, at + cases[i].step + US, 10, true);
+		}
+
+		g_autoptr(WpRun) run = import(data, WP_PERF_FILE);
+		const char *note = wp_tables_property(run->tables, WP_PROP_NOTE "period");
+
+		assert_int_equal(run->sample_period, cases[i].period);
+		assert_true(cases[i].note ? note && strstr(note, cases[i].note) : !note);
+	}
+}
+
+static void lost_samples_count_once(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpPerfData) data = wp_perf_data_new();
+
+	wp_perf_data_sample(data, 1 * MS, 10);
+	wp_perf_data_lost_samples(data, 2 * MS, 1, 0);
+	wp_perf_data_lost(data, 3 * MS, 20);
+	wp_perf_data_sample(data, 4 * MS, 10);
+	wp_perf_data_lost_samples(data, 0, 320, 0);
+	wp_perf_data_lost_samples(data, 0, 4000, 1 << 15); /* left out by --filter */
+
+	g_autoptr(WpRun) run = import(data, WP_PERF_FILE);
+
+	assert_int_equal(run->quality.lost[WP_LOSS_SAMPLES], 321);
+}
+
 static void an_interrupt_is_no_edge_and_an_unseen_exit_is_inferred(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(WpPerfData) data = wp_perf_data_new();
@@ -214,6 +299,10 @@ int main(void)
 		cmocka_unit_test(tracepoints_are_renumbered_in_a_pid_namespace),
 		cmocka_unit_test(an_interrupt_is_no_edge_and_an_unseen_exit_is_inferred),
 		cmocka_unit_test(a_loss_is_a_gap),
+		cmocka_unit_test(a_first_arrival_in_a_pid_namespace_is_seen),
+		cmocka_unit_test(a_thread_forked_before_the_trace_is_not_runnable),
+		cmocka_unit_test(a_period_of_cycles_is_timed_without_the_sleeps),
+		cmocka_unit_test(lost_samples_count_once),
 		cmocka_unit_test(a_cut_file_gives_an_error_or_a_caveat),
 		cmocka_unit_test(features_describe_the_run),
 		cmocka_unit_test(the_sums_of_off_cpu_are_left_out),

@@ -18,7 +18,7 @@ struct input {
 
 struct feeder {
 	const struct wp_origin *origin;
-	const struct wp_file_census *census;
+	const struct wp_file_scan *scan;
 	const uint32_t *counters;
 	struct wp_pipeline *pipeline;
 	uint64_t n_facts;
@@ -57,14 +57,14 @@ static bool read_input(const struct input *input, struct wp_origin *origin, wp_f
 
 static bool is_of_use(const struct feeder *feeder, const struct wp_fact *fact)
 {
-	const struct wp_file_census *census = feeder->census;
+	const struct wp_file_scan *scan = feeder->scan;
 
 	switch (fact->kind) {
 	case WP_FACT_WAKE:
-		return wp_import_has_switches(census) && !(fact->late && census->early_wakes);
+		return wp_import_has_switches(scan) && !(fact->late && scan->early_wakes);
 	case WP_FACT_CALL:
 	case WP_FACT_RETURN: /* only this architecture's numbers are known */
-		return census->returns && feeder->origin->machine == WP_OWN_MACHINE;
+		return scan->returns && feeder->origin->machine == WP_OWN_MACHINE;
 	case WP_FACT_SAMPLE:
 		return fact->time && fact->counter < feeder->origin->events->len;
 	default:
@@ -90,8 +90,8 @@ static void send(const struct feeder *feeder, struct wp_fact fact)
 	}
 	if (fact.kind == WP_FACT_LOST)
 		wp_fact_send_loss(feeder->pipeline,
-		                  wp_import_has_switches(feeder->census) ? WP_LOSS_SCHEDULER
-		                                                         : WP_LOSS_SAMPLES,
+		                  wp_import_has_switches(feeder->scan) ? WP_LOSS_SCHEDULER
+		                                                       : WP_LOSS_SAMPLES,
 		                  fact.value, fact.since, fact.time);
 	else
 		wp_fact_send(&fact, feeder->pipeline);
@@ -100,16 +100,19 @@ static void send(const struct feeder *feeder, struct wp_fact fact)
 static void feed(void *context, struct wp_fact *fact)
 {
 	struct feeder *feeder = context;
-	const GArray *horizons = feeder->census->earliest;
-	uint64_t block = feeder->n_facts / WP_CENSUS_BLOCK;
+	const GArray *horizons = feeder->scan->earliest;
+	uint64_t block = feeder->n_facts / WP_SCAN_BLOCK;
 
-	if (feeder->n_facts++ % WP_CENSUS_BLOCK == 0 && block && block < horizons->len) {
+	if (feeder->n_facts++ % WP_SCAN_BLOCK == 0 && block && block < horizons->len) {
 		while (wp_pipeline_backlog(feeder->pipeline) > MAX_BACKLOG)
 			g_usleep(1000);
 		wp_pipeline_advance(feeder->pipeline, g_array_index(horizons, uint64_t, block));
 	}
-	if (is_of_use(feeder, fact))
-		send(feeder, *fact);
+	if (!is_of_use(feeder, fact))
+		return;
+	wp_file_hindsight_apply(feeder->scan->hindsight, fact);
+	fact->kernel_tid = fact->tid; /* or the tracker would renumber it again */
+	send(feeder, *fact);
 }
 
 /* Makes each block's time the earliest from there to the end of the file. */
@@ -121,17 +124,17 @@ static void find_horizons(GArray *earliest)
 		times[i - 1] = MIN(times[i - 1], times[i]);
 }
 
-static void introduce_elders(const struct feeder *feeder, GHashTable *chosen)
+static void introduce_existing(const struct feeder *feeder, GHashTable *chosen)
 {
-	g_autoptr(GPtrArray) elders = wp_file_census_elders(feeder->census, chosen);
+	g_autoptr(GPtrArray) existing = wp_file_scan_existing(feeder->scan, chosen);
 
-	for (size_t i = 0; i < elders->len; i++) {
-		const struct wp_file_thread *thread = elders->pdata[i];
+	for (size_t i = 0; i < existing->len; i++) {
+		const struct wp_file_thread *thread = existing->pdata[i];
 		struct wp_fact fact = {
 			.kind = WP_FACT_PRESENT,
 			.pid = thread->pid,
 			.tid = thread->tid,
-			.detail = wp_import_has_switches(feeder->census) ? thread->first_state : WP_OFF_COUNT,
+			.detail = wp_import_has_switches(feeder->scan) ? thread->first_state : WP_OFF_COUNT,
 		};
 
 		memcpy(fact.name, thread->name, sizeof(fact.name));
@@ -144,12 +147,12 @@ static bool convert(const struct input *input, struct feeder *feeder, GHashTable
 {
 	struct wp_stacks_options stacks_options = {
 		.offline = true,
-		.same_kernel = wp_import_is_of_this_kernel(feeder->origin, feeder->census),
+		.same_kernel = wp_import_is_of_this_kernel(feeder->origin, feeder->scan),
 		.machine = feeder->origin->machine,
 	};
 	struct wp_tracker_options tracker_options = {
-		.sees_deaths = wp_import_sees_deaths(feeder->census),
-		.misses_arrivals = wp_import_misses_arrivals(feeder->census),
+		.sees_deaths = wp_import_sees_deaths(feeder->scan),
+		.misses_arrivals = wp_import_misses_arrivals(feeder->scan),
 		.follows_all = !g_hash_table_size(chosen),
 		.roots = chosen,
 	};
@@ -162,11 +165,16 @@ static bool convert(const struct input *input, struct feeder *feeder, GHashTable
 	struct wp_tracker *tracker = wp_tracker_new(feeder->pipeline, &tracker_options);
 
 	wp_origin_init(&again);
-	introduce_elders(feeder, chosen);
+	introduce_existing(feeder, chosen);
 
 	bool read = read_input(input, &again, feed, feeder, error);
 
 	wp_pipeline_finish(feeder->pipeline);
+	if (feeder->origin->lost_samples)
+		wp_translator_take(translator,
+		                   &(struct wp_raw_event){.type = WP_EV_LOST,
+		                                          .detail = WP_LOSS_SAMPLES,
+		                                          .value = feeder->origin->lost_samples});
 	wp_translator_finish(translator, 0, 0, &result->statistics); /* at the last event */
 	wp_stacks_finish(stacks);
 	wp_tracker_free(tracker);
@@ -179,7 +187,7 @@ static bool convert(const struct input *input, struct feeder *feeder, GHashTable
 	return read;
 }
 
-static bool check_contents(const struct wp_origin *origin, const struct wp_file_census *census,
+static bool check_contents(const struct wp_origin *origin, const struct wp_file_scan *scan,
                            GError **error)
 {
 	if (origin->foreign_clock)
@@ -187,7 +195,7 @@ static bool check_contents(const struct wp_origin *origin, const struct wp_file_
 		                        "its clock, %s, does not count nanoseconds.\nRecord with "
 		                        "'trace-cmd record -C mono'",
 		                        origin->foreign_clock);
-	if (census->n_samples || wp_import_has_switches(census))
+	if (scan->n_samples || wp_import_has_switches(scan))
 		return true;
 	return wp_origin_reject(error, "it %s neither samples nor switches.\nRecord with '%s'",
 	                        origin->truncated ? "was cut short, and what is left has" : "has",
@@ -195,15 +203,33 @@ static bool check_contents(const struct wp_origin *origin, const struct wp_file_
 	                                          : "trace-cmd record -e sched -e task:task_newtask");
 }
 
+static bool scan_input(const struct input *input, struct wp_origin *origin,
+                       struct wp_file_scan *scan, GError **error)
+{
+	const struct wp_import_options *options = scan->options;
+	struct wp_file_hindsight *hindsight = scan->hindsight;
+
+	if (!read_input(input, origin, wp_file_scan_take, scan, error))
+		return false;
+	if (!wp_file_scan_conclude(scan))
+		return true;
+	wp_file_scan_clear(scan);
+	wp_origin_clear(origin);
+	wp_origin_init(origin);
+	wp_file_scan_init(scan, options, origin, hindsight);
+	return read_input(input, origin, wp_file_scan_take, scan, error);
+}
+
 bool wp_import(int fd, const struct wp_import_options *options, struct wp_writer *writer,
                struct wp_import_result *result, GError **error)
 {
 	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, error);
-	g_auto(WpFileCensus) census;
+	g_auto(WpFileHindsight) hindsight = {0};
+	g_auto(WpFileScan) scan;
 	g_auto(WpOrigin) origin;
 
 	*result = (struct wp_import_result){0};
-	wp_file_census_init(&census, options);
+	wp_file_scan_init(&scan, options, &origin, &hindsight);
 	wp_origin_init(&origin);
 	if (!file)
 		return false;
@@ -212,25 +238,24 @@ bool wp_import(int fd, const struct wp_import_options *options, struct wp_writer
 	                      {(const uint8_t *)g_mapped_file_get_contents(file),
 	                       .left = g_mapped_file_get_length(file)}};
 
-	if (!recognise(&input, error) ||
-	    !read_input(&input, &origin, wp_file_census_take, &census, error) ||
-	    !check_contents(&origin, &census, error))
+	if (!recognise(&input, error) || !scan_input(&input, &origin, &scan, error) ||
+	    !check_contents(&origin, &scan, error))
 		return false;
-	census.whole_machine |= origin.whole_machine;
-	find_horizons(census.earliest);
+	scan.whole_machine |= origin.whole_machine;
+	find_horizons(scan.earliest);
 
-	g_autoptr(GHashTable) chosen = wp_file_census_choose(&census, error);
+	g_autoptr(GHashTable) chosen = wp_file_scan_choose(&scan, error);
 
 	if (!chosen)
 		return false;
 
-	g_autofree uint32_t *counters = wp_import_describe(&origin, &census, writer);
-	struct feeder feeder = {&origin, &census, .counters = counters};
+	g_autofree uint32_t *counters = wp_import_describe(&origin, &scan, writer);
+	struct feeder feeder = {&origin, &scan, .counters = counters};
 
 	if (!convert(&input, &feeder, chosen, writer, result, error))
 		return false;
-	result->samples_in_file = census.n_samples;
-	if (census.whole_machine && !options->all && !g_hash_table_size(chosen))
-		result->busiest = wp_file_census_busiest(&census);
+	result->samples_in_file = scan.n_samples;
+	if (scan.whole_machine && !options->all && !g_hash_table_size(chosen))
+		result->busiest = wp_file_scan_busiest(&scan);
 	return true;
 }

@@ -1,8 +1,9 @@
 /* Makes a recording of what perf or trace-cmd wrote.
  *
- * The file is read twice. The first reading is a census (census.h): which threads there are, what
- * the file lacks, and how far out of order it is. The second feeds the same tracker and pipeline
- * as the perf backend does, so memory does not grow with the file.
+ * The file is read more than once. The first reading is a scan (scan.h): which threads there are,
+ * what the file lacks, and how far out of order it is. Some files need it twice. The last reading
+ * feeds the same tracker and pipeline as the perf backend does, so memory does not grow with the
+ * file.
  */
 #pragma once
 

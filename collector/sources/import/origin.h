@@ -10,6 +10,7 @@
 struct wp_origin_event {
 	char name[WP_EVENT_NAME_SIZE];
 	uint32_t frequency_hz; /* 0 if the file does not tell */
+	uint64_t cycles;       /* between two samples, if it counts cycles with a fixed period; or 0 */
 	uint8_t clock;         /* not 0 if it counts running time; the same for events of one kind */
 };
 
@@ -23,6 +24,7 @@ typedef struct wp_origin {
 	GHashTable *build_ids;  /* struct wp_build_id, by path */
 	GArray *events;
 	const char *foreign_clock; /* the static name of its clock, unless that counts nanoseconds */
+	uint64_t lost_samples;     /* beyond those that WP_FACT_LOST facts count */
 	uint32_t cpus;
 	uint16_t machine; /* ELF's number, or 0 */
 	bool from_perf;

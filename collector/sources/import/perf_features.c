@@ -178,6 +178,8 @@ void wp_perf_describe_event(const struct perf_event_attr *attributes, struct wp_
 		event.frequency_hz = MIN(attributes->sample_freq, 1000000000);
 	else if (event.clock && attributes->type == PERF_TYPE_SOFTWARE && attributes->sample_period)
 		event.frequency_hz = MAX(1000000000 / attributes->sample_period, 1);
+	else if (event.clock)
+		event.cycles = attributes->sample_period;
 	origin->lacks_cpus |= !(attributes->sample_type & PERF_SAMPLE_CPU);
 	g_array_append_val(origin->events, event);
 }

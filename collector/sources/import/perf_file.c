@@ -7,6 +7,7 @@
 
 #include "collector/sources/import/perf_features.h"
 
+#define LOST_BY_FILTER (1 << 15) /* PERF_RECORD_MISC_LOST_SAMPLES_BPF */
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_WORDS 4
 #define MAX_EVENTS 65536
@@ -37,6 +38,8 @@ struct reader {
 	GError **error;
 	ZSTD_DCtx *inflater;
 	uint64_t count; /* of records so far */
+	/* Records that full rings dropped, by PERF_RECORD_LOST and by perf's closing totals. */
+	uint64_t dropped, dropped_in_all;
 	size_t n_inflated;
 	uint8_t inflated[INFLATED_SIZE];
 	uint64_t aligned[MAX_RECORD_SIZE / sizeof(uint64_t)];
@@ -107,18 +110,34 @@ static bool is_bpf_output(const struct reader *reader, const struct wp_fact *fac
 	       event->config == PERF_COUNT_SW_BPF_OUTPUT;
 }
 
+/* The kernel writes PERF_RECORD_LOST_SAMPLES, with a time, for samples that the hardware lost.
+ * perf writes it, without one, for each event's total of what full rings dropped, and for the
+ * samples that the user's own filter left out. */
+static void count_losses(struct reader *reader, const struct perf_event_header *header,
+                         struct wp_cursor whole, const struct wp_fact *fact)
+{
+	if (fact->kind == WP_FACT_LOST)
+		reader->dropped += fact->value;
+	if (header->type != PERF_RECORD_LOST_SAMPLES || header->misc & LOST_BY_FILTER)
+		return;
+	wp_cursor_take(&whole, 1, sizeof(*header));
+	*(fact->time ? &reader->origin->lost_samples : &reader->dropped_in_all) +=
+		wp_cursor_u64(&whole);
+}
+
 static bool take_kernel_record(struct reader *reader, struct wp_cursor whole)
 {
-	const void *record = (uintptr_t)whole.at % sizeof(uint64_t)
-	                         ? memcpy(reader->aligned, whole.at, whole.left)
-	                         : whole.at;
+	const struct perf_event_header *record = (uintptr_t)whole.at % sizeof(uint64_t)
+	                                             ? memcpy(reader->aligned, whole.at, whole.left)
+	                                             : (const void *)whole.at;
 	struct wp_fact fact;
 
 	if (!wp_records_decode(reader->records, record, &fact))
 		return damaged(reader, "a record does not fit its event");
 	if (is_bpf_output(reader, &fact))
 		return true;
-	if (((const struct perf_event_header *)record)->type == PERF_RECORD_SWITCH_CPU_WIDE)
+	count_losses(reader, record, whole, &fact);
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		reader->origin->whole_machine = true;
 	fact.since = reader->last_times[fact.cpu] ?: fact.time;
 	reader->last_times[fact.cpu] = fact.time ?: reader->last_times[fact.cpu];
@@ -290,6 +309,7 @@ bool wp_perf_file_read(struct wp_cursor file, struct wp_origin *origin, wp_fact_
 	bool read = wp_cursor_u64(&file) == PIPE_HEADER_SIZE ? read_records(reader, file)
 	                                                     : read_file_form(reader, file);
 
+	origin->lost_samples += reader->dropped_in_all - MIN(reader->dropped, reader->dropped_in_all);
 	ZSTD_freeDCtx(reader->inflater);
 	return read;
 }
