@@ -43,6 +43,11 @@ void wp_cli_warning(const char *format, ...)
 	complain(WP_WARNING, "wallprof: warning:", message);
 }
 
+void wp_cli_notice(const char *message)
+{
+	complain(WP_BOLD, "wallprof:", message);
+}
+
 int wp_cli_fail(const GError *error)
 {
 	complain(WP_BAD, "wallprof:", error->message);

@@ -18,3 +18,5 @@ int wp_cli_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int wp_cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int wp_cli_fail(const GError *error);
 void wp_cli_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* News that is no fault of the command line, such as how a recording went. */
+void wp_cli_notice(const char *message);

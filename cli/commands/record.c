@@ -184,8 +184,7 @@ static int report_failure(const GError *error)
 
 static void notify(const char *message, void *data G_GNUC_UNUSED)
 {
-	struct wp_term term = wp_term_for(stderr);
-	wp_term_print(&term, WP_BOLD, "wallprof: %s\n", message);
+	wp_cli_notice(message);
 }
 
 /* For a stream, for a part of an MPI job, or where the analysis is not linked in. */
