@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "collector/launch/job.h"
 #include "collector/launch/service.h"
+#include "collector/os/job.h"
 
 /* All but the pid and the wait status, which are an int32_t. Its text is for the user. */
 struct wp_rank_verdict {

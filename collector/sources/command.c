@@ -2,29 +2,19 @@
 
 #include <string.h>
 
+#include "collector/os/job.h"
 #include "symbols/elf/proc.h"
 
 #define CUT "..."
 
-/* The rank plus one, or 0. A launcher's own variable counts before the batch system's. */
-static uint32_t find_rank(const char *environment, size_t size)
+static uint32_t find_rank(const struct wp_command_text *text, uint32_t tid)
 {
-	static const char *const names[] = {
-		"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="};
-	const char *end = environment + size;
-	size_t best = G_N_ELEMENTS(names);
-	guint64 rank = 0;
+	size_t size = 0;
+	g_autofree char *whole = text->environment_cut ? wp_proc_read(tid, "environ", &size) : NULL;
 
-	for (const char *entry = environment, *stop; (stop = memchr(entry, 0, end - entry));
-	     entry = stop + 1) {
-		for (size_t i = 0; i < best; i++) {
-			if (*entry == *names[i] && g_str_has_prefix(entry, names[i]) &&
-			    g_ascii_string_to_unsigned(entry + strlen(names[i]), 10, 0, G_MAXINT32, &rank,
-			                               NULL))
-				best = i;
-		}
-	}
-	return best < G_N_ELEMENTS(names) ? rank + 1 : 0;
+	if (size)
+		return wp_job_rank(whole, size);
+	return text->environment ? wp_job_rank(text->environment, text->environment_size) : 0;
 }
 
 static const char *join_arguments(char *out, const char *arguments, size_t size)
@@ -60,7 +50,7 @@ static struct wp_raw_exec *fill_exec(struct wp_raw_exec *exec, const struct wp_c
 		.directory = memcpy(room + path_size, directory, directory_size),
 		.arguments =
 			join_arguments(room + path_size + directory_size, text->arguments, arguments_size),
-		.rank = text->environment ? find_rank(text->environment, text->environment_size) : 0,
+		.rank = find_rank(text, tid),
 		.tid = tid,
 	};
 	return exec;

@@ -9,6 +9,7 @@ struct wp_command_text {
 	const char *directory; /* or NULL */
 	const char *arguments, *environment;
 	size_t arguments_size, environment_size;
+	bool environment_cut; /* then the whole is read from /proc, if the process still lives */
 };
 
 /* Longer argument lists are cut here, visibly. */
