@@ -1,14 +1,17 @@
 #include "analysis/explore/sketch.h"
 
 #include "analysis/profile/select.h"
+#include "base/array.h"
 
 /* Steps of wp_grain_next() that reach past WP_MAX_WALL. */
 #define GRAIN_STEPS 50
 
+WP_DEFINE_ARRAY(indexes, size_t)
+
 /* Time by (id, state), in the slice that is being merged. */
-struct tally {
+struct totals {
 	uint64_t *ns;
-	GArray *touched; /* of size_t: the entries of `ns` that are not 0 */
+	struct indexes touched; /* the entries of `ns` that are not 0 */
 };
 
 struct wp_sketch {
@@ -16,7 +19,7 @@ struct wp_sketch {
 	const struct wp_path *path;
 	struct wp_filter filter;
 	GArray *windows; /* from wp_select_times() */
-	struct tally threads, stacks, reasons;
+	struct totals threads, stacks, reasons;
 };
 
 struct merger {
@@ -28,40 +31,39 @@ struct merger {
 	guint window;         /* the first that has not ended yet */
 };
 
-static struct tally tally_new(size_t ids)
+static struct totals totals_new(size_t ids)
 {
-	return (struct tally){g_new0(uint64_t, ids * WP_STATE_COUNT),
-	                      g_array_new(false, false, sizeof(size_t))};
+	return (struct totals){.ns = g_new0(uint64_t, ids * WP_STATE_COUNT)};
 }
 
-static void tally_free(struct tally *tally)
+static void totals_free(struct totals *totals)
 {
-	g_free(tally->ns);
-	g_array_unref(tally->touched);
+	g_free(totals->ns);
+	indexes_clear(&totals->touched);
 }
 
-static void tally_add(struct tally *tally, uint32_t id, enum wp_state state, uint64_t ns)
+static void totals_add(struct totals *totals, uint32_t id, enum wp_state state, uint64_t ns)
 {
 	size_t entry = (size_t)id * WP_STATE_COUNT + state;
-	if (!tally->ns[entry])
-		g_array_append_val(tally->touched, entry);
-	tally->ns[entry] += ns;
+	if (!totals->ns[entry])
+		indexes_add(&totals->touched, entry);
+	totals->ns[entry] += ns;
 }
 
-/* Empties the tally, and returns the id that had the most time in `state`. */
-static uint32_t tally_take(struct tally *tally, enum wp_state state)
+/* Empties the totals, and returns the id that had the most time in `state`. */
+static uint32_t totals_take(struct totals *totals, enum wp_state state)
 {
 	uint64_t most = 0;
 	uint32_t id = 0;
-	for (guint i = 0; i < tally->touched->len; i++) {
-		size_t entry = g_array_index(tally->touched, size_t, i);
-		if (entry % WP_STATE_COUNT == state && tally->ns[entry] > most) {
-			most = tally->ns[entry];
+	for (size_t i = 0; i < totals->touched.n; i++) {
+		size_t entry = totals->touched.at[i];
+		if (entry % WP_STATE_COUNT == state && totals->ns[entry] > most) {
+			most = totals->ns[entry];
 			id = entry / WP_STATE_COUNT;
 		}
-		tally->ns[entry] = 0;
+		totals->ns[entry] = 0;
 	}
-	g_array_set_size(tally->touched, 0);
+	totals->touched.n = 0;
 	return id;
 }
 
@@ -74,9 +76,9 @@ struct wp_sketch *wp_sketch_new(const struct wp_run *run, const struct wp_path *
 		.path = path,
 		.filter = filter ? *filter : (struct wp_filter){0},
 		.windows = wp_select_times(run, filter),
-		.threads = tally_new(run->n_threads),
-		.stacks = tally_new(run->calls.n_nodes),
-		.reasons = tally_new(WP_REASON_COUNT),
+		.threads = totals_new(run->n_threads),
+		.stacks = totals_new(run->calls.n_nodes),
+		.reasons = totals_new(WP_REASON_COUNT),
 	};
 	struct wp_interval range = wp_select_range(run, filter);
 	sketch->filter.from = range.start;
@@ -87,9 +89,9 @@ struct wp_sketch *wp_sketch_new(const struct wp_run *run, const struct wp_path *
 void wp_sketch_free(struct wp_sketch *sketch)
 {
 	g_array_unref(sketch->windows);
-	tally_free(&sketch->threads);
-	tally_free(&sketch->stacks);
-	tally_free(&sketch->reasons);
+	totals_free(&sketch->threads);
+	totals_free(&sketch->stacks);
+	totals_free(&sketch->reasons);
 	g_free(sketch);
 }
 
@@ -187,9 +189,9 @@ static void close_slice(struct merger *merger)
 	for (int state = 0; state < WP_STATE_COUNT; state++)
 		if (slice->state_ns[state] > slice->state_ns[slice->state])
 			slice->state = state;
-	slice->thread = tally_take(&merger->sketch->threads, slice->state);
-	slice->stack = tally_take(&merger->sketch->stacks, slice->state);
-	slice->reason = tally_take(&merger->sketch->reasons, slice->state);
+	slice->thread = totals_take(&merger->sketch->threads, slice->state);
+	slice->stack = totals_take(&merger->sketch->stacks, slice->state);
+	slice->reason = totals_take(&merger->sketch->reasons, slice->state);
 	merger->visit(slice, merger->context);
 	slice->spans = 0;
 }
@@ -222,9 +224,9 @@ static void add_part(struct merger *merger, uint32_t thread, const struct wp_spa
 	slice->spans++;
 	slice->state_ns[span->state] += length;
 	uint32_t stack = sketch->filter.fold ? sketch->filter.fold[span->stack] : span->stack;
-	tally_add(&sketch->threads, thread, span->state, length);
-	tally_add(&sketch->stacks, stack, span->state, length);
-	tally_add(&sketch->reasons, span->reason, span->state, length);
+	totals_add(&sketch->threads, thread, span->state, length);
+	totals_add(&sketch->stacks, stack, span->state, length);
+	totals_add(&sketch->reasons, span->reason, span->state, length);
 	if (end - slice->start >= merger->grain)
 		close_slice(merger);
 }

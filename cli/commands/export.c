@@ -25,7 +25,7 @@ static const struct format {
 	unsigned megabytes;      /* the default limit, or 0 if it has none */
 	const char *next_step;
 } formats[FORMAT_COUNT] = {
-	[CHROME] = {wp_export_chrome, {".json"}, 200, "Open it at https://ui.perfetto.dev."},
+	[CHROME] = {wp_export_chrome, {".json"}, 50, "Open it at https://ui.perfetto.dev."},
 	[HTML] = {wp_export_html, {".html", ".htm"}, 20, "Open it in a browser."},
 	[PPROF] = {wp_export_pprof, {".pb.gz", ".pprof"}, 0, "Open it with pprof."},
 	[FOLDED] = {wp_export_folded, {".folded"}, 0, "Open it with flamegraph.pl or speedscope."},
@@ -139,7 +139,7 @@ static int run(int argc, char **argv)
 		{"by", 0, "KIND", "Start each folded stack with its thread or process",
 	     .choice = &options.split, .choices = splits},
 		{"max-size", 0, "SIZE",
-	     "Merge detail to stay within SIZE (default: 200MB for chrome, 20MB for html)",
+	     "Merge detail to stay within SIZE (default: 50MB for chrome, 20MB for html)",
 	     .bytes = &options.max_bytes},
 		{0},
 	};

@@ -1,7 +1,8 @@
 /* The Chrome trace format, for Perfetto and chrome://tracing.
  *
- * The file must stay under a size, and is streamed. So the trace is first only measured, at coarser
- * and coarser grains until it fits, and then written by the same code.
+ * The file must stay under a size. A sample of the spans tells how large a slice is, and so at what
+ * grain the run fits. The trace is then made in one pass, in memory. If the estimate was too low,
+ * the pass stops at the limit and starts again at a coarser grain.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -11,9 +12,9 @@
 #include "views/format/json.h"
 #include "views/format/term.h"
 
-/* What a slice of a sketch takes, with its share of frames and arrows. */
-#define LEAST_SLICE_BYTES 10
-#define USUAL_SLICE_BYTES 160
+/* The share of the size limit that the first pass aims for. The rest covers the estimate's error.
+ */
+#define AIM 0.8
 
 static bool *find_kernel_functions(const struct wp_run *run)
 {
@@ -94,8 +95,8 @@ static void name_lanes(struct wp_trace *trace)
 		put_name(trace, wp_lane_id(lane), "thread", "lane");
 }
 
-/* On a lane, a slice around all of a thread's says whose they are. */
-static void put_turn(struct wp_trace *trace, uint32_t index)
+/* On a lane, one slice around all the slices of a thread says which thread that is. */
+static void put_lane_owner(struct wp_trace *trace, uint32_t index)
 {
 	const struct wp_run *run = trace->export->run;
 	const struct wp_thread *thread = &run->threads[index];
@@ -109,8 +110,7 @@ static void put_turn(struct wp_trace *trace, uint32_t index)
 
 static void report_progress(const struct wp_trace *trace, double done)
 {
-	trace->export->progress(trace->out ? "Writing the trace" : "Sizing the trace", done,
-	                        trace->export->context);
+	trace->export->progress("Writing the trace", done, trace->export->context);
 }
 
 static void put_threads(struct wp_trace *trace)
@@ -124,13 +124,13 @@ static void put_threads(struct wp_trace *trace)
 			continue;
 		report_progress(trace, (double)i / run->n_threads);
 		if (trace->lanes)
-			put_turn(trace, i);
+			put_lane_owner(trace, i);
 		else
 			name_track(trace, i, named);
 		wp_trace_track(trace, i);
 		struct wp_arrow fork = {thread->start, thread->creator, i, WP_LINK_FORK};
 		if (thread->creator && thread->end - thread->start >= trace->grain)
-			g_array_append_val(trace->arrows, fork);
+			wp_arrows_add(&trace->arrows, fork);
 	}
 }
 
@@ -144,10 +144,11 @@ static int compare_arrows(const void *left, const void *right)
  * its own, the waker's last nanosecond before the wake-up, which nests in whatever is there. */
 static void put_arrows(struct wp_trace *trace)
 {
-	g_array_sort(trace->arrows, compare_arrows);
+	if (trace->arrows.n)
+		qsort(trace->arrows.at, trace->arrows.n, sizeof(struct wp_arrow), compare_arrows);
 	const struct wp_arrow *last = NULL;
-	for (guint i = 0; i < trace->arrows->len; i++) {
-		const struct wp_arrow *arrow = &g_array_index(trace->arrows, struct wp_arrow, i);
+	for (guint i = 0; i < trace->arrows.n && trace->bytes <= trace->export->max_bytes; i++) {
+		const struct wp_arrow *arrow = &trace->arrows.at[i];
 		if (!arrow->time || !wp_sketch_shows(trace->sketch, arrow->from, arrow->time - 1) ||
 		    !wp_sketch_shows(trace->sketch, arrow->to, arrow->time))
 			continue;
@@ -182,8 +183,7 @@ static char *describe_merging(const struct wp_trace *trace)
 static void put_text(struct wp_trace *trace, const char *text)
 {
 	trace->bytes += strlen(text);
-	if (trace->out)
-		fputs(text, trace->out);
+	fputs(text, trace->out);
 }
 
 /* Each note is a slice across the whole trace, where it is seen, and stands in the metadata. */
@@ -218,53 +218,64 @@ static void put_notes(struct wp_trace *trace)
 	free(text);
 }
 
-static void put_trace(struct wp_trace *trace, FILE *out)
+static void put_trace(struct wp_trace *trace)
 {
-	trace->out = out;
 	trace->bytes = trace->events = trace->merged_spans = 0;
-	g_array_set_size(trace->arrows, 0);
+	trace->arrows.n = 0;
+	rewind(trace->out);
 	report_progress(trace, 0);
 	put_text(trace, "{\"traceEvents\":[");
 	put_overview(trace);
 	put_marks(trace);
 	name_lanes(trace);
 	put_threads(trace);
-	if (trace->bytes <= trace->export->max_bytes)
-		put_arrows(trace);
+	put_arrows(trace);
 	put_notes(trace);
 }
 
-static bool fits_at(struct wp_trace *trace, uint64_t grain)
-{
-	trace->grain = grain;
-	put_trace(trace, NULL);
-	return trace->bytes <= trace->export->max_bytes;
-}
-
-/* Each try costs a pass, so the search starts at a guess, and stops at a trace that is large enough
- * for the next finer one to be unlikely to fit. */
-static bool find_grain(struct wp_trace *trace)
+/* Leaves the trace in the first `bytes` of its stream. Returns false if it fits at no grain. */
+static bool put_trace_that_fits(struct wp_trace *trace)
 {
 	uint64_t max_bytes = trace->export->max_bytes;
 	uint64_t length = wp_sketch_end(trace->sketch) - wp_sketch_start(trace->sketch);
-	uint64_t finest = wp_sketch_grain_for(trace->sketch, max_bytes / LEAST_SLICE_BYTES);
-	uint64_t grain = finest ? wp_sketch_grain_for(trace->sketch, max_bytes / USUAL_SLICE_BYTES) : 0;
-	while (!fits_at(trace, grain)) {
-		if (grain > length)
+	uint64_t slices = (uint64_t)(AIM * (double)max_bytes) / wp_trace_slice_bytes(trace);
+	trace->grain = wp_sketch_grain_for(trace->sketch, slices);
+	for (put_trace(trace); trace->bytes > max_bytes; put_trace(trace)) {
+		if (trace->grain > length)
 			return false;
-		finest = wp_grain_next(grain);
-		uint64_t slices = MIN(trace->events, max_bytes / USUAL_SLICE_BYTES) / 2;
-		grain = MAX(finest, wp_sketch_grain_for(trace->sketch, slices));
+		slices = MIN(slices, trace->events) / 2;
+		trace->grain = MAX(wp_grain_next(trace->grain), wp_sketch_grain_for(trace->sketch, slices));
 	}
-	while (trace->bytes < max_bytes / 3 && grain > finest) {
-		uint64_t finer = finest;
-		while (wp_grain_next(finer) < grain)
-			finer = wp_grain_next(finer);
-		if (!fits_at(trace, finer))
-			break;
-		grain = finer;
+	return true;
+}
+
+static void free_texts(char **texts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		free(texts[i]);
+	g_free(texts);
+}
+
+static bool write_trace(struct wp_trace *trace, FILE *out, GError **error)
+{
+	const struct wp_export *export = trace->export;
+	g_autofree char *text = NULL;
+	size_t size;
+	trace->out = open_memstream(&text, &size);
+	bool fits = trace->out && put_trace_that_fits(trace);
+	if (!trace->out || (ferror(trace->out) | fclose(trace->out))) {
+		g_set_error(error, WP_EXPORT_ERROR, 0,
+		            "there is not enough memory for a trace of %s\nLower --max-size.",
+		            wp_size(export->max_bytes).text);
+		return false;
 	}
-	trace->grain = grain;
+	if (!fits)
+		return wp_export_too_large(export, error);
+	fwrite(text, 1, trace->bytes, out);
+	if (trace->lanes)
+		g_ptr_array_add(export->merged, g_strdup(LANES_NOTE));
+	if (trace->grain)
+		g_ptr_array_add(export->merged, describe_merging(trace));
 	return true;
 }
 
@@ -275,17 +286,20 @@ bool wp_export_chrome(const struct wp_export *export, FILE *out, GError **error)
 	uint32_t lanes;
 	g_autofree struct wp_track_id *ids = wp_assign_tracks(run, sketch, &lanes);
 	g_autofree bool *in_kernel = find_kernel_functions(run);
-	g_autofree char **tails = g_new0(char *, run->calls.n_functions);
-	g_autoptr(GArray) arrows = g_array_new(false, false, sizeof(struct wp_arrow));
-	struct wp_trace trace = {export, sketch, ids, in_kernel, tails, lanes, .arrows = arrows};
-	bool fits = find_grain(&trace);
-	if (fits)
-		put_trace(&trace, out);
-	if (fits && lanes)
-		g_ptr_array_add(export->merged, g_strdup(LANES_NOTE));
-	if (fits && trace.grain)
-		g_ptr_array_add(export->merged, describe_merging(&trace));
-	for (uint32_t i = 0; i < run->calls.n_functions; i++)
-		free(tails[i]);
-	return fits || wp_export_too_large(export, error);
+	struct wp_trace trace = {
+		.export = export,
+		.sketch = sketch,
+		.ids = ids,
+		.in_kernel = in_kernel,
+		.frame_tails = g_new0(char *, run->calls.n_functions),
+		.thread_labels = g_new0(char *, run->n_threads),
+		.object_names = g_new0(char *, run->tables->n_objects),
+		.lanes = lanes,
+	};
+	bool written = write_trace(&trace, out, error);
+	free_texts(trace.frame_tails, run->calls.n_functions);
+	free_texts(trace.thread_labels, run->n_threads);
+	free_texts(trace.object_names, run->tables->n_objects);
+	wp_arrows_clear(&trace.arrows);
+	return written;
 }

@@ -1,11 +1,11 @@
-/* A track: a slice for each stay in one state, and under it the stacks as nested slices.
+/* A track of a Chrome trace. It has a slice for each stretch that the thread spent in one state,
+ * and under that slice the thread's stacks, as nested slices.
  *
  * Neighbouring stacks share the frames that they have in common. A viewer wants a slice before
- * those inside it and needs its length at once, so a stay's frames are held until the stay ends.
+ * those inside it and needs its length at once, so the frames are held back until the state ends.
  *
- * A running thread loses its CPU for a moment many times a second. Ending the stay each time would
- * chop every frame into pieces too narrow for a name, so such a moment goes under the stack
- * instead.
+ * A running thread loses its CPU for a moment many times a second. Ending the state each time would
+ * chop every frame into pieces too narrow for a name, so such a moment is drawn under the stack.
  */
 #include "views/export/chrome_track.h"
 
@@ -14,43 +14,46 @@
 
 #include "views/format/json.h"
 
-/* A preemption is brief below this length, while they take at most this part of their stay. */
+/* A preemption is brief below this length, as long as all of them take at most this part of the
+ * running state around them. */
 #define BRIEF_NS 1000000
 #define BRIEF_PART 20
-/* Stands for one in place of a function. */
+/* The `function` of a frame that stands for a brief preemption. */
 #define PREEMPTION UINT32_MAX
+
+/* The usual sizes of events in this file's format, less the names in them. */
+#define STATE_BYTES 170
+#define FRAME_BYTES 120
+#define ARROW_BYTES 330
+/* So many spans give the mean size of a slice to within a few percent. */
+#define SAMPLED_SPANS 4096
 
 struct frame {
 	uint64_t start, end;
 	uint32_t function;
 };
+WP_DEFINE_ARRAY(frames, struct frame)
 
 struct track {
 	struct wp_trace *trace;
 	uint32_t thread;
-	struct wp_slice stay; /* slices joined; none while `spans` is 0 */
-	bool merged;          /* one of those slices is */
-	GArray *frames;       /* of struct frame, by start and then depth */
-	GArray *open;         /* of guint: the frames that have not ended, outermost first */
-	GArray *functions;    /* of uint32_t: room for one stack, innermost first */
+	struct wp_slice state;   /* the open state: slices joined; none while `spans` is 0 */
+	bool merged;             /* one of those slices merges several spans */
+	struct frames frames;    /* those of the open state, by start and then depth */
+	struct wp_ids open;      /* the indexes of the frames that have not ended, outermost first */
+	struct wp_ids functions; /* scratch: one stack, innermost first */
+	GString *tail;           /* scratch: the members of an event after its times */
 };
 
 void wp_trace_event(struct wp_trace *trace, char phase, struct wp_track_id id, const char *format,
                     ...)
 {
-	char head[64];
-	trace->bytes += snprintf(head, sizeof(head), "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,",
-	                         trace->events++ ? "," : "", phase, id.pid, id.tid) +
-	                strlen("}");
 	va_list arguments;
 	va_start(arguments, format);
-	if (trace->out) {
-		fputs(head, trace->out);
-		vfprintf(trace->out, format, arguments);
-		fputc('}', trace->out);
-	} else {
-		trace->bytes += vsnprintf(NULL, 0, format, arguments);
-	}
+	trace->bytes += fprintf(trace->out, "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,",
+	                        trace->events++ ? "," : "", phase, id.pid, id.tid);
+	trace->bytes += vfprintf(trace->out, format, arguments) + strlen("}");
+	fputc('}', trace->out);
 	va_end(arguments);
 }
 
@@ -106,146 +109,165 @@ static const char *frame_tail(struct wp_trace *trace, uint32_t index)
 	return trace->frame_tails[index];
 }
 
-static char *stay_name(const struct track *track)
+static const char *quoted_thread(struct wp_trace *trace, uint32_t thread)
 {
-	const struct wp_slice *stay = &track->stay;
-	GString *name = g_string_new(stay->mixed ? "mostly " : "");
-	g_string_append(name, wp_state_name(stay->state));
-	if (stay->reason && (stay->state == WP_BLOCKED || stay->state == WP_SPINNING))
-		g_string_append_printf(name, ": %s", wp_reason_name(stay->reason));
-	if (stay->flags & WP_SPAN_STATISTICAL)
-		g_string_append(name, " (statistical)");
-	if (!track->thread) {
-		g_autofree char *label = wp_export_thread_label(track->trace->export->run, stay->thread);
-		g_string_append_printf(name, " in %s", label);
+	if (!trace->thread_labels[thread]) {
+		g_autofree char *label = wp_export_thread_label(trace->export->run, thread);
+		trace->thread_labels[thread] = wp_trace_quote(label);
 	}
-	return g_string_free(name, false);
+	return trace->thread_labels[thread];
 }
 
-static json_t *stay_arguments(const struct track *track)
+/* NULL if the object has no name. */
+static const char *quoted_object(struct wp_trace *trace, uint32_t object)
 {
-	const struct wp_run *run = track->trace->export->run;
-	const struct wp_slice *stay = &track->stay;
-	json_t *arguments = json_object();
+	const struct wp_tables *tables = trace->export->run->tables;
+	const char *name = tables->strings[tables->objects[object].name];
+	if (*name && !trace->object_names[object])
+		trace->object_names[object] = wp_trace_quote(name);
+	return trace->object_names[object];
+}
+
+static void append_state_name(struct track *track)
+{
+	const struct wp_slice *state = &track->state;
+	GString *tail = track->tail;
+	g_string_append(tail, state->mixed ? "\"name\":\"mostly " : "\"name\":\"");
+	g_string_append(tail, wp_state_name(state->state));
+	if (state->reason && (state->state == WP_BLOCKED || state->state == WP_SPINNING))
+		g_string_append(g_string_append(tail, ": "), wp_reason_name(state->reason));
+	if (state->flags & WP_SPAN_STATISTICAL)
+		g_string_append(tail, " (statistical)");
+	if (track->thread) {
+		g_string_append_c(tail, '"');
+	} else {
+		/* The label's closing quote ends the name. */
+		g_string_append(tail, " in ");
+		g_string_append(tail, quoted_thread(track->trace, state->thread) + 1);
+	}
+}
+
+static void append_state_arguments(struct track *track)
+{
+	const struct wp_slice *state = &track->state;
+	const char *object = quoted_object(track->trace, state->object);
+	GString *tail = track->tail;
+	size_t start = tail->len;
 	if (track->merged)
-		json_object_set_new(arguments, "merged_spans", json_integer(stay->spans));
-	if (track->merged || stay->state_ns[stay->state] < stay->end - stay->start) {
-		for (int state = 0; state < WP_STATE_COUNT; state++) {
-			g_autofree char *key = g_strconcat(wp_state_name(state), "_ns", NULL);
-			if (stay->state_ns[state])
-				json_object_set_new(arguments, key, json_integer(stay->state_ns[state]));
-		}
-	}
-	if (stay->waker) {
-		g_autofree char *label = wp_export_thread_label(run, stay->waker);
-		json_object_set_new(arguments, "ended_by", wp_json_text(label));
-	}
-	const char *object = run->tables->strings[run->tables->objects[stay->object].name];
-	if (*object)
-		json_object_set_new(arguments, "object", wp_json_text(object));
-	return arguments;
+		g_string_append_printf(tail, ",\"merged_spans\":%" G_GUINT64_FORMAT, state->spans);
+	if (track->merged || state->state_ns[state->state] < state->end - state->start)
+		for (int each = 0; each < WP_STATE_COUNT; each++)
+			if (state->state_ns[each])
+				g_string_append_printf(tail, ",\"%s_ns\":%" G_GUINT64_FORMAT, wp_state_name(each),
+				                       state->state_ns[each]);
+	if (state->waker)
+		g_string_append(g_string_append(tail, ",\"ended_by\":"),
+		                quoted_thread(track->trace, state->waker));
+	if (object)
+		g_string_append(g_string_append(tail, ",\"object\":"), object);
+	if (tail->len > start)
+		g_string_append_c(g_string_insert(tail, (gssize)start + 1, "\"args\":{"), '}');
 }
 
-static void close_frames(struct track *track, guint depth, uint64_t time)
+static void close_frames(struct track *track, size_t depth, uint64_t time)
 {
-	for (guint i = depth; i < track->open->len; i++)
-		g_array_index(track->frames, struct frame, g_array_index(track->open, guint, i)).end = time;
-	g_array_set_size(track->open, depth);
+	for (size_t i = depth; i < track->open.n; i++)
+		track->frames.at[track->open.at[i]].end = time;
+	track->open.n = depth;
 }
 
-static void end_stay(struct track *track)
+static void end_state(struct track *track)
 {
-	struct wp_slice *stay = &track->stay;
-	if (!stay->spans)
+	struct wp_slice *state = &track->state;
+	if (!state->spans)
 		return;
 	struct wp_track_id id = track->trace->ids[track->thread];
-	g_autofree char *name = stay_name(track);
-	char *tail = make_tail(track->thread ? "state" : "path", name, stay_arguments(track));
-	put_slice(track->trace, id, stay->start, stay->end, tail);
-	free(tail);
+	g_string_assign(track->tail, track->thread ? "\"cat\":\"state\"," : "\"cat\":\"path\",");
+	append_state_name(track);
+	append_state_arguments(track);
+	put_slice(track->trace, id, state->start, state->end, track->tail->str);
 
-	close_frames(track, 0, stay->end);
-	for (guint i = 0; i < track->frames->len; i++) {
-		const struct frame *frame = &g_array_index(track->frames, struct frame, i);
+	close_frames(track, 0, state->end);
+	WP_EACH (frame, track->frames)
 		if (frame->end - frame->start >= track->trace->grain)
 			put_slice(track->trace, id, frame->start, frame->end,
 			          frame_tail(track->trace, frame->function));
-	}
-	g_array_set_size(track->frames, 0);
-	stay->spans = 0;
+	track->frames.n = 0;
+	state->spans = 0;
 	track->merged = false;
+}
+
+/* Innermost first. A track is as tall as its deepest stack, so of the kernel's frames only the
+ * innermost is drawn. */
+static void list_functions(const struct wp_trace *trace, uint32_t node, struct wp_ids *functions)
+{
+	const struct wp_node *nodes = trace->export->run->calls.nodes;
+	functions->n = 0;
+	for (; node; node = wp_export_caller(trace->export, node))
+		if (!functions->n || !trace->in_kernel[nodes[node].function])
+			wp_ids_add(functions, nodes[node].function);
 }
 
 static void enter_stack(struct track *track, uint32_t node, uint64_t time)
 {
-	const struct wp_node *nodes = track->trace->export->run->calls.nodes;
-	g_array_set_size(track->functions, 0);
-	/* A track is as tall as its deepest stack, so of the kernel's frames only the innermost stays.
-	 */
-	for (; node; node = wp_export_caller(track->trace->export, node))
-		if (!track->functions->len || !track->trace->in_kernel[nodes[node].function])
-			g_array_append_val(track->functions, nodes[node].function);
-
-	guint depth = 0, count = track->functions->len;
-	const uint32_t *functions = (uint32_t *)track->functions->data;
-	const struct frame *frames = (struct frame *)track->frames->data;
-	while (depth < MIN(count, track->open->len) &&
-	       frames[g_array_index(track->open, guint, depth)].function ==
-	           functions[count - 1 - depth])
+	list_functions(track->trace, node, &track->functions);
+	const uint32_t *functions = track->functions.at;
+	size_t depth = 0, count = track->functions.n;
+	while (depth < MIN(count, track->open.n) &&
+	       track->frames.at[track->open.at[depth]].function == functions[count - 1 - depth])
 		depth++;
 	close_frames(track, depth, time);
 	for (; depth < count; depth++) {
-		struct frame frame = {.start = time, .function = functions[count - 1 - depth]};
-		g_array_append_val(track->open, track->frames->len);
-		g_array_append_val(track->frames, frame);
+		wp_ids_add(&track->open, track->frames.n);
+		frames_add(&track->frames,
+		           (struct frame){.start = time, .function = functions[count - 1 - depth]});
 	}
 }
 
-static bool continues(const struct wp_slice *stay, const struct wp_slice *slice)
+static bool continues(const struct wp_slice *state, const struct wp_slice *slice)
 {
-	return stay->spans && stay->end == slice->start && !stay->waker &&
-	       stay->thread == slice->thread && stay->state == slice->state &&
-	       stay->reason == slice->reason && stay->mixed == slice->mixed &&
-	       stay->object == slice->object && !((stay->flags ^ slice->flags) & WP_SPAN_STATISTICAL);
+	return state->spans && state->end == slice->start && !state->waker &&
+	       state->thread == slice->thread && state->state == slice->state &&
+	       state->reason == slice->reason && state->mixed == slice->mixed &&
+	       state->object == slice->object && !((state->flags ^ slice->flags) & WP_SPAN_STATISTICAL);
 }
 
-static bool interrupts_briefly(const struct wp_slice *stay, const struct wp_slice *slice)
+static bool interrupts_briefly(const struct wp_slice *state, const struct wp_slice *slice)
 {
 	uint64_t length = slice->end - slice->start;
-	return stay->spans && stay->end == slice->start && stay->thread == slice->thread &&
-	       stay->state == WP_RUNNING && slice->state == WP_RUNNABLE && !slice->reason &&
+	return state->spans && state->end == slice->start && state->thread == slice->thread &&
+	       state->state == WP_RUNNING && slice->state == WP_RUNNABLE && !slice->reason &&
 	       slice->flags & WP_SPAN_PREEMPTED && length < BRIEF_NS &&
-	       (stay->state_ns[WP_RUNNABLE] + length) * BRIEF_PART <= slice->end - stay->start;
+	       (state->state_ns[WP_RUNNABLE] + length) * BRIEF_PART <= slice->end - state->start;
 }
 
 static void add_slice(const struct wp_slice *slice, void *context)
 {
 	struct track *track = context;
 	struct wp_trace *trace = track->trace;
-	struct wp_slice *stay = &track->stay;
+	struct wp_slice *state = &track->state;
 	if (trace->bytes > trace->export->max_bytes)
 		return;
-	bool brief = interrupts_briefly(stay, slice);
-	if (brief || continues(stay, slice)) {
-		stay->end = slice->end;
-		stay->waker = slice->waker;
-		stay->spans += slice->spans;
-		for (int state = 0; state < WP_STATE_COUNT; state++)
-			stay->state_ns[state] += slice->state_ns[state];
+	bool brief = interrupts_briefly(state, slice);
+	if (brief || continues(state, slice)) {
+		state->end = slice->end;
+		state->waker = slice->waker;
+		state->spans += slice->spans;
+		for (int each = 0; each < WP_STATE_COUNT; each++)
+			state->state_ns[each] += slice->state_ns[each];
 	} else {
-		end_stay(track);
-		*stay = *slice;
+		end_state(track);
+		*state = *slice;
 	}
 	track->merged |= slice->spans > 1;
 
-	/* A woken thread's stack is that of the wait before. Without it, the arrow ends on the state.
-	 */
+	/* A woken thread still has the stack of its wait. That is left out, so that the arrow ends on
+	 * the state. */
 	bool woken = slice->state == WP_RUNNABLE && slice->spans == 1 && track->thread &&
 	             !(slice->flags & WP_SPAN_PREEMPTED);
 	enter_stack(track, woken ? 0 : slice->stack, slice->start);
 	if (brief)
-		g_array_append_vals(track->frames, &(struct frame){slice->start, slice->end, PREEMPTION},
-		                    1);
+		frames_add(&track->frames, (struct frame){slice->start, slice->end, PREEMPTION});
 
 	if (track->thread && slice->spans > 1)
 		trace->merged_spans += slice->spans;
@@ -253,19 +275,64 @@ static void add_slice(const struct wp_slice *slice, void *context)
 		struct wp_arrow arrow = {slice->end, slice->waker, track->thread,
 		                         slice->flags & WP_SPAN_INFERRED ? WP_LINK_INFERRED
 		                                                         : WP_LINK_OBSERVED};
-		g_array_append_val(trace->arrows, arrow);
+		wp_arrows_add(&trace->arrows, arrow);
 	}
 }
 
 void wp_trace_track(struct wp_trace *trace, uint32_t thread)
 {
-	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-	g_autoptr(GArray) open = g_array_new(false, false, sizeof(guint));
-	g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
-	struct track track = {trace, thread, .frames = frames, .open = open, .functions = functions};
+	g_autoptr(GString) tail = g_string_new(NULL);
+	struct track track = {trace, thread, .tail = tail};
 	if (thread)
 		wp_sketch_thread(trace->sketch, thread, trace->grain, add_slice, &track);
 	else
 		wp_sketch_path(trace->sketch, trace->grain, add_slice, &track);
-	end_stay(&track);
+	end_state(&track);
+	frames_clear(&track.frames);
+	wp_ids_clear(&track.open);
+	wp_ids_clear(&track.functions);
+}
+
+/* What `span` adds to a track that has the span before it. */
+static uint64_t span_bytes(const struct wp_trace *trace, const struct wp_span *span, bool is_first)
+{
+	const struct wp_calls *calls = &trace->export->run->calls;
+	g_auto(wp_ids) functions = {0}, before = {0};
+	bool continued = !is_first && span[-1].state == span->state && !span[-1].waker;
+	if (span->state != WP_RUNNABLE || wp_span_preempted(span))
+		list_functions(trace, span->stack, &functions);
+	if (continued)
+		list_functions(trace, span[-1].stack, &before);
+	while (functions.n && before.n && WP_LAST(functions) == WP_LAST(before)) {
+		functions.n--;
+		before.n--;
+	}
+	uint64_t bytes = (continued ? 0 : STATE_BYTES) + (span->waker ? ARROW_BYTES : 0);
+	WP_EACH (function, functions)
+		bytes += FRAME_BYTES + strlen(calls->functions[*function].name);
+	return bytes;
+}
+
+uint64_t wp_trace_slice_bytes(const struct wp_trace *trace)
+{
+	const struct wp_run *run = trace->export->run;
+	uint64_t spans = 0, sampled = 0, bytes = 0;
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		spans += wp_sketch_has_thread(trace->sketch, id) ? run->threads[id].n_spans : 0;
+
+	/* The steps are random, since a fixed one could fall in time with a loop of the program. */
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	int32_t longest_step = (int32_t)MIN(2 * spans / SAMPLED_SPANS + 1, INT32_MAX - 1);
+	uint64_t next = 0;
+	for (uint32_t id = 1; id < run->n_threads; id++) {
+		const struct wp_thread *thread = &run->threads[id];
+		if (!wp_sketch_has_thread(trace->sketch, id))
+			continue;
+		for (; next < thread->n_spans; next += g_rand_int_range(random, 1, longest_step + 1)) {
+			bytes += span_bytes(trace, &thread->spans[next], next == 0);
+			sampled++;
+		}
+		next -= thread->n_spans;
+	}
+	return bytes / MAX(sampled, 1) + 1;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/explore/sketch.h"
+#include "base/array.h"
 #include "views/export/export.h"
 
 /* Where a thread's events go. Viewers take an id for an identity. */
@@ -19,7 +20,7 @@ static inline struct wp_track_id wp_lane_id(uint32_t lane)
 }
 
 /* Returns ids by thread, which the caller frees; entry 0 is the critical path's. Each thread has
- * its own, and `lanes` is 0, unless they are thousands: then they take turns on that many lanes. */
+ * its own, and `lanes` is 0, unless they are thousands: then they share that many lanes. */
 struct wp_track_id *wp_assign_tracks(const struct wp_run *run, const struct wp_sketch *sketch,
                                      uint32_t *lanes);
 
@@ -28,21 +29,25 @@ struct wp_arrow {
 	uint32_t from, to; /* threads */
 	enum wp_link link;
 };
+WP_DEFINE_ARRAY(wp_arrows, struct wp_arrow)
 
-/* One pass over the run, at one grain. */
+/* A trace that is being written, at one grain. */
 struct wp_trace {
 	const struct wp_export *export;
 	struct wp_sketch *sketch;
 	struct wp_track_id *ids; /* with `lanes`, from wp_assign_tracks() */
 	bool *in_kernel;         /* by function */
-	char **frame_tails;      /* by function: how its events end, or NULL until one is written */
+	/* JSON text that many events repeat. Each is NULL until it is first needed. */
+	char **frame_tails;   /* by function: the members of its events after the times */
+	char **thread_labels; /* by thread: its label as a JSON string */
+	char **object_names;  /* by object: its name as a JSON string */
 	uint32_t lanes;
 
 	uint64_t grain;
-	FILE *out; /* NULL to measure only */
-	uint64_t bytes, events;
+	FILE *out;
+	uint64_t bytes, events; /* written so far */
 	uint64_t merged_spans;
-	GArray *arrows; /* of struct wp_arrow: those that the tracks so far end */
+	struct wp_arrows arrows; /* those that end on the tracks written so far */
 };
 
 /* Times are microseconds with three decimals. */
@@ -57,6 +62,9 @@ void wp_trace_slice(struct wp_trace *trace, struct wp_track_id id, const char *c
                     const char *name, uint64_t start, uint64_t end);
 /* A JSON string, quotes included. The caller frees it with free(). */
 char *wp_trace_quote(const char *raw);
+
+/* About how many bytes a slice of a thread's track takes, with its frames and its arrow. */
+uint64_t wp_trace_slice_bytes(const struct wp_trace *trace);
 
 /* Writes the states and stacks of a thread, or for thread 0 those of the critical path. */
 void wp_trace_track(struct wp_trace *trace, uint32_t thread);
