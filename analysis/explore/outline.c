@@ -112,25 +112,25 @@ static void enter(struct walk *walk, uint32_t id)
 	struct step step = {.node = id, .shadowed = walk->innermost[function]};
 	struct wp_row *row = walk->rows[function] ?: add_row(tree, walk->outline->root, function);
 	walk->rows[function] = row;
-	wp_cost_add(&row->self, &node->self);
+	wp_cost_add(&row->self, wp_tree_self(tree, id));
 	step.owner = row->function->code == WP_CODE_PROGRAM
 	                 ? row
 	                 : g_array_index(walk->path, struct step, walk->path->len - 1).owner;
 	if (step.owner)
-		wp_cost_add(&step.owner->own, &node->self);
+		wp_cost_add(&step.owner->own, wp_tree_self(tree, id));
 	if (!step.shadowed)
-		wp_cost_add(&row->total, &node->total);
+		wp_cost_add(&row->total, wp_tree_total(tree, id));
 
 	if (walk->neighbours && node->parent) {
 		step.callee = neighbour(walk, walk->rows[caller], function, false);
-		wp_cost_add(&step.callee->total, &node->total);
+		wp_cost_add(&step.callee->total, wp_tree_total(tree, id));
 		if (!step.shadowed)
-			wp_cost_add(&neighbour(walk, row, caller, true)->total, &node->total);
+			wp_cost_add(&neighbour(walk, row, caller, true)->total, wp_tree_total(tree, id));
 	}
 	walk->innermost[function] = walk->path->len;
 	g_array_append_val(walk->path, step);
 	if (walk->neighbours && step.shadowed) {
-		const struct wp_cost *t = &node->total;
+		const struct wp_cost *t = wp_tree_total(tree, id);
 		wp_cost_add(&g_array_index(walk->path, struct step, step.shadowed + 1).callee->total,
 		            &(struct wp_cost){.wall = -t->wall,
 		                              .path = -t->path,
@@ -186,8 +186,8 @@ static void list_callees(const struct wp_tree *tree, struct wp_row *parent)
 	     id = tree->nodes[id].next_sibling) {
 		struct wp_row *row = add_row(tree, parent, tree->nodes[id].function);
 		row->node = id;
-		row->self = tree->nodes[id].self;
-		row->total = tree->nodes[id].total;
+		row->self = *wp_tree_self(tree, id);
+		row->total = *wp_tree_total(tree, id);
 		row->has_children = tree->nodes[id].first_child;
 	}
 }
@@ -203,7 +203,7 @@ static void add_member(const struct wp_tree *tree, struct wp_row *parent, GHashT
 		row->members = g_array_new(FALSE, FALSE, sizeof member);
 		g_hash_table_insert(rows, GUINT_TO_POINTER(reached->function), row);
 	}
-	wp_cost_add(&row->total, &tree->nodes[member.origin].self);
+	wp_cost_add(&row->total, wp_tree_self(tree, member.origin));
 	row->self = row->total;
 	if (reached->parent) {
 		member.reached = reached->parent;
@@ -216,7 +216,7 @@ static void list_callers(const struct wp_tree *tree, struct wp_row *parent)
 {
 	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
 	for (uint32_t id = 1; parent->depth == 0 && id < tree->n_nodes; id++)
-		if (!wp_cost_is_zero(&tree->nodes[id].self))
+		if (!wp_cost_is_zero(wp_tree_self(tree, id)))
 			add_member(tree, parent, rows, (struct member){id, id});
 	for (unsigned i = 0; parent->members && i < parent->members->len; i++)
 		add_member(tree, parent, rows, g_array_index(parent->members, struct member, i));
@@ -245,7 +245,7 @@ struct wp_outline *wp_outline_new(const struct wp_tree *tree, enum wp_outline_ki
 {
 	struct wp_outline *outline = g_new(struct wp_outline, 1);
 	*outline = (struct wp_outline){tree, kind, order, g_new0(struct wp_row, 1)};
-	outline->root->total = tree->nodes[0].total;
+	outline->root->total = *wp_tree_total(tree, 0);
 	if (kind == WP_OUTLINE_FLAT || kind == WP_OUTLINE_CALLERS)
 		list_functions(outline);
 	outline->root->has_children = wp_outline_children(outline, outline->root)->len;

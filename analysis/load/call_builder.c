@@ -210,9 +210,38 @@ static void append_node(struct wp_call_builder *builder, const struct wp_node *n
 	builder->calls->n_nodes = builder->nodes->len;
 }
 
+static struct node_key key_of(const struct wp_call_builder *builder, uint32_t id)
+{
+	const struct wp_node *node = &builder->calls->nodes[id];
+
+	return (struct node_key){
+		.file = node->file,
+		.parent = node->parent,
+		.function = node->function,
+		.line = node->line,
+		.inlined = node->flags & WP_NODE_INLINED,
+		.polling = g_array_index(builder->polling, bool, id),
+		.access = node->access,
+	};
+}
+
+/* Deep stacks that share little make long chains, in which each node directly follows its parent.
+ * Such a node is found there, and is kept out of the table, which would triple its size. */
+static uint32_t find_node(const struct wp_call_builder *builder, const struct node_key *key)
+{
+	uint32_t next = key->parent + 1;
+
+	if (next == builder->nodes->len)
+		return 0;
+	struct node_key following = key_of(builder, next);
+	return same_node(key, &following)
+	           ? next
+	           : GPOINTER_TO_UINT(g_hash_table_lookup(builder->node_ids, key));
+}
+
 static uint32_t intern_node(struct wp_call_builder *builder, struct node_key key)
 {
-	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(builder->node_ids, &key));
+	uint32_t id = find_node(builder, &key);
 
 	if (id)
 		return id;
@@ -224,7 +253,8 @@ static uint32_t intern_node(struct wp_call_builder *builder, struct node_key key
 		&wp_call_builder_traits(builder)[key.parent],
 		&g_array_index(builder->roles, struct wp_role, key.function), id, key.polling);
 	append_node(builder, &node, &traits, key.polling);
-	g_hash_table_insert(builder->node_ids, g_memdup2(&key, sizeof(key)), GUINT_TO_POINTER(id));
+	if (id != key.parent + 1)
+		g_hash_table_insert(builder->node_ids, g_memdup2(&key, sizeof(key)), GUINT_TO_POINTER(id));
 	return id;
 }
 
@@ -379,18 +409,10 @@ uint32_t wp_call_builder_graft(struct wp_call_builder *builder, uint32_t parent,
 	for (; node >= top; node = builder->calls->nodes[node].parent)
 		chain[depth++] = node;
 	while (depth-- > 0) {
-		const struct wp_node *old = &builder->calls->nodes[chain[depth]];
+		struct node_key key = key_of(builder, chain[depth]);
 
-		parent =
-			intern_node(builder, (struct node_key){
-									 .file = old->file,
-									 .parent = parent,
-									 .function = old->function,
-									 .line = old->line,
-									 .inlined = old->flags & WP_NODE_INLINED,
-									 .polling = g_array_index(builder->polling, bool, chain[depth]),
-									 .access = old->access,
-								 });
+		key.parent = parent;
+		parent = intern_node(builder, key);
 	}
 	return parent;
 }

@@ -1,5 +1,7 @@
 #include "analysis/profile/select.h"
 
+#include "base/search.h"
+
 bool *wp_select_through(const struct wp_calls *calls, const bool *functions)
 {
 	bool *stacks = g_new(bool, calls->n_nodes);
@@ -38,16 +40,16 @@ struct wp_interval wp_select_range(const struct wp_run *run, const struct wp_fil
 	return (struct wp_interval){filter ? MIN(filter->from, end) : 0, end};
 }
 
-struct sieve {
+struct level_filter {
 	const struct wp_filter *filter;
 	GArray *times;
 };
 
-static void sift(uint64_t start, uint64_t end, uint32_t level, void *context)
+static void keep_level(uint64_t start, uint64_t end, uint32_t level, void *context)
 {
-	const struct sieve *sieve = context;
-	GArray *times = sieve->times;
-	if (!wp_filter_keeps_level(sieve->filter, level))
+	const struct level_filter *level_filter = context;
+	GArray *times = level_filter->times;
+	if (!wp_filter_keeps_level(level_filter->filter, level))
 		return;
 	if (times->len && g_array_index(times, struct wp_interval, times->len - 1).end == start)
 		g_array_index(times, struct wp_interval, times->len - 1).end = end;
@@ -62,7 +64,8 @@ GArray *wp_select_times(const struct wp_run *run, const struct wp_filter *filter
 	if (range.start == range.end)
 		return times;
 	if (filter && (filter->min_level || filter->limit_level))
-		wp_levels_visit(run, range.start, range.end, sift, &(struct sieve){filter, times});
+		wp_levels_visit(run, range.start, range.end, keep_level,
+		                &(struct level_filter){filter, times});
 	else
 		g_array_append_val(times, range);
 	return times;
@@ -70,15 +73,7 @@ GArray *wp_select_times(const struct wp_run *run, const struct wp_filter *filter
 
 guint wp_times_after(const GArray *times, uint64_t time)
 {
-	guint low = 0, high = times->len;
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-		if (g_array_index(times, struct wp_interval, middle).end <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return WP_COUNT_BEFORE(i, times->len, g_array_index(times, struct wp_interval, i).end <= time);
 }
 
 uint64_t wp_times_within(const GArray *times, uint64_t start, uint64_t end)

@@ -8,15 +8,21 @@
 struct wp_tree_node {
 	uint32_t parent, first_child, next_sibling; /* 0 ends a list */
 	uint32_t function;
-	struct wp_cost self;
-	struct wp_cost total; /* set by wp_tree_finish() */
+	/* Private. In deep stacks most calls cost nothing themselves and have one callee, so they keep
+	 * no costs of their own: they share those of that callee. */
+	uint32_t costs : 31, shares_costs : 1;
+};
+
+struct wp_tree_costs {
+	struct wp_cost self, total;
 };
 
 struct wp_tree {
 	const struct wp_calls *calls;
 	struct wp_tree_node *nodes;
 	uint32_t n_nodes;
-	struct wp_tree_index *index; /* private */
+	struct wp_tree_costs *costs; /* private */
+	struct wp_tree_index *index; /* private, and gone once the tree is finished */
 };
 typedef struct wp_tree WpTree;
 
@@ -31,11 +37,21 @@ void wp_tree_add(struct wp_tree *tree, uint32_t stack, const struct wp_cost *cos
 /* Sums the totals. Nothing can be added afterwards. */
 void wp_tree_finish(struct wp_tree *tree);
 
+/* The costs of a node of a finished tree: without its callees, and with them. */
+const struct wp_cost *wp_tree_self(const struct wp_tree *tree, uint32_t node);
+static inline const struct wp_cost *wp_tree_total(const struct wp_tree *tree, uint32_t node)
+{
+	return &tree->costs[tree->nodes[node].costs].total;
+}
+
+/* The finished tree of what `filter` selects. It takes less memory than a profile. */
+struct wp_tree *wp_tree_of_run(const struct wp_run *run, const struct wp_path *path,
+                               const struct wp_filter *filter);
 /* The finished tree of every stack that cost anything. */
 struct wp_tree *wp_tree_of_profile(const struct wp_calls *calls, const uint32_t *fold,
                                    const struct wp_profile *profile);
 
-/* Of the nodes whose function is in the set, the `rank`th dearest by total, counting from 0 and
- * round again. 0 if there is none. */
+/* Of the nodes whose function is in the set, the `rank`th most costly by total, counting from 0 and
+ * wrapping around. 0 if there is none. */
 uint32_t wp_tree_find(const struct wp_tree *tree, const bool *functions, enum wp_weight weight,
                       unsigned rank);

@@ -75,8 +75,8 @@ static void add_cost(uint32_t thread, const struct wp_span *span G_GNUC_UNUSED, 
 static int dearest_first(const void *left, const void *right, void *context)
 {
 	enum wp_weight weight = *(enum wp_weight *)context;
-	double a = wp_cost_of(&(*(struct wp_group *const *)left)->tree->nodes[0].total, weight);
-	double b = wp_cost_of(&(*(struct wp_group *const *)right)->tree->nodes[0].total, weight);
+	double a = wp_cost_of(wp_tree_total((*(struct wp_group *const *)left)->tree, 0), weight);
+	double b = wp_cost_of(wp_tree_total((*(struct wp_group *const *)right)->tree, 0), weight);
 	return WP_COMPARE(b, a);
 }
 

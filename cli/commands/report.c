@@ -13,8 +13,7 @@ static void show(struct wp_session *session, struct wp_report report, bool split
 {
 	const struct wp_run *run = session->run;
 	const struct wp_filter *filter = &session->filter;
-	g_autoptr(WpProfile) profile = wp_profile_new(run, session->path, filter);
-	g_autoptr(WpTree) tree = wp_tree_of_profile(&run->calls, filter->fold, profile);
+	g_autoptr(WpTree) tree = wp_tree_of_run(run, session->path, filter);
 	g_autoptr(GPtrArray) groups =
 		split ? wp_split_costs(run, session->path, filter, report.split, report.order.weight)
 			  : NULL;

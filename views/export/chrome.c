@@ -1,20 +1,23 @@
 /* The Chrome trace format, for Perfetto and chrome://tracing.
  *
- * The file must stay under a size. A sample of the spans tells how large a slice is, and so at what
- * grain the run fits. The trace is then made in one pass, in memory. If the estimate was too low,
- * the pass stops at the limit and starts again at a coarser grain.
+ * The file must stay under a size. A few short windows of the run tell at what grain it fits. The
+ * trace is then made in one pass, in memory. Only if the windows missed a busy stretch does that
+ * pass reach the limit, and start again at a coarser grain.
  */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/keys.h"
+#include "base/search.h"
 #include "views/export/chrome_track.h"
 #include "views/format/json.h"
 #include "views/format/term.h"
 
-/* The share of the size limit that the first pass aims for. The rest covers the estimate's error.
- */
+/* The share of the size limit that the estimate may fill. The rest covers its error. */
 #define AIM 0.8
+/* The estimate writes so many windows, which together are one part in SAMPLED_PART of the run. */
+#define WINDOWS 8
+#define SAMPLED_PART 8
 
 static bool *find_kernel_functions(const struct wp_run *run)
 {
@@ -64,12 +67,16 @@ static void put_marks(struct wp_trace *trace)
 	}
 }
 
-static void put_overview(struct wp_trace *trace)
+static void name_overview(struct wp_trace *trace)
 {
 	put_name(trace, trace->ids[0], "process", "Critical path");
 	put_name(trace, trace->ids[0], "thread", "Critical path");
 	wp_trace_event(trace, 'M', trace->ids[0],
 	               "\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}");
+}
+
+static void put_overview(struct wp_trace *trace)
+{
 	wp_trace_track(trace, 0);
 	wp_sketch_levels(trace->sketch, trace->grain, put_level, trace);
 	put_level(wp_sketch_end(trace->sketch), 0, 0, trace);
@@ -110,7 +117,8 @@ static void put_lane_owner(struct wp_trace *trace, uint32_t index)
 
 static void report_progress(const struct wp_trace *trace, double done)
 {
-	trace->export->progress("Writing the trace", done, trace->export->context);
+	trace->export->progress(trace->is_sample ? "Sizing the trace" : "Writing the trace",
+	                        trace->is_sample ? -1 : done, trace->export->context);
 }
 
 static void put_threads(struct wp_trace *trace)
@@ -125,7 +133,7 @@ static void put_threads(struct wp_trace *trace)
 		report_progress(trace, (double)i / run->n_threads);
 		if (trace->lanes)
 			put_lane_owner(trace, i);
-		else
+		else if (!trace->is_sample)
 			name_track(trace, i, named);
 		wp_trace_track(trace, i);
 		struct wp_arrow fork = {thread->start, thread->creator, i, WP_LINK_FORK};
@@ -218,13 +226,19 @@ static void put_notes(struct wp_trace *trace)
 	free(text);
 }
 
-static void put_trace(struct wp_trace *trace)
+static void start_over(struct wp_trace *trace)
 {
 	trace->bytes = trace->events = trace->merged_spans = 0;
 	trace->arrows.n = 0;
 	rewind(trace->out);
+}
+
+static void put_trace(struct wp_trace *trace)
+{
+	start_over(trace);
 	report_progress(trace, 0);
 	put_text(trace, "{\"traceEvents\":[");
+	name_overview(trace);
 	put_overview(trace);
 	put_marks(trace);
 	name_lanes(trace);
@@ -233,18 +247,55 @@ static void put_trace(struct wp_trace *trace)
 	put_notes(trace);
 }
 
+/* Whether windows of the run, spread evenly over it, say that the trace fits at `grain`. */
+static bool seems_to_fit(const struct wp_trace *trace, uint64_t grain)
+{
+	uint64_t start = wp_sketch_start(trace->sketch);
+	uint64_t step = (wp_sketch_end(trace->sketch) - start) / WINDOWS;
+	struct wp_filter window =
+		trace->export->filter ? *trace->export->filter : (struct wp_filter){0};
+	struct wp_export export = *trace->export;
+	struct wp_trace sample = *trace;
+	export.max_bytes = (uint64_t)(AIM * (double)export.max_bytes) / SAMPLED_PART;
+	sample.export = &export;
+	sample.grain = grain;
+	sample.is_sample = true;
+	sample.arrows = (struct wp_arrows){0};
+	start_over(&sample);
+	for (unsigned i = 0; i < WINDOWS && sample.bytes <= export.max_bytes; i++) {
+		window.from = start + i * step + step / 2;
+		window.to = window.from + step / SAMPLED_PART + 1;
+		g_autoptr(WpSketch) sketch = wp_sketch_new(export.run, export.path, &window);
+		sample.sketch = sketch;
+		put_overview(&sample);
+		put_threads(&sample);
+		put_arrows(&sample);
+		wp_arrows_clear(&sample.arrows);
+	}
+	return sample.bytes <= export.max_bytes;
+}
+
+static uint64_t estimate_grain(const struct wp_trace *trace)
+{
+	g_auto(wp_times) grains = {0};
+	uint64_t length = wp_sketch_end(trace->sketch) - wp_sketch_start(trace->sketch);
+	if (seems_to_fit(trace, 0))
+		return 0;
+	for (uint64_t grain = 1; !grains.n || grain <= length; grain = wp_grain_next(grain))
+		wp_times_add(&grains, grain);
+	return grains.at[WP_COUNT_BEFORE(i, grains.n - 1, !seems_to_fit(trace, grains.at[i]))];
+}
+
 /* Leaves the trace in the first `bytes` of its stream. Returns false if it fits at no grain. */
 static bool put_trace_that_fits(struct wp_trace *trace)
 {
-	uint64_t max_bytes = trace->export->max_bytes;
 	uint64_t length = wp_sketch_end(trace->sketch) - wp_sketch_start(trace->sketch);
-	uint64_t slices = (uint64_t)(AIM * (double)max_bytes) / wp_trace_slice_bytes(trace);
-	trace->grain = wp_sketch_grain_for(trace->sketch, slices);
-	for (put_trace(trace); trace->bytes > max_bytes; put_trace(trace)) {
+	trace->grain = estimate_grain(trace);
+	for (put_trace(trace); trace->bytes > trace->export->max_bytes; put_trace(trace)) {
 		if (trace->grain > length)
 			return false;
-		slices = MIN(slices, trace->events) / 2;
-		trace->grain = MAX(wp_grain_next(trace->grain), wp_sketch_grain_for(trace->sketch, slices));
+		trace->grain =
+			MAX(wp_grain_next(trace->grain), wp_sketch_grain_for(trace->sketch, trace->events / 2));
 	}
 	return true;
 }

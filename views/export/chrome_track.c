@@ -21,13 +21,6 @@
 /* The `function` of a frame that stands for a brief preemption. */
 #define PREEMPTION UINT32_MAX
 
-/* The usual sizes of events in this file's format, less the names in them. */
-#define STATE_BYTES 170
-#define FRAME_BYTES 120
-#define ARROW_BYTES 330
-/* So many spans give the mean size of a slice to within a few percent. */
-#define SAMPLED_SPANS 4096
-
 struct frame {
 	uint64_t start, end;
 	uint32_t function;
@@ -68,6 +61,8 @@ char *wp_trace_quote(const char *raw)
 static void put_slice(struct wp_trace *trace, struct wp_track_id id, uint64_t start, uint64_t end,
                       const char *tail)
 {
+	if (trace->is_sample && start == wp_sketch_start(trace->sketch))
+		return;
 	char length[G_ASCII_DTOSTR_BUF_SIZE];
 	double us = (end - start) / 1000.0;
 	if ((uint64_t)(us * 1000) < end - start)
@@ -291,48 +286,4 @@ void wp_trace_track(struct wp_trace *trace, uint32_t thread)
 	frames_clear(&track.frames);
 	wp_ids_clear(&track.open);
 	wp_ids_clear(&track.functions);
-}
-
-/* What `span` adds to a track that has the span before it. */
-static uint64_t span_bytes(const struct wp_trace *trace, const struct wp_span *span, bool is_first)
-{
-	const struct wp_calls *calls = &trace->export->run->calls;
-	g_auto(wp_ids) functions = {0}, before = {0};
-	bool continued = !is_first && span[-1].state == span->state && !span[-1].waker;
-	if (span->state != WP_RUNNABLE || wp_span_preempted(span))
-		list_functions(trace, span->stack, &functions);
-	if (continued)
-		list_functions(trace, span[-1].stack, &before);
-	while (functions.n && before.n && WP_LAST(functions) == WP_LAST(before)) {
-		functions.n--;
-		before.n--;
-	}
-	uint64_t bytes = (continued ? 0 : STATE_BYTES) + (span->waker ? ARROW_BYTES : 0);
-	WP_EACH (function, functions)
-		bytes += FRAME_BYTES + strlen(calls->functions[*function].name);
-	return bytes;
-}
-
-uint64_t wp_trace_slice_bytes(const struct wp_trace *trace)
-{
-	const struct wp_run *run = trace->export->run;
-	uint64_t spans = 0, sampled = 0, bytes = 0;
-	for (uint32_t id = 1; id < run->n_threads; id++)
-		spans += wp_sketch_has_thread(trace->sketch, id) ? run->threads[id].n_spans : 0;
-
-	/* The steps are random, since a fixed one could fall in time with a loop of the program. */
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	int32_t longest_step = (int32_t)MIN(2 * spans / SAMPLED_SPANS + 1, INT32_MAX - 1);
-	uint64_t next = 0;
-	for (uint32_t id = 1; id < run->n_threads; id++) {
-		const struct wp_thread *thread = &run->threads[id];
-		if (!wp_sketch_has_thread(trace->sketch, id))
-			continue;
-		for (; next < thread->n_spans; next += g_rand_int_range(random, 1, longest_step + 1)) {
-			bytes += span_bytes(trace, &thread->spans[next], next == 0);
-			sampled++;
-		}
-		next -= thread->n_spans;
-	}
-	return bytes / MAX(sampled, 1) + 1;
 }

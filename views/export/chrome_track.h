@@ -44,6 +44,9 @@ struct wp_trace {
 	uint32_t lanes;
 
 	uint64_t grain;
+	/* The sketch is a short window of the run, written only to learn its size. Slices that the
+	 * window's start cuts are left out, since they began before it. */
+	bool is_sample;
 	FILE *out;
 	uint64_t bytes, events; /* written so far */
 	uint64_t merged_spans;
@@ -62,9 +65,6 @@ void wp_trace_slice(struct wp_trace *trace, struct wp_track_id id, const char *c
                     const char *name, uint64_t start, uint64_t end);
 /* A JSON string, quotes included. The caller frees it with free(). */
 char *wp_trace_quote(const char *raw);
-
-/* About how many bytes a slice of a thread's track takes, with its frames and its arrow. */
-uint64_t wp_trace_slice_bytes(const struct wp_trace *trace);
 
 /* Writes the states and stacks of a thread, or for thread 0 those of the critical path. */
 void wp_trace_track(struct wp_trace *trace, uint32_t thread);

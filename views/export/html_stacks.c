@@ -62,8 +62,8 @@ static double importance(const struct wp_tree *tree, uint32_t node)
 {
 	double most = 0;
 	for (int weight = 0; weight < WP_WEIGHT_COUNT; weight++)
-		most = MAX(most, wp_cost_of(&tree->nodes[node].total, weight) /
-		                     MAX(wp_cost_of(&tree->nodes[0].total, weight), 1));
+		most = MAX(most, wp_cost_of(wp_tree_total(tree, node), weight) /
+		                     MAX(wp_cost_of(wp_tree_total(tree, 0), weight), 1));
 	return most;
 }
 

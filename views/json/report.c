@@ -115,7 +115,7 @@ static json_t *group_json(const struct wp_report *report, const struct wp_group 
 	json_t *object = json_pack("{so so so}", "name", wp_json_text(group->name), "pid",
 	                           group->pid ? json_integer(group->pid) : json_null(), "tid",
 	                           group->tid ? json_integer(group->tid) : json_null());
-	wp_json_add_cost(object, NULL, &group->tree->nodes[0].total);
+	wp_json_add_cost(object, NULL, wp_tree_total(group->tree, 0));
 	json_object_set_new(object, "functions", build_list(emit_functions, report, group->tree));
 	if (has_tree(report))
 		json_object_set_new(object, "tree", build_list(emit_tree, report, group->tree));
@@ -127,7 +127,7 @@ void wp_report_json(struct wp_json *json, const struct wp_report *report)
 	wp_json_put(json, "view", json_string(wp_outline_names[report->view]));
 	wp_json_put(json, "weight", json_string(wp_weight_names[report->order.weight]));
 	wp_json_put(json, "selected",
-	            wp_json_add_cost(json_object(), NULL, &report->tree->nodes[0].total));
+	            wp_json_add_cost(json_object(), NULL, wp_tree_total(report->tree, 0)));
 	stream_list(json, "functions", emit_functions, report);
 	if (has_tree(report))
 		stream_list(json, "tree", emit_tree, report);

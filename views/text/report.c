@@ -168,7 +168,7 @@ static void print_group_table(const struct printer *printer, unsigned count)
 	static const char *const titles[WP_SPLIT_COUNT] = {"Thread", "Process", "Module"};
 	const struct wp_report *report = printer->report;
 	enum wp_weight weight = report->order.weight;
-	const struct wp_cost *whole = &report->tree->nodes[0].total;
+	const struct wp_cost *whole = wp_tree_total(report->tree, 0);
 	const struct wp_column columns[] = {
 		{wp_weight_title(weight), WP_COLUMN_NUMBER, false},
 		{"Time", WP_COLUMN_NUMBER, false},
@@ -180,7 +180,7 @@ static void print_group_table(const struct printer *printer, unsigned count)
 	g_autoptr(WpTable) table = wp_table_new(printer->term, columns, G_N_ELEMENTS(columns));
 	for (unsigned i = 0; i < count; i++) {
 		const struct wp_group *group = report->groups->pdata[i];
-		const struct wp_cost *cost = &group->tree->nodes[0].total;
+		const struct wp_cost *cost = wp_tree_total(group->tree, 0);
 		double ns = wp_cost_of(cost, weight);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_cost_share(cost, whole, weight).text);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_duration(ns).text);
@@ -209,7 +209,7 @@ static void print_groups(struct printer *printer)
 
 	for (unsigned i = 0; i < count; i++) {
 		const struct wp_group *group = report->groups->pdata[i];
-		if (wp_cost_of(&group->tree->nodes[0].total, report->order.weight) < 0.5)
+		if (wp_cost_of(wp_tree_total(group->tree, 0), report->order.weight) < 0.5)
 			break;
 		g_autofree char *name = group_name(printer, group, GROUP_TITLE_COLUMNS);
 		g_autofree char *title =
@@ -227,7 +227,7 @@ static void print_heading(const struct printer *printer)
 		"Functions", "Calls from the top down,", "Functions and their callers, bottom-up,",
 		"Functions with their callers and callees,"};
 	const struct wp_report *report = printer->report;
-	const struct wp_cost *whole = &report->tree->nodes[0].total;
+	const struct wp_cost *whole = wp_tree_total(report->tree, 0);
 	enum wp_weight weight = report->order.weight, beside = wp_weight_beside(weight);
 	wp_term_paragraph(printer->term, WP_BOLD, 0, "%s by %s %s", subjects[report->view],
 	                  printer->by_self ? "self" : "total", wp_weight_phrase(weight));
@@ -246,7 +246,7 @@ void wp_report_print(const struct wp_term *term, const struct wp_report *report)
 		.report = report,
 		.by_self = wp_outline_by_self(report->view, report->order),
 	};
-	if (wp_cost_of(&report->tree->nodes[0].total, report->order.weight) < 0.5) {
+	if (wp_cost_of(wp_tree_total(report->tree, 0), report->order.weight) < 0.5) {
 		wp_term_paragraph(term, WP_PLAIN, 0, "There is no %s in this selection.",
 		                  wp_weight_phrase(report->order.weight));
 		return;

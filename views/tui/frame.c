@@ -84,7 +84,7 @@ static void draw_selection(const struct wp_ui *ui, int row)
 	else if (weighted)
 		column = wp_screen_print(
 			screen, row, 0, screen->inks[WP_DIM], "%s of %s. ",
-			wp_duration(wp_cost_of(&costs->tree->nodes[0].total, costs->order.weight)).text,
+			wp_duration(wp_cost_of(wp_tree_total(costs->tree, 0), costs->order.weight)).text,
 			wp_weight_phrase(costs->order.weight));
 	if (selection)
 		wp_screen_print(screen, row, column, screen->inks[WP_ACCENT], "Selected: %s", selection);
