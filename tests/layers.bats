@@ -37,6 +37,31 @@ calls() {
 	grep -E " U (__)?($pattern)(_chk)?\$" symbols.txt || true
 }
 
+# include_cycles TREE module|folder: prints each cycle of includes. A module is a source file and the
+# header of the same name. Subfolders count as folders of their own.
+include_cycles() {
+	local tail='\.[ch]'
+	[[ $2 == module ]] || tail='/[^/ ]*'
+	(cd "$1" && grep -roP --include='*.[ch]' --exclude-dir=build '^\s*#\s*include\s*"\K[^"]*/[^"]*' .) |
+		sed -E "s|^\./||; s|$tail:| |; s|$tail\$||" | sort -u >edges.txt
+	[[ -s edges.txt ]] || echo "no includes were found"
+	{ tsort edges.txt >/dev/null; } 2>&1 || true
+}
+
+@test "a cycle is caught through a source file, and between a folder and its subfolder" {
+	mkdir -p tree/a/sub
+	echo '#include "a/one.h"' | tee tree/a/one.c >tree/a/sub/two.h
+	echo '#include "a/sub/two.h"' >tree/a/three.c
+	assert_equal "$(include_cycles tree module)" ""
+	assert_contains "$(include_cycles tree folder)" a/sub
+	echo '#include "a/sub/two.h"' >>tree/a/one.c
+	assert_contains "$(include_cycles tree module)" a/sub/two
+}
+
+@test "analysis/model/ includes nothing else of analysis/" {
+	run -1 grep -rnP '#\s*include\s*"analysis/(?!model/)' "$ROOT/analysis/model"
+}
+
 @test "includes point the way that data moves" {
 	assert_equal "$(wrong_includes "$ROOT")" ""
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "symbols/elf/store.h"
 #include "symbols/names/namer.h"
+#include "symbols/names/store.h"
 
 /* The tables that grow start as copies. All others, and the old strings' text, are shared. */
 struct wp_resymbolized {

@@ -5,17 +5,11 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
-#include "recording/cpulist.h"
+#include "collector/counters/encoding.h"
 
 #define WP_PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define WP_MAX_EVENTS 32
 #define WP_MAX_ENCODINGS 4
-
-/* An event as one PMU knows it. Only the attributes that choose the event are set. */
-struct wp_encoding {
-	struct perf_event_attr attributes;
-	struct wp_cpulist cpus; /* those that the PMU serves; empty for all */
-};
 
 struct wp_perf_event {
 	char name[128]; /* perf's main name for it, with any modifiers */

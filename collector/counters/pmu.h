@@ -1,7 +1,7 @@
 /* The PMUs that sysfs describes: their types, CPUs, named events and formats. */
 #pragma once
 
-#include "collector/counters/events.h"
+#include "collector/counters/encoding.h"
 
 /* The names of the PMUs under `pmus`, sorted and NULL-ended. With `only_cores`, those that each
  * serve one kind of core. The caller frees them with g_strfreev(). */

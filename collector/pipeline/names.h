@@ -2,7 +2,8 @@
  * All of it happens on one thread: see collector/pipeline/naming.h. */
 #pragma once
 
-#include "collector/pipeline/stacks.h"
+#include "collector/pipeline/stacks_options.h"
+#include "recording/writer.h"
 #include "symbols/elf/module.h"
 #include "symbols/elf/user.h"
 

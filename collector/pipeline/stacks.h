@@ -12,26 +12,11 @@
 #include <glib.h>
 #include <sys/types.h>
 
+#include "collector/pipeline/stacks_options.h"
 #include "recording/writer.h"
 #include "symbols/elf/capture.h"
 
 typedef struct wp_stacks WpStacks;
-
-/* All zeros suits a live recording by the current user. */
-struct wp_stacks_options {
-	/* Read binaries, debug files and perf maps with the rights of `uid` and `gid`. */
-	bool as_user;
-	uid_t uid;
-	gid_t gid;
-	/* The events come from a file: this machine's processes, kernel and vDSO are not theirs. */
-	bool offline;
-	/* Offline, and yet of the kernel that runs now, at the same addresses. */
-	bool same_kernel;
-	/* ELF machine of the recorded code (EM_X86_64, EM_AARCH64); 0 for this one's. */
-	uint16_t machine;
-	/* Seconds in all for asking the servers in DEBUGINFOD_URLS; 0 never asks. */
-	unsigned debuginfod_seconds;
-};
 
 /* `writer` must outlive the result. `options` may be NULL. */
 struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks_options *options);

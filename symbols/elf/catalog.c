@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "symbols/elf/image.h"
-#include "symbols/names/perf_map.h"
+#include "symbols/elf/jit_origin.h"
 
 #define KEPT_MODULES 128
 #define MAX_RESERVED 16384

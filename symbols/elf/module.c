@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "symbols/elf/image.h"
-#include "symbols/unwind/rules.h"
 
 struct wp_code_module *wp_module_new(enum wp_origin kind, const char *path)
 {
@@ -41,7 +40,8 @@ void wp_module_unref(struct wp_code_module *module)
 {
 	if (!module || !g_atomic_int_dec_and_test(&module->references))
 		return;
-	wp_rules_free(module->rules);
+	if (module->rules)
+		module->free_rules(module->rules);
 
 	const int fds[] = {module->fd, module->original_fd, module->jit.directory};
 

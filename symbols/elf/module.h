@@ -24,7 +24,7 @@ struct wp_jit_origin {
 	int64_t started_sec; /* on the real-time clock */
 };
 
-/* Only the last two fields change after creation, and only the unwinding thread uses them. */
+/* Only the last three fields change after creation, and only the unwinding thread uses them. */
 struct wp_code_module {
 	gint references;
 	enum wp_origin kind;
@@ -41,7 +41,8 @@ struct wp_code_module {
 	struct wp_jit_origin jit;
 
 	struct wp_rules *rules; /* made at the first unwinding */
-	uint32_t tag;           /* for the user of the unwinder */
+	void (*free_rules)(struct wp_rules *rules);
+	uint32_t tag; /* for the user of the unwinder */
 };
 
 /* A module without contents, with one reference. */

@@ -5,9 +5,6 @@
 #include "symbols/elf/module.h"
 #include "symbols/names/name.h"
 
-/* Looks at the running process `pid`. Leaves `origin` without a directory if it is gone. */
-void wp_jit_origin_find(uint32_t pid, struct wp_jit_origin *origin);
-
 /* `origin` must outlive the map, which is empty until it is updated. */
 struct wp_perf_map *wp_perf_map_new(const struct wp_jit_origin *origin);
 void wp_perf_map_free(struct wp_perf_map *map);

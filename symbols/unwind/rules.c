@@ -65,10 +65,8 @@ static struct wp_rules *new_rules(const struct wp_code_module *module)
 	return rules;
 }
 
-void wp_rules_free(struct wp_rules *rules)
+static void free_rules(struct wp_rules *rules)
 {
-	if (!rules)
-		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(rules->sites); i++)
 		g_hash_table_unref(rules->sites[i]);
 	g_ptr_array_unref(rules->blocks);
@@ -216,8 +214,10 @@ static struct wp_site *add_site(const struct wp_code_module *module, uint64_t ad
 
 struct wp_site *wp_module_site(struct wp_code_module *module, uint64_t address, bool call)
 {
-	if (!module->rules)
+	if (!module->rules) {
 		module->rules = new_rules(module);
+		module->free_rules = free_rules;
+	}
 	return g_hash_table_lookup(module->rules->sites[call], GSIZE_TO_POINTER(address))
 	           ?: add_site(module, address, call);
 }

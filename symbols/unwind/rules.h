@@ -18,5 +18,3 @@ struct wp_site *wp_module_site(struct wp_code_module *module, uint64_t address, 
 /* Whether the call site at `address` can really be one. True if the code cannot be read. */
 bool wp_site_follows_call(struct wp_site *site, const struct wp_code_module *module,
                           uint64_t address);
-
-void wp_rules_free(struct wp_rules *rules);

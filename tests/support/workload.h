@@ -1,8 +1,8 @@
 /* What the generator's simulated programs share. */
 #pragma once
 
-#include "tests/support/generator.h"
 #include "tests/support/machine.h"
+#include "tests/support/shapes.h"
 #include "tests/support/stack_text.h"
 
 struct wp_workload {

@@ -1,4 +1,6 @@
 /* Setting up, and the loop over keys. */
+#include "views/tui/tui.h"
+
 #include "views/format/doubts.h"
 #include "views/tui/ui.h"
 

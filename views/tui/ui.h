@@ -9,9 +9,9 @@
 #include "analysis/explore/activity.h"
 #include "analysis/explore/moment.h"
 #include "analysis/explore/narrow.h"
+#include "views/tui/input.h"
 #include "views/tui/jobs.h"
 #include "views/tui/screen.h"
-#include "views/tui/tui.h"
 
 enum {
 	WP_KEY_ESCAPE = 27

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "collector/sources/perf/current_call.h"
-#include "collector/sources/perf/tracker.h"
+#include "collector/sources/perf/fact.h"
+#include "collector/sources/perf/tracker_options.h"
 
 struct wp_followed {
 	uint32_t pid, tid;

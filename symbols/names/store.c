@@ -1,4 +1,4 @@
-#include "symbols/elf/store.h"
+#include "symbols/names/store.h"
 
 #include <fcntl.h>
 #include <fts.h>
