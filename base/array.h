@@ -54,6 +54,14 @@
 	for (__auto_type element = (array).at; element && element < (array).at + (array).n; element++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Makes room for one more element of a plain C array that holds `count`. Its capacity is the next
+ * power of two, so none is stored. */
+#define WP_GROW(array, count)                                                            \
+	do {                                                                                 \
+		if (((count) & ((count)-1)) == 0)                                                \
+			(array) = g_realloc_n(array, MAX(2 * (size_t)(count), 1), sizeof(*(array))); \
+	} while (0)
+
 /* The last element. There must be one. */
 #define WP_LAST(array) ((array).at[(array).n - 1])
 

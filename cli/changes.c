@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "cli/lookup.h"
 #include "cli/options.h"

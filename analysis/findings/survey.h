@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/replay/graph.h"
 
 #define WP_MAX_CANDIDATES 3 /* of one kind */

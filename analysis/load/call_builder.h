@@ -3,16 +3,6 @@
 
 #include "analysis/load/runtimes.h"
 
-/* What it means for a thread to be at a node. */
-struct wp_traits {
-	uint32_t body;   /* the outermost program node that the OpenMP runtime called, or 0 */
-	uint8_t runtime; /* enum wp_code: the runtime entered since program code last ran, or PROGRAM */
-	uint8_t reason;  /* enum wp_reason: what a wait here is for, if the names tell */
-	bool spinning;   /* on a CPU here is spinning */
-	bool yielding;   /* under a function that only spins */
-	bool working;    /* under a function that never does */
-};
-
 typedef struct wp_call_builder WpCallBuilder;
 
 /* Fills `calls`, which the builder owns and updates as nodes are added. Borrows its arguments. */

@@ -157,32 +157,6 @@ static uint32_t borrow(struct charger *charger, const struct stretch *stretch)
 	return charger->run->calls.nodes[stretch->fallback].owner;
 }
 
-static enum wp_reason spin_reason(const struct wp_traits *traits)
-{
-	if (traits->reason && traits->reason != WP_REASON_CONDITION)
-		return traits->reason;
-	switch (traits->runtime) {
-	case WP_CODE_OPENMP:
-		return WP_REASON_BARRIER;
-	case WP_CODE_MPI:
-		return WP_REASON_MESSAGE;
-	case WP_CODE_RUNTIME:
-		return WP_REASON_TASK;
-	default:
-		return WP_REASON_FLAG;
-	}
-}
-
-void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_traits *traits)
-{
-	bool spinning = traits[stack].spinning;
-
-	span->stack = stack;
-	span->reason = spinning ? spin_reason(&traits[stack]) : WP_REASON_NONE;
-	if (wp_span_on_cpu(span))
-		span->state = spinning ? WP_SPINNING : WP_RUNNING;
-}
-
 static const struct wp_span *next_sample(const struct wp_span *span, const struct wp_span *end)
 {
 	while (span < end && !((span->flags & WP_SPAN_SAMPLED) && span->stack))

@@ -1,4 +1,5 @@
 /* Loads a run, by taking the passes in turn. */
+#include "analysis/infer/timeline/rules.h"
 #include "analysis/load/nests.h"
 #include "analysis/load/passes.h"
 #include "analysis/load/resymbolize.h"
@@ -52,6 +53,8 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	}
 	storage->calls = wp_call_builder_new(run->tables, storage->runtimes, &run->calls);
 	wp_explain_waits(run, storage->calls);
+	wp_infer_killers(run);
+	wp_infer_timed_waits(run);
 	wp_find_teams(run, wp_call_builder_traits(storage->calls));
 	wp_graft_workers(run, storage->calls);
 	report(options, 0.8);
@@ -116,6 +119,7 @@ void wp_run_free(struct wp_run *run)
 	}
 	g_free(run->threads);
 	g_free(run->teams);
+	g_free(run->main_threads);
 	g_free(run->gaps);
 	g_free(run->marks);
 	g_free(run->counter_times);

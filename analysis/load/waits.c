@@ -2,40 +2,11 @@
 #include "analysis/load/passes.h"
 #include "analysis/profile/metrics.h"
 
-/* A thread that runs for longer than this between two timed waits is doing periodic work. */
-#define RETRY_WORK_NS 500000
-
 static enum wp_reason futex_reason(const struct wp_traits *traits)
 {
 	if (traits->reason)
 		return traits->reason;
 	return traits->runtime == WP_CODE_OPENMP ? WP_REASON_BARRIER : WP_REASON_CONDITION;
-}
-
-/* Walks backwards, so that each expired wait knows how the next one ended. */
-static void settle_expired_waits(struct wp_thread *thread)
-{
-	const struct wp_span *next = NULL;
-	uint64_t work = 0;
-
-	for (uint32_t i = thread->n_spans; i-- > 0;) {
-		struct wp_span *span = &thread->spans[i];
-
-		if (span->state == WP_RUNNING)
-			work += wp_span_length(span);
-		if (span->state == WP_UNKNOWN)
-			next = NULL;
-		if (span->state != WP_BLOCKED)
-			continue;
-		if ((span->flags & WP_SPAN_RETRIED) &&
-		    !(next && next->stack == span->stack && work <= RETRY_WORK_NS &&
-		      (next->waker || (next->flags & WP_SPAN_RETRIED)))) {
-			span->flags &= ~WP_SPAN_RETRIED;
-			span->reason = WP_REASON_TIMER;
-		}
-		next = span;
-		work = 0;
-	}
 }
 
 /* The scheduler does not see what a fault waits for. A major fault's sample, which follows the
@@ -68,8 +39,6 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 
 	for (struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
 	     thread++) {
-		bool expired = false;
-
 		for (uint32_t i = 0; i < thread->n_spans; i++) {
 			struct wp_span *span = &thread->spans[i];
 
@@ -86,11 +55,12 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 				wp_explain_sleep(&run->calls, traits, by_function, span);
 			if (span->reason == WP_REASON_CONDITION)
 				span->reason = futex_reason(&traits[span->stack]);
-			if (span->waker && (span->flags & WP_SPAN_INFERRED))
+			if (span->waker && (span->flags & WP_SPAN_INFERRED)) {
+				span->rule = WP_RULE_UNSEEN_WAKE;
 				run->quality.inferred_edges++;
-			else if (span->waker)
+			} else if (span->waker) {
 				run->quality.observed_edges++;
-			expired |= span->flags & WP_SPAN_RETRIED;
+			}
 		}
 		for (uint32_t i = 0; i < thread->n_syncs; i++)
 			thread->syncs[i].stack = node_of[thread->syncs[i].stack];
@@ -98,7 +68,5 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 			thread->counts[i].stack = node_of[thread->counts[i].stack];
 		name_fault_waits(run, thread);
 		run->quality.observed_edges += thread->creator != 0;
-		if (expired)
-			settle_expired_waits(thread);
 	}
 }

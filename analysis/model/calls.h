@@ -69,6 +69,16 @@ struct wp_node {
 	uint8_t access;
 };
 
+/* What it means for a thread to be at a node. */
+struct wp_traits {
+	uint32_t body;   /* the outermost program node that the OpenMP runtime called, or 0 */
+	uint8_t runtime; /* enum wp_code: the runtime entered since program code last ran, or PROGRAM */
+	uint8_t reason;  /* enum wp_reason: what a wait here is for, if the names tell */
+	bool spinning;   /* on a CPU here is spinning */
+	bool yielding;   /* under a function that only spins */
+	bool working;    /* under a function that never does */
+};
+
 struct wp_calls {
 	struct wp_call_function *functions; /* function 0 is "[no stack]", that of the root */
 	struct wp_node *nodes;

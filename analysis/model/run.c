@@ -1,19 +1,12 @@
-/* Small questions about a run. */
-#include <string.h>
-
 #include "analysis/model/run.h"
 
-static uint32_t search(const struct wp_span *spans, uint32_t low, uint32_t count, uint64_t time)
-{
-	for (; count > 1; count -= count / 2)
-		if (spans[low + count / 2].start <= time)
-			low += count / 2;
-	return low;
-}
+#include <string.h>
+
+#include "base/search.h"
 
 uint32_t wp_thread_span_at(const struct wp_thread *thread, uint64_t time)
 {
-	return search(thread->spans, 0, thread->n_spans, time);
+	return WP_LAST_BEFORE(i, thread->n_spans, thread->spans[i].start <= time);
 }
 
 uint32_t wp_thread_span_near(const struct wp_thread *thread, uint64_t time, uint32_t *cursor)
@@ -25,17 +18,29 @@ uint32_t wp_thread_span_near(const struct wp_thread *thread, uint64_t time, uint
 		low -= MIN(low, step);
 	for (; low + step < thread->n_spans && thread->spans[low + step].start <= time; step *= 2)
 		low += step;
-	return *cursor = search(thread->spans, low, MIN(step, thread->n_spans - low), time);
+	size_t count = MIN(step, thread->n_spans - low);
+	return *cursor = low + WP_LAST_BEFORE(i, count, thread->spans[low + i].start <= time);
+}
+
+uint64_t wp_work_between(const struct wp_thread *thread, uint64_t from, uint64_t to,
+                         uint32_t *cursor)
+{
+	uint64_t work = 0;
+
+	if (from >= to)
+		return 0;
+	uint32_t first =
+		cursor ? wp_thread_span_near(thread, from, cursor) : wp_thread_span_at(thread, from);
+	for (const struct wp_span *span = &thread->spans[first];
+	     span < thread->spans + thread->n_spans && span->start < to; span++)
+		if (span->state == WP_RUNNING && wp_span_end(span) > from)
+			work += MIN(to, wp_span_end(span)) - MAX(from, (uint64_t)span->start);
+	return work;
 }
 
 uint32_t wp_change_at(const struct wp_change *changes, uint32_t count, uint64_t time)
 {
-	uint32_t low = 0;
-
-	for (; count > 1; count -= count / 2)
-		if (changes[low + count / 2].time <= time)
-			low += count / 2;
-	return low;
+	return WP_LAST_BEFORE(i, count, changes[i].time <= time);
 }
 
 const char *wp_state_name(enum wp_state state)

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 
 #include "analysis/model/calls.h"
+#include "analysis/model/rules.h"
+#include "base/array.h"
 #include "recording/reader.h"
 
 enum wp_state {
@@ -76,7 +78,8 @@ struct wp_span {
 	uint64_t state : 3;  /* enum wp_state */
 	uint64_t reason : 5; /* enum wp_reason */
 	uint64_t flags : 6;  /* enum wp_span_flag */
-	uint32_t stack;
+	uint32_t stack : 27;
+	uint32_t rule : 5; /* enum wp_rule: the one that inferred `waker`, or reinterpreted the wait */
 	/* The edge, or 0: this thread went on at the span's end because thread `waker` had got that
 	 * far, at that same instant. Only on spans with a reason. */
 	uint32_t waker;
@@ -149,7 +152,9 @@ struct wp_thread {
 	 * `killed_at`, an instant in both lives. What it did before then held nobody up. */
 	uint32_t killer;
 	uint64_t killed_at;
-	bool exited; /* else it outlived the run */
+	uint64_t exit_time; /* when it began to exit */
+	bool exited;        /* else it outlived the run */
+	bool killed;        /* the source says that it did not choose to exit */
 };
 
 enum wp_team_kind {
@@ -200,6 +205,7 @@ struct wp_run {
 	uint64_t origin; /* the recording's clock at time 0 */
 	struct wp_thread *threads;
 	struct wp_team *teams;
+	uint32_t *main_threads;      /* by process: its first thread, or the last that called exec */
 	uint32_t n_threads, n_teams; /* each counts the unused entry 0 */
 	struct wp_gap *gaps;         /* in order, and apart */
 	struct wp_change *marks;     /* named instants: strings */
@@ -265,6 +271,16 @@ static inline bool wp_span_preempted(const struct wp_span *span)
 uint32_t wp_thread_span_at(const struct wp_thread *thread, uint64_t time);
 /* The same, but quick if the answer is near `*cursor`, which is then set to it. Start that at 0. */
 uint32_t wp_thread_span_near(const struct wp_thread *thread, uint64_t time, uint32_t *cursor);
+
+static inline const struct wp_span *wp_span_at(const struct wp_run *run, uint32_t thread,
+                                               uint64_t time)
+{
+	return &run->threads[thread].spans[wp_thread_span_at(&run->threads[thread], time)];
+}
+
+/* The thread's useful work between two times. `cursor` is as above, or NULL. */
+uint64_t wp_work_between(const struct wp_thread *thread, uint64_t from, uint64_t to,
+                         uint32_t *cursor);
 
 /* The index of the last of `count` changes that is at or before `time`, or 0. */
 uint32_t wp_change_at(const struct wp_change *changes, uint32_t count, uint64_t time);

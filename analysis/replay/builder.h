@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/replay/entries.h"
 #include "analysis/replay/graph.h"
 
@@ -131,15 +131,6 @@ static inline uint32_t wp_gate_at(struct wp_builder *builder, uint32_t thread, u
 				.kind = WP_STEP_WAIT, .flags = guessed ? WP_STEP_GUESSED : 0, .arg = gate});
 	return gate;
 }
-
-static inline const struct wp_span *wp_span_at(const struct wp_run *run, uint32_t thread,
-                                               uint64_t time)
-{
-	return &run->threads[thread].spans[wp_thread_span_at(&run->threads[thread], time)];
-}
-
-/* The useful work of thread `id` between two times. */
-uint64_t wp_work_between(const struct wp_builder *builder, uint32_t id, uint64_t from, uint64_t to);
 
 /* Notes how unevenly `parts` (struct wp_portion: thread, start and end) split their work. */
 void wp_add_portions(struct wp_builder *builder, GArray *parts, uint32_t site);

@@ -75,7 +75,7 @@ static uint64_t window_end(const struct wp_builder *builder, uint32_t id,
 	const struct wp_run *run = builder->run;
 	const struct wp_thread *thread = &run->threads[id];
 	const struct wp_entries *forks = &builder->children[thread->creator];
-	uint64_t work = wp_work_between(builder, id, thread->start, thread->end);
+	uint64_t work = wp_work_between(thread, thread->start, thread->end, NULL);
 	uint64_t free = past_forking(run, thread->creator, thread->start, work / 10);
 	size_t fork = wp_entries_below(forks, MAX(thread->end, free));
 	size_t join = wp_entries_below(blocked_joins, thread->end);

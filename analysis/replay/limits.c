@@ -1,5 +1,5 @@
 /* What limits a replayed run: its own critical path, walked back along the links and summed up. */
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/replay/simulator.h"
 #include "base/keys.h"
 

@@ -6,21 +6,6 @@
 /* Parts whose mean is this near the largest are even. */
 #define EVEN 0.98
 
-uint64_t wp_work_between(const struct wp_builder *builder, uint32_t id, uint64_t from, uint64_t to)
-{
-	const struct wp_thread *thread = &builder->run->threads[id];
-	const struct wp_span *end = thread->spans + thread->n_spans;
-	uint64_t work = 0;
-	if (from >= to)
-		return 0;
-	for (const struct wp_span *span =
-	         &thread->spans[wp_thread_span_near(thread, from, &builder->cursors[id])];
-	     span < end && span->start < to; span++)
-		if (span->state == WP_RUNNING && wp_span_end(span) > from)
-			work += MIN(to, wp_span_end(span)) - MAX(from, (uint64_t)span->start);
-	return work;
-}
-
 void wp_add_portion(struct wp_builder *builder, struct wp_portion portion)
 {
 	if (portion.start < builder->portions_end[portion.thread] || portion.start >= portion.end)
@@ -47,7 +32,8 @@ void wp_add_portions(struct wp_builder *builder, GArray *parts, uint32_t site)
 	double largest = 0, sum = 0, count = 0;
 	for (uint32_t i = 0; i < parts->len; i++) {
 		part[i].to_mean =
-			(double)wp_work_between(builder, part[i].thread, part[i].start, part[i].end);
+			(double)wp_work_between(&builder->run->threads[part[i].thread], part[i].start,
+		                            part[i].end, &builder->cursors[part[i].thread]);
 		largest = MAX(largest, part[i].to_mean);
 	}
 	for (uint32_t i = 0; i < parts->len; i++)

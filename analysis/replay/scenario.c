@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 
 struct wp_scenario *wp_scenario_new(const struct wp_run *run)
 {

@@ -2,7 +2,7 @@
  * two threads are hardly ever in it at once, it is taken to hold the lock wherever it runs. */
 #include "analysis/replay/tenures.h"
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/replay/entries.h"
 
 #define FILLS 0.7

@@ -5,7 +5,7 @@
  * shortest neighbours merge. */
 #include "analysis/summary/chain.h"
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 
 #define GRAINS 200
 #define MIN_REPEATS 3

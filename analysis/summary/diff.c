@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 
 struct side_sums {
 	const struct wp_run *run;

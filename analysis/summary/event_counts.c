@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "base/keys.h"
 

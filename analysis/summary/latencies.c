@@ -1,6 +1,6 @@
 #include "analysis/summary/latencies.h"
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/summary/path_breakdown.h"
 #include "base/keys.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "base/keys.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/summary/path_breakdown.h"
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "base/keys.h"
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/profile.h"
 
 #define BINS 1000

@@ -1,6 +1,6 @@
 #include "tests/support/forecast.h"
 
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 
 struct wp_forecast wp_forecast_of(struct wp_synth *synth)
 {

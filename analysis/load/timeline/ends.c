@@ -1,9 +1,5 @@
-/* After the last event: where each thread ends, and whether another cut it down. */
+/* After the last event: where each thread ends. */
 #include "analysis/load/timeline/builder.h"
-
-/* A thread that outlives its process's first by less CPU time than this was killed by it, for
- * sources that do not say so. */
-#define EXIT_WORK_NS 200000
 
 /* A source that does not see the last switch leaves an exited thread running. It ends at its last
  * sign of life. */
@@ -14,6 +10,8 @@ static void close_thread(struct builder *builder, uint32_t id)
 	const struct thread_state *own = &builder->states[id];
 	const struct wp_span *last = present(builder, id);
 
+	thread->exit_time = own->exit_time;
+	thread->killed = own->killed;
 	if (!own->dead)
 		thread->end = run->wall;
 	if (!own->dead && thread->exited && id != run->last_thread) {
@@ -29,38 +27,6 @@ static void close_thread(struct builder *builder, uint32_t id)
 	thread->spans = g_renew(struct wp_span, thread->spans, (size_t)thread->n_spans + 2);
 	thread->spans[thread->n_spans++] = *last;
 	thread->spans[thread->n_spans] = (struct wp_span){.start = thread->end, .state = WP_UNKNOWN};
-}
-
-static uint64_t cpu_time_between(const struct wp_thread *thread, uint64_t from, uint64_t to)
-{
-	uint64_t sum = 0;
-
-	for (const struct wp_span *span = &thread->spans[wp_thread_span_at(thread, from)];
-	     span < thread->spans + thread->n_spans && span->start < to; span++)
-		if (span->state == WP_RUNNING)
-			sum += MIN(wp_span_end(span), to) - MAX((uint64_t)span->start, from);
-	return sum;
-}
-
-static void find_killer(struct builder *builder, uint32_t id)
-{
-	struct wp_thread *thread = &builder->run->threads[id];
-	const struct thread_state *own = &builder->states[id];
-	const struct process_state *process = process_of(builder, id);
-	uint32_t killer = own->killed ? process->last_to_exit : process->first_thread;
-	const struct wp_thread *other = &builder->run->threads[killer];
-	uint64_t at = MIN(builder->states[killer].exit_time, own->exit_time);
-
-	if (killer == id || !thread->exited || !other->exited || builder->states[killer].killed ||
-	    at < thread->start || at < other->start)
-		return;
-	/* When a signal from outside kills them all, the last to exit by itself did so long before. */
-	if (!own->killed && at == own->exit_time)
-		return;
-	if (cpu_time_between(thread, at, own->exit_time) > EXIT_WORK_NS * (own->killed ? 50 : 1))
-		return;
-	thread->killer = killer;
-	thread->killed_at = at;
 }
 
 void wp_timeline_settle(struct builder *builder)
@@ -89,9 +55,9 @@ void wp_timeline_finish(struct builder *builder)
 		if (builder->states[id].seen)
 			close_thread(builder, id);
 	}
-	for (uint32_t id = 1; id < run->n_threads; id++)
-		if (run->threads[id].n_spans)
-			find_killer(builder, id);
+	run->main_threads = g_new0(uint32_t, tables->n_processes);
+	for (uint32_t id = 0; id < MIN(tables->n_processes, builder->n_processes); id++)
+		run->main_threads[id] = builder->processes[id].first_thread;
 	if (!run->threads[run->last_thread].n_spans)
 		run->last_thread = 0;
 }

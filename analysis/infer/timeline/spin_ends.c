@@ -7,7 +7,8 @@
  *
  * That holds for a barrier, which needs every peer. A lock, a message, a task or a flag needs only
  * one, so with more than one candidate the spin stays unresolved. */
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/rules.h"
+#include "analysis/infer/timeline/spans.h"
 #include "analysis/model/span_merge.h"
 #include "base/keys.h"
 
@@ -194,8 +195,7 @@ static void place_edge(struct wp_run *run, const struct spin *spin, GArray *spli
 
 	while (span->start >= spin->edge_time)
 		span--;
-	span->waker = spin->waker;
-	span->flags |= WP_SPAN_INFERRED;
+	wp_span_infer_waker(span, spin->waker, WP_RULE_SPIN_END);
 	run->quality.inferred_edges++;
 	if (wp_span_end(span) > spin->edge_time) {
 		struct wp_change split = {spin->edge_time, span - run->threads[spin->thread].spans};

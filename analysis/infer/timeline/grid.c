@@ -9,7 +9,7 @@
  *
  * Threads start a phase together and finish apart. So a phase's columns are ranked, and a thread
  * with work for n of them works in the first n. */
-#include "analysis/infer/grid.h"
+#include "analysis/infer/timeline/grid.h"
 
 #include <math.h>
 

@@ -16,7 +16,8 @@
  * gives the reason for only some waits, each of the others is taken to be like most of its thread's
  * waits of about the same length.
  */
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/rules.h"
+#include "analysis/infer/timeline/spans.h"
 #include "analysis/model/span_merge.h"
 #include "base/keys.h"
 
@@ -236,7 +237,7 @@ static void resolve(struct sweep *sweep, uint32_t id, uint32_t index)
 		wait->flags |= WP_SPAN_INFERRED;
 	if (!cause.thread)
 		return;
-	wait->waker = cause.thread;
+	wp_span_infer_waker(wait, cause.thread, WP_RULE_UNSEEN_WAKE);
 	run->quality.inferred_edges++;
 	if (!wait->stack && (wait->reason == WP_REASON_OTHER || wait->reason == WP_REASON_CONDITION)) {
 		bool sibling = run->threads[cause.thread].process == run->threads[id].process;

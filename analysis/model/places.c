@@ -1,4 +1,4 @@
-#include "analysis/profile/places.h"
+#include "analysis/model/places.h"
 
 bool *wp_nodes_of_function(const struct wp_calls *calls, uint32_t function)
 {

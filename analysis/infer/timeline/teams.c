@@ -3,38 +3,38 @@
  * An OpenMP team is a master and the runtime's threads that it created. The MPI team is every
  * thread that called MPI. A thread that spins anywhere else may be waiting for any thread that runs
  * the same command: those of its process, and of processes forked from it. */
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/rules.h"
 
-enum habit {
+enum behaviour {
 	IS_WORKER = 1 << 0,
 	CALLS_MPI = 1 << 1,
 	SPINS_ALONE = 1 << 2,
 };
 
-static unsigned habits_at(const struct wp_calls *calls, const struct wp_traits *traits,
-                          uint32_t stack)
+static unsigned behaviour_at(const struct wp_calls *calls, const struct wp_traits *traits,
+                             uint32_t stack)
 {
 	const struct wp_node *node = &calls->nodes[stack];
-	unsigned habits = node->flags & WP_NODE_WORKER ? IS_WORKER : 0;
+	unsigned behaviour = node->flags & WP_NODE_WORKER ? IS_WORKER : 0;
 
 	if (traits[stack].runtime == WP_CODE_MPI) {
 		/* Launchers and progress threads use the same libraries, but not through MPI_ calls. */
 		if (traits[stack].reason || wp_mpi_call_name(calls, node->entry))
-			habits |= CALLS_MPI;
+			behaviour |= CALLS_MPI;
 	} else if (traits[stack].spinning && traits[stack].runtime != WP_CODE_OPENMP) {
-		habits |= SPINS_ALONE;
+		behaviour |= SPINS_ALONE;
 	}
-	return habits;
+	return behaviour;
 }
 
-static uint8_t *find_habits(const struct wp_run *run, const struct wp_traits *traits)
+static uint8_t *find_behaviour(const struct wp_run *run, const struct wp_traits *traits)
 {
 	g_autofree uint8_t *by_node = g_new(uint8_t, run->calls.n_nodes);
 	uint8_t *by_thread = g_new0(uint8_t, run->n_threads);
 	unsigned any = 0;
 
 	for (uint32_t node = 0; node < run->calls.n_nodes; node++)
-		any |= by_node[node] = habits_at(&run->calls, traits, node);
+		any |= by_node[node] = behaviour_at(&run->calls, traits, node);
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		by_thread[id] = run->threads[id].n_mpi_notes ? CALLS_MPI : 0;
 	for (uint32_t id = 1; any && id < run->n_threads; id++)
@@ -60,7 +60,7 @@ static void join(struct wp_run *run, uint32_t team_id, uint32_t thread)
 		run->threads[thread].team = team_id;
 }
 
-static void find_openmp_teams(struct wp_run *run, const uint8_t *habits)
+static void find_openmp_teams(struct wp_run *run, const uint8_t *behaviour)
 {
 	g_autofree uint32_t *first_of = g_new0(uint32_t, run->tables->n_processes);
 
@@ -72,7 +72,7 @@ static void find_openmp_teams(struct wp_run *run, const uint8_t *habits)
 			first_of[thread->process] = id;
 		if (!master || run->threads[master].process != thread->process)
 			master = first_of[thread->process];
-		if (!(habits[id] & IS_WORKER) || master == id || thread->team)
+		if (!(behaviour[id] & IS_WORKER) || master == id || thread->team)
 			continue;
 		if (!run->threads[master].team)
 			join(run, add_team(run, WP_TEAM_OPENMP), master);
@@ -86,14 +86,14 @@ static uint32_t program_of(const struct wp_run *run, const struct wp_thread *thr
 }
 
 /* A rank that is always late may never be seen in MPI, but it runs the same program. */
-static void find_mpi_team(struct wp_run *run, const uint8_t *habits)
+static void find_mpi_team(struct wp_run *run, const uint8_t *behaviour)
 {
 	g_autofree bool *is_mpi = g_new0(bool, run->tables->n_strings);
 	g_autofree bool *has_member = g_new0(bool, run->tables->n_processes);
 	uint32_t team = 0;
 
 	for (uint32_t id = 1; id < run->n_threads; id++)
-		if (habits[id] & CALLS_MPI) {
+		if (behaviour[id] & CALLS_MPI) {
 			is_mpi[program_of(run, &run->threads[id])] = true;
 			has_member[run->threads[id].process] = true;
 			team = team ? team : add_team(run, WP_TEAM_MPI);
@@ -101,13 +101,13 @@ static void find_mpi_team(struct wp_run *run, const uint8_t *habits)
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
 
-		if ((habits[id] & CALLS_MPI) ||
+		if ((behaviour[id] & CALLS_MPI) ||
 		    (thread->n_execs && is_mpi[program_of(run, thread)] && !has_member[thread->process]))
 			join(run, team, id);
 	}
 }
 
-static void find_thread_teams(struct wp_run *run, const uint8_t *habits)
+static void find_thread_teams(struct wp_run *run, const uint8_t *behaviour)
 {
 	g_autofree uint32_t *team_of = g_new0(uint32_t, run->tables->n_commands);
 
@@ -115,7 +115,7 @@ static void find_thread_teams(struct wp_run *run, const uint8_t *habits)
 		const struct wp_thread *thread = &run->threads[id];
 		bool in_openmp = thread->team && run->teams[thread->team].kind == WP_TEAM_OPENMP;
 
-		if ((habits[id] & SPINS_ALONE) && !in_openmp && !team_of[thread->command])
+		if ((behaviour[id] & SPINS_ALONE) && !in_openmp && !team_of[thread->command])
 			team_of[thread->command] = add_team(run, WP_TEAM_THREADS);
 	}
 	for (uint32_t id = 1; id < run->n_threads; id++)
@@ -125,23 +125,10 @@ static void find_thread_teams(struct wp_run *run, const uint8_t *habits)
 
 void wp_find_teams(struct wp_run *run, const struct wp_traits *traits)
 {
-	g_autofree uint8_t *habits = find_habits(run, traits);
+	g_autofree uint8_t *behaviour = find_behaviour(run, traits);
 
 	add_team(run, WP_TEAM_THREADS); /* the unused entry 0 */
-	find_openmp_teams(run, habits);
-	find_mpi_team(run, habits);
-	find_thread_teams(run, habits);
-}
-
-bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,
-                      const struct wp_span *span, const struct wp_traits *traits)
-{
-	uint32_t own = run->threads[thread].team;
-
-	if (span->state == WP_BLOCKED || !span->reason)
-		return false;
-	if (traits[span->stack].runtime == WP_CODE_MPI)
-		return team->kind == WP_TEAM_MPI;
-	return team->kind ==
-	       (run->teams[own].kind == WP_TEAM_OPENMP ? WP_TEAM_OPENMP : WP_TEAM_THREADS);
+	find_openmp_teams(run, behaviour);
+	find_mpi_team(run, behaviour);
+	find_thread_teams(run, behaviour);
 }

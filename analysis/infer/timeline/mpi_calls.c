@@ -5,7 +5,8 @@
  * send may have needed the receiver to enter its own call; a collective needed the others to
  * arrive. The last such moment inside the call is its edge. Until then the call waits, and the rest
  * of it is MPI's own cost. */
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/rules.h"
+#include "analysis/infer/timeline/spans.h"
 #include "base/keys.h"
 
 /* By which the clocks of two hosts may still differ after they were aligned. */

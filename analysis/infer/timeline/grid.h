@@ -2,7 +2,7 @@
  * each cell the stack that the thread ran. Private to the rebuilding of short phases. */
 #pragma once
 
-#include "analysis/load/call_builder.h"
+#include "analysis/model/run.h"
 
 #define WP_MAX_TICKS 512
 

@@ -4,8 +4,7 @@
  * A function that holds the others up is often seen with few of them at work. Its lateness is the
  * mean of 1 / working threads, over the cells that have it on their stack. Two threads are compared
  * by the functions in which their stacks differ. */
-#include "analysis/infer/grid.h"
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/grid.h"
 
 /* By which another thread must beat the present leader. */
 #define LEADER_MARGIN 1.05

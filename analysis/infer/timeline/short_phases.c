@@ -6,8 +6,9 @@
  * They are laid on a grid, in which a column is one instant of the team. If the collector sampled
  * all CPUs at once it already is; otherwise wp_grid_align() makes it so. Each column then stands
  * for one period, and the rest of the analysis treats it like any other schedule. */
-#include "analysis/infer/grid.h"
-#include "analysis/load/passes.h"
+#include "analysis/infer/timeline/grid.h"
+#include "analysis/infer/timeline/rules.h"
+#include "analysis/infer/timeline/spans.h"
 #include "base/keys.h"
 
 #define WINDOW_TICKS 64
@@ -27,22 +28,22 @@ struct rebuild {
 };
 
 /* Counts signs in one window at a time, and marks it when it has enough. */
-struct tally {
+struct sign_count {
 	uint64_t window;
 	int signs;
 };
 
-static void count_sign(struct rebuild *rebuild, struct tally *tally, uint64_t time, int sign,
+static void count_sign(struct rebuild *rebuild, struct sign_count *counted, uint64_t time, int sign,
                        int enough)
 {
 	uint64_t window = time / (WINDOW_TICKS * rebuild->period);
 
-	if (window != tally->window) {
-		if (tally->signs >= enough)
-			g_array_append_val(rebuild->windows, tally->window);
-		*tally = (struct tally){window, 0};
+	if (window != counted->window) {
+		if (counted->signs >= enough)
+			g_array_append_val(rebuild->windows, counted->window);
+		*counted = (struct sign_count){window, 0};
 	}
-	tally->signs += sign;
+	counted->signs += sign;
 }
 
 /* Sleeps count against: they give exact edges, which are better than any estimate. */
@@ -50,26 +51,26 @@ static void find_flickers(struct rebuild *rebuild, const struct wp_thread *threa
 {
 	uint64_t limit = rebuild->period * 5 / 2, length = UINT32_MAX, previous = UINT32_MAX;
 	enum wp_state state = WP_UNKNOWN;
-	struct tally tally = {0};
+	struct sign_count counted = {0};
 
 	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
 	     span++) {
 		if (span->state == WP_BLOCKED) {
-			count_sign(rebuild, &tally, span->start, -1, MIN_FLICKERS);
+			count_sign(rebuild, &counted, span->start, -1, MIN_FLICKERS);
 			length = UINT32_MAX;
 		}
 		if (!wp_span_on_cpu(span))
 			continue;
 		if (span->state != state) {
 			if (length <= limit && previous <= limit)
-				count_sign(rebuild, &tally, span->start, 1, MIN_FLICKERS);
+				count_sign(rebuild, &counted, span->start, 1, MIN_FLICKERS);
 			previous = length;
 			length = 0;
 			state = span->state;
 		}
 		length += wp_span_length(span);
 	}
-	count_sign(rebuild, &tally, UINT64_MAX, 0, MIN_FLICKERS);
+	count_sign(rebuild, &counted, UINT64_MAX, 0, MIN_FLICKERS);
 }
 
 static bool seen_serial(const struct rebuild *rebuild, const struct wp_span *span)
@@ -84,7 +85,7 @@ static void find_contradictions(struct rebuild *rebuild, const struct wp_thread 
 {
 	const struct wp_thread *master = &rebuild->run->threads[rebuild->team->members[0]];
 	const struct wp_span *near = master->spans, *last = master->spans + master->n_spans - 1;
-	struct tally tally = {0};
+	struct sign_count counted = {0};
 
 	for (const struct wp_span *span = worker->spans; span < worker->spans + worker->n_spans;
 	     span++) {
@@ -99,9 +100,9 @@ static void find_contradictions(struct rebuild *rebuild, const struct wp_thread 
 		const struct wp_span *other =
 			time < near->start + near->sample_offset ? near - 1 : near + 1;
 		if (seen_serial(rebuild, other) && !(MAX(other, near)->flags & WP_SPAN_AFTER_WAKE))
-			count_sign(rebuild, &tally, time, 1, MIN_CONTRADICTIONS);
+			count_sign(rebuild, &counted, time, 1, MIN_CONTRADICTIONS);
 	}
-	count_sign(rebuild, &tally, UINT64_MAX, 0, MIN_CONTRADICTIONS);
+	count_sign(rebuild, &counted, UINT64_MAX, 0, MIN_CONTRADICTIONS);
 }
 
 static bool ever_spins(const struct wp_thread *thread)

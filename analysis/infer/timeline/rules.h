@@ -1,0 +1,29 @@
+/* The inference rules that amend the threads' timelines while a run loads. They say who ended a
+ * wait where no event does, or where the event misleads, so the critical path depends on them.
+ *
+ * Each has a file of its own in this folder. analysis/load/load.c calls them in this order.
+ */
+#pragma once
+
+#include "analysis/model/run.h"
+
+/* Finds which thread's exit killed the other threads of its process. */
+void wp_infer_killers(struct wp_run *run);
+
+/* Joins the attempts of a timed wait that another thread ended at last. */
+void wp_infer_timed_waits(struct wp_run *run);
+
+/* Finds the groups of threads that may end each other's spins. */
+void wp_find_teams(struct wp_run *run, const struct wp_traits *traits);
+
+/* Infers who ended each sleep whose wake-up the source could not see. */
+void wp_infer_wakes(struct wp_run *run);
+
+/* Gives waits in MPI their exact edges, if the PMPI library was in use. */
+void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits);
+
+/* Rebuilds the stretches in which a team's phases are too short to be sampled one by one. */
+void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits);
+
+/* Infers who ended each spin. */
+void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits);

@@ -1,0 +1,31 @@
+/* What the timeline rules share: ways to read and change spans. */
+#pragma once
+
+#include "analysis/model/run.h"
+
+/* While loading, a span on a CPU has this flag if it begins where its thread woke or forked
+ * another. It borrows the bit of a flag that only blocked spans have. So does one that begins where
+ * its thread entered or left an MPI call, and until time is charged its `waker` then holds a number
+ * that stands for that place in the code. */
+#define WP_SPAN_AFTER_WAKE WP_SPAN_WRITING
+/* The same goes for a span that begins with a region's begin or end, whose number has this bit. */
+#define WP_SITE_OF_REGION (1U << 31)
+
+/* Sets a span that is on a CPU to `stack`, and to running or spinning as that shows. */
+void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_traits *traits);
+
+/* Splits spans in two: each of `splits` (struct wp_change, in order) gives a span's index and a
+ * time inside it. The edge stays with the first half. */
+void wp_split_spans(struct wp_thread *thread, const GArray *splits);
+
+/* Whether `span` is a spin of the kind that members of `team` end for each other. */
+bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,
+                      const struct wp_span *span, const struct wp_traits *traits);
+
+/* Says that `waker` ended the wait, by `rule`. */
+static inline void wp_span_infer_waker(struct wp_span *span, uint32_t waker, enum wp_rule rule)
+{
+	span->waker = waker;
+	span->rule = rule;
+	span->flags |= WP_SPAN_INFERRED;
+}
