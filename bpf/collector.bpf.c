@@ -24,7 +24,8 @@ int on_sample(struct bpf_perf_event_data *context)
 
 	bool in_kernel = (__s64)context->pc < 0;
 	draft.record->task = task_key(task);
-	draft.record->use.value = context->sample_period;
+	draft.record->tick.period = context->sample_period;
+	add_carried(&draft.record->tick, cpu);
 	draft.record->flags = in_kernel ? WP_BPF_IN_KERNEL : 0;
 	add_stack(context, &draft, task, user_registers(task, cpu),
 	          in_kernel ? STACK_KERNEL | STACK_INTERRUPTED : 0);

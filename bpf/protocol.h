@@ -24,8 +24,8 @@
 enum wp_bpf_type {
 	WP_BPF_SWITCH,   /* `task` left the CPU and `other` got it; either may be 0 */
 	WP_BPF_WAKE,     /* `task`, which may be 0, woke `other` */
-	WP_BPF_SAMPLE,   /* `use.value`: the period. Of `record -e`: `other` is the counter, and
-	                  * `use` may name the mapping that a fault touched */
+	WP_BPF_SAMPLE,   /* `tick`. Of `record -e`: `other` is the counter, `use.value` the
+	                  * period, and `use` may name the mapping that a fault touched */
 	WP_BPF_FUTEX,    /* a futex wake that found no waiter */
 	WP_BPF_READ,     /* of a pipe */
 	WP_BPF_WRITE,    /* to a pipe */
@@ -94,6 +94,15 @@ struct wp_bpf_identity {
 	char name[WP_BPF_NAME_SIZE];
 };
 
+#define WP_BPF_CARRIED 2
+#define WP_BPF_UNCOUNTED (~0ULL)
+
+/* A sample of the clock. */
+struct wp_bpf_tick {
+	__u64 period;
+	__u64 counts[WP_BPF_CARRIED]; /* in that period, or WP_BPF_UNCOUNTED: see bpf/carried.h */
+};
+
 /* Tasks go by a key that lasts for their life, which a tid does not; see task_key(). */
 struct wp_bpf_record {
 	__u32 sequence; /* the slot's position plus one, stored last */
@@ -107,6 +116,7 @@ struct wp_bpf_record {
 	union {
 		struct wp_bpf_use use;
 		struct wp_bpf_identity identity;
+		struct wp_bpf_tick tick;
 	};
 };
 
@@ -181,15 +191,21 @@ struct wp_bpf_alerts {
 
 #define WP_BPF_WINDOW_WORDS 128
 
+struct wp_bpf_reading {
+	__u64 count, running;
+};
+
 struct wp_bpf_cpu {
 	__u32 ring;        /* set by the collector */
 	__u32 futex_waker; /* the task whose futex wake in progress has been reported */
 	__u32 sender;      /* the task whose packet waits for this CPU's softirq */
 	__u8 softirq;      /* its number plus one */
 	__u8 in_irq, in_timer;
-	__u8 misled;         /* a switch has come while one of those three was set */
-	__u64 last_tick;     /* when the latest cpu-clock sample was due */
-	__u64 stack_debt;    /* the time up to which optional stacks have been paid for */
+	__u8 misled;      /* a switch has come while one of those three was set */
+	__u64 last_tick;  /* when the latest cpu-clock sample was due */
+	__u64 stack_debt; /* the time up to which optional stacks have been paid for */
+	__u64 read_debt;  /* likewise, for readings of the carried counters at switches */
+	struct wp_bpf_reading readings[WP_BPF_CARRIED];
 	__u64 address;       /* turns a pointer into a number */
 	__u64 registers[64]; /* for kernels without bpf_task_pt_regs() */
 	__u64 windows[2][WP_BPF_WINDOW_WORDS];
@@ -230,5 +246,6 @@ struct wp_bpf_settings {
 	__u32 cpu_words;    /* 64-bit words in a mask of the possible CPUs */
 	__u8 chains_only;   /* user memory must not be copied in the scheduler or an interrupt */
 	__u8 no_arguments;
+	__u8 carries; /* samples carry counts */
 	struct wp_bpf_call calls[WP_BPF_MAX_CALLS];
 };

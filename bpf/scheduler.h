@@ -1,6 +1,7 @@
 /* Switches and wake-ups. */
 #pragma once
 
+#include "bpf/carried.h"
 #include "bpf/files.h"
 #include "bpf/stack.h"
 #include "bpf/task.h"
@@ -81,6 +82,8 @@ int on_switch(__u64 *context)
 	draft.record->other = arrives ? task_key(next) : 0;
 	if (leaves)
 		describe_leaving(context, &draft, previous, (__u8)context[0]);
+	if (arrives)
+		restart_carried(cpu, draft.record->time);
 	commit(&draft);
 	report_affinity(cpu, next);
 	return 0;

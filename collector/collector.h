@@ -18,6 +18,8 @@
 #define WP_DEFAULT_FREQUENCY_HZ 999
 #define WP_MAX_FREQUENCY_HZ 20000
 
+#define WP_CARRY_NONE "none" /* as the list of carried events */
+
 #define WP_COLLECTOR_ERROR (g_quark_from_static_string("wp-collector-error"))
 
 /* Each error's message names the cause and the remedy. */
@@ -28,7 +30,7 @@ enum wp_collector_error {
 };
 
 enum wp_sample_event {
-	WP_SAMPLE_AUTO, /* cycles where the machine has that counter, else cpu-clock */
+	WP_SAMPLE_AUTO, /* cpu-clock, which alone can be aligned */
 	WP_SAMPLE_CYCLES,
 	WP_SAMPLE_CPU_CLOCK,
 };
@@ -51,6 +53,7 @@ struct wp_collector_options {
 	enum wp_backend backend;
 	enum wp_sample_event sample_event;
 	char events[1024];   /* to count, for wp_perf_events_parse(); "" for none. Only with bpf */
+	char carried[256];   /* likewise, for samples to carry; "" for cycles and instructions */
 	bool no_arguments;   /* leave out each exec's arguments and directory */
 	bool start_paused;   /* the run begins at the first wp_collector_resume() */
 	unsigned buffer_kib; /* of each CPU's ring; 0 for the default */

@@ -25,6 +25,9 @@
 /* The longest run that is imported or analysed, in ns: 13 days. A file may hold a longer one. */
 #define WP_MAX_WALL ((UINT64_C(1) << 50) - 1)
 
+/* The lowest sampling rate at which the collector aligns the CPUs' samples. */
+#define WP_LOWEST_ALIGNED_HZ 50
+
 /* What each stored byte of a chunk may unpack to. The writer pads a chunk that compresses better,
  * so the memory and time that a file costs are always in proportion to its size. */
 #define WP_MAX_BYTES_PER_BYTE 128

@@ -82,6 +82,7 @@ none_loaded() {
 	kill -STOP "$background"
 	touch go
 	wait_until test -e overflowed
+	sleep 0.5 # the gap goes on
 	kill -CONT "$background"
 	sleep 0.3
 	touch stop
@@ -89,7 +90,7 @@ none_loaded() {
 	assert_contains "$(cat err)" lost
 
 	ask info
-	assert_json '.lost_events > 0 and .truncated == false'
+	assert_json '.lost_events > 0 and .unknown_ns >= 5e8 and .truncated == false'
 	ask critical-path
 	assert_json 'any(.segments[]; .state == "unknown")'
 	assert_json "all(.segments[]; .pid != $(cat bystander))"

@@ -98,6 +98,21 @@ static double statistical_share(const struct wp_run *run, bool only_own_loops)
 	return (double)most / (double)MAX(run->wall, 1);
 }
 
+static const char *alignment_remedy(const struct wp_run *run)
+{
+	const struct wp_counter *clock = &run->tables->counters[run->clock];
+
+	if (g_strcmp0(wp_tables_property(run->tables, WP_PROP_BACKEND), "bpf") != 0)
+		return "The bpf backend samples them together: record with --sudo";
+	if (!g_str_equal(run->tables->strings[clock->name], "cpu-clock"))
+		return "Record with --clock cpu-clock";
+	if (clock->frequency_hz < WP_LOWEST_ALIGNED_HZ)
+		return "Record with -F " G_STRINGIFY(WP_LOWEST_ALIGNED_HZ) " or more";
+	if (wp_tables_property(run->tables, WP_PROP_MERGE_NOTE "0"))
+		return "Several hosts never are: look at each host's own file for such phases";
+	return "The machine was too busy to align its timers when the recording began: record again";
+}
+
 /* Without aligned samples, only a runtime's structure tells what a team did at one instant, and a
  * program's own loops have none: see wp_grid_align(). */
 static void add_short_phases(const struct wp_run *run, GPtrArray *list)
@@ -109,10 +124,11 @@ static void add_short_phases(const struct wp_run *run, GPtrArray *list)
 	if (any > NOTABLE_SHARE)
 		ADD(list,
 		    "For %.0f%% of the run, phases are shorter than the sampling period and the CPUs were "
-		    "not sampled together, so %s. Record with --clock cpu-clock and the bpf backend.",
+		    "not sampled together, so %s. %s.",
 		    100 * any,
 		    own > NOTABLE_SHARE ? "serial work is under-weighted"
-		                        : "imbalance inside them may be blamed on the wrong function");
+		                        : "imbalance inside them may be blamed on the wrong function",
+		    alignment_remedy(run));
 }
 
 static void add_counters(const struct wp_run *run, GPtrArray *list)

@@ -16,6 +16,7 @@
  *   END     Is not sent; see wp_translator_finish().
  *   FORK    `data`: the child's struct wp_raw_task.
  *   EXEC    `data`: struct wp_raw_exec. `other`: the key before the exec, if it changed.
+ *   SAMPLE  `data`: NULL, or the struct wp_raw_carried that it carries.
  *   SYNC    For a reap, `object.key` is the child's `reap_key`.
  *   WAKE    With an object, it stands for the futex wake's SYNC too, and has its `value`.
  *   RENAME, AFFINITY, MARK, REGION_BEGIN, REGION_END   `data`: the text. */
@@ -54,6 +55,14 @@ struct wp_raw_exec {
 	const char *arguments, *directory; /* as in struct wp_command, or NULL */
 	uint32_t rank;                     /* likewise */
 	uint32_t tid;
+};
+
+#define WP_RAW_CARRIED 2
+
+/* Each count becomes a sample of its own counter, with the same time and stack. */
+struct wp_raw_carried {
+	uint32_t counters[WP_RAW_CARRIED]; /* 0 where there is no count */
+	uint64_t counts[WP_RAW_CARRIED];
 };
 
 /* Any part may be absent. Addresses are innermost first. */

@@ -54,7 +54,6 @@ static void write_buffered(struct wp_translator *translator)
 static void put(struct wp_translator *translator, struct wp_event event)
 {
 	translator->latest = event.time = MAX(event.time, translator->latest);
-	translator->statistics.samples += event.type == WP_EV_SAMPLE;
 	if (event.type == WP_EV_LOST || event.type == WP_EV_LOST_END)
 		translator->statistics.lost[event.detail] += event.value;
 	translator->events[translator->n_events++] = event;
@@ -240,6 +239,27 @@ static void take_wake(struct wp_translator *translator, const struct wp_raw_even
 	put(translator, event);
 }
 
+static void take_sample(struct wp_translator *translator, const struct wp_raw_event *raw,
+                        struct wp_live_thread *thread)
+{
+	const struct wp_raw_carried *carried = raw->data;
+	struct wp_event event = plain_event(raw, thread);
+
+	event.ref = raw->counter;
+	if (raw->has_object)
+		event.other =
+			wp_tasks_object(translator->tasks, thread->process, raw->object_kind, &raw->object, 0);
+	event.stack = wp_unwinder_stack(&translator->unwinder, thread, raw);
+	put(translator, event);
+	translator->statistics.samples++;
+	for (size_t i = 0; carried && i < WP_RAW_CARRIED; i++) {
+		event.ref = carried->counters[i];
+		event.value = carried->counts[i];
+		if (event.ref)
+			put(translator, event);
+	}
+}
+
 static void take_of_thread(struct wp_translator *translator, const struct wp_raw_event *raw,
                            struct wp_live_thread *thread)
 {
@@ -249,10 +269,6 @@ static void take_of_thread(struct wp_translator *translator, const struct wp_raw
 		event.other = wp_tasks_reap(translator->tasks, raw->object.key);
 		if (!event.other)
 			return;
-	} else if (raw->type == WP_EV_SAMPLE && raw->has_object) {
-		event.ref = raw->counter;
-		event.other =
-			wp_tasks_object(translator->tasks, thread->process, raw->object_kind, &raw->object, 0);
 	} else if (raw->has_object) {
 		event.ref =
 			wp_tasks_object(translator->tasks, thread->process, raw->object_kind, &raw->object, 0);
@@ -308,6 +324,8 @@ static void take_task_event(struct wp_translator *translator, const struct wp_ra
 		return;
 	if (raw->type == WP_EV_WAKE)
 		take_wake(translator, raw, thread);
+	else if (raw->type == WP_EV_SAMPLE)
+		take_sample(translator, raw, thread);
 	else if (raw->type == WP_RAW_NAME)
 		take_name(translator, raw, thread);
 	else if (raw->type == WP_EV_SWITCH_OUT && raw->detail == WP_OFF_DEAD)

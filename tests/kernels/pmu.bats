@@ -12,9 +12,12 @@ setup_file() {
 	# Twelve spellings of one raw code, which is Arm's for cycles.
 	for width in {2..13}; do printf 'r%0*x\n' "$width" 17; done | paste -sd, >events
 	in_guest maxcpus=2 <<-'END'
-		wallprof record -q -F 250 -o shared.data -e $(cat events) -- ./busy 2
+		clock=cpu-clock
+		[ "$(uname -m)" != aarch64 ] || clock=cycles
+		wallprof record -q -F 250 -o default.data -- ./busy 1
+		wallprof record -q -F 250 -o shared.data --clock $clock -e $(cat events) -- ./busy 2
 		echo 100 >/proc/sys/kernel/perf_event_max_sample_rate
-		wallprof record -q -F 999 -o limited.data --backend perf -- ./busy 1
+		wallprof record -q -F 999 -o limited.data --backend perf --clock $clock -- ./busy 1
 	END
 }
 
@@ -33,6 +36,14 @@ setup() {
 	list_events shared.data
 	cycles=$(events 'sample .* counter=cycles' | sed 's/.* value=\([0-9]*\) .*/\1/' | jq -s add)
 	assert_between "([.overall.counts[]] | add) / 12 / $cycles" 0.75 1.33
+}
+
+@test "by default the clock is cpu-clock, and its samples carry cycles where there is a PMU" {
+	ask info -i default.data
+	assert_json '.sample_event == "cpu-clock"'
+	[[ -n ${ARM64-} ]] || return 0
+	ask counters -i default.data
+	assert_json '.rows[0] | .name == "keep_busy" and .overall.counts.cycles > 0'
 }
 
 @test "the perf backend lowers a rate above the kernel's limit, and keeps its clock" {

@@ -14,6 +14,7 @@ struct thread_state {
 	uint32_t mpi_site; /* stands for its last MPI call */
 	/* Of the last region that began or ended while polling had the thread off its CPU. */
 	uint32_t unplaced_site;
+	bool just_left; /* it has switched out, and has had neither a CPU nor a sample since */
 	bool seen, dead, listed, woken_early, timed, killed;
 };
 

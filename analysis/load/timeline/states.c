@@ -48,7 +48,7 @@ void wp_timeline_switch_in(struct builder *builder, const struct wp_event *event
 	if (span->state == WP_BLOCKED && own->woken_early)
 		*span = (struct wp_span){
 			.start = span->start, .state = WP_RUNNABLE, .stack = span->stack, .cpu = own->cpu};
-	own->woken_early = false;
+	own->woken_early = own->just_left = false;
 	own->cpu = event->cpu;
 	push(builder, event->thread, builder->now, WP_RUNNING);
 }
@@ -106,6 +106,8 @@ void wp_timeline_switch_out(struct builder *builder, const struct wp_event *even
 	if (event->detail != WP_OFF_DEAD) {
 		if (known)
 			enter_state(builder, event);
+		builder->states[id].just_left = known && !polled;
+		builder->states[id].cpu = polled ? builder->states[id].cpu : event->cpu;
 	} else if (!builder->states[id].dead) {
 		wp_timeline_note_exit(builder, id, false);
 		builder->states[id].dead = true;
@@ -197,6 +199,19 @@ static void add_count(struct builder *builder, const struct wp_event *event)
 		builder->now, event->value, event->ref, event->stack, event->cpu, event->other};
 }
 
+/* A cycle sample is an NMI. It can land in the scheduler after the switch has been reported, while
+ * the departing thread is still current, and then says nothing of the thread's state. A second
+ * sample, or one in user code or on another CPU, does show that a switch in was missed. */
+static bool is_late_sample(struct builder *builder, const struct wp_event *event)
+{
+	struct thread_state *own = &builder->states[event->thread];
+	bool late = own->just_left && own->present.state != WP_UNKNOWN && event->cpu == own->cpu &&
+	            event->flags & WP_EVF_KERNEL;
+
+	own->just_left = false;
+	return late;
+}
+
 void wp_timeline_sample(struct builder *builder, const struct wp_event *event)
 {
 	struct wp_run *run = builder->run;
@@ -209,7 +224,7 @@ void wp_timeline_sample(struct builder *builder, const struct wp_event *event)
 	}
 	if (!(counter->flags & WP_COUNTER_CLOCK) && builder->started)
 		add_count(builder, event);
-	if (!run->clock || event->ref != run->clock)
+	if (!run->clock || event->ref != run->clock || is_late_sample(builder, event))
 		return;
 	builder->states[id].cpu = event->cpu;
 	if (!builder->started || !observe(builder, id, WP_RUNNING))

@@ -181,17 +181,39 @@ static void decode_sync(const struct wp_decoder *decoder, const struct wp_bpf_re
 	set_object(event, record);
 }
 
-static void decode_sample(const struct wp_decoder *decoder, const struct wp_bpf_record *record,
+static void decode_carried(struct wp_decoder *decoder, const struct wp_bpf_tick *tick,
+                           struct wp_raw_carried *carried)
+{
+	G_STATIC_ASSERT(WP_BPF_CARRIED == WP_RAW_CARRIED);
+	for (size_t i = 0; i < WP_BPF_CARRIED; i++) {
+		bool counted = tick->counts[i] != WP_BPF_UNCOUNTED;
+
+		carried->counters[i] = counted ? decoder->carried[i] : 0;
+		carried->counts[i] = tick->counts[i];
+		decoder->wanted_counts += decoder->carried[i] != 0;
+		decoder->missing_counts += decoder->carried[i] && !counted;
+	}
+}
+
+static void decode_sample(struct wp_decoder *decoder, const struct wp_bpf_record *record,
                           const uint8_t *data)
 {
-	struct wp_raw_event *event = add_with_stack(decoder, record, data, 0, NULL);
+	bool carries = !record->other && (decoder->carried[0] || decoder->carried[1]);
+	void *memory;
+	struct wp_raw_event *event =
+		add_with_stack(decoder, record, data, carries ? sizeof(struct wp_raw_carried) : 0, &memory);
 
 	event->type = WP_EV_SAMPLE;
 	event->cpu = record->cpu;
 	event->counter = record->other ?: decoder->counter;
-	set_mapping(event, record);
-	event->value = record->use.value;
+	event->value = record->other ? record->use.value : record->tick.period;
 	event->flags = record->flags & WP_BPF_IN_KERNEL ? WP_EVF_KERNEL : 0;
+	if (record->other)
+		set_mapping(event, record);
+	if (carries) {
+		decode_carried(decoder, &record->tick, memory);
+		event->data = memory;
+	}
 }
 
 static struct wp_raw_task *decode_identity(void *memory, const struct wp_bpf_identity *identity)
@@ -348,7 +370,7 @@ static void decode_affinity(const struct wp_decoder *decoder, const struct wp_bp
 	stamp(wp_pipeline_add_text(decoder->pipeline, text), record, WP_EV_AFFINITY);
 }
 
-void wp_decode_record(const struct wp_decoder *decoder, const struct wp_bpf_record *record,
+void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *record,
                       const uint8_t *data)
 {
 	switch ((enum wp_bpf_type)record->type) {

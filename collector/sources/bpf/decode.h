@@ -7,14 +7,16 @@
 
 struct wp_decoder {
 	struct wp_pipeline *pipeline;
-	uint32_t counter; /* that samples come from */
+	uint32_t counter;                       /* that samples come from */
+	uint32_t carried[WP_BPF_CARRIED];       /* the counters whose counts they carry, or 0 */
+	uint64_t wanted_counts, missing_counts; /* of those, so far */
 	const struct wp_cpulist *online;
 	bool chains_only;
 	bool shed_stacks;
 };
 
 /* `data` is the start of the data of the record's ring. Nothing is kept of either. */
-void wp_decode_record(const struct wp_decoder *decoder, const struct wp_bpf_record *record,
+void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *record,
                       const uint8_t *data);
 
 /* Adds a FOUND event, and returns its task for the caller to amend. Reading a stack can be slow. */

@@ -67,6 +67,7 @@ static void configure(struct wp_kernel_side *kernel, const struct wp_collector_o
 	bpf_program__set_autoload(skeleton->progs.on_count, options->events[0]);
 	if (options->events[0])
 		bpf_map__set_max_entries(skeleton->maps.counters, WP_MAX_EVENTS * possible_cpus);
+	bpf_map__set_max_entries(skeleton->maps.carried, WP_BPF_CARRIED * possible_cpus);
 	bpf_map__set_max_entries(skeleton->maps.cpus, possible_cpus);
 	bpf_map__set_max_entries(skeleton->maps.rings, kernel->n_rings);
 	bpf_map__set_max_entries(skeleton->maps.records, kernel->n_rings * settings->slots);
@@ -106,6 +107,7 @@ static bool share_memory(struct wp_kernel_side *kernel, unsigned possible_cpus)
 	kernel->doorbell = ring_buffer__new(kernel->doorbell_fd, ignore_bell, NULL, NULL);
 	kernel->sample_program_fd = bpf_program__fd(skeleton->progs.on_sample);
 	kernel->count_program_fd = bpf_program__fd(skeleton->progs.on_count);
+	kernel->carried_fd = bpf_map__fd(skeleton->maps.carried);
 	kernel->counters_fd = bpf_map__fd(skeleton->maps.counters);
 	if (!kernel->cpus || !kernel->rings || !kernel->records || !kernel->data || !kernel->known ||
 	    !kernel->doorbell)
@@ -139,7 +141,7 @@ static bool load(struct wp_kernel_side *kernel, const struct wp_collector_option
 	return true;
 }
 
-struct wp_kernel_side *wp_kernel_side_new(const struct wp_collector_options *options,
+struct wp_kernel_side *wp_kernel_side_new(const struct wp_collector_options *options, bool carries,
                                           GError **error)
 {
 	if (!wp_bpf_check_kernel(error))
@@ -150,6 +152,7 @@ struct wp_kernel_side *wp_kernel_side_new(const struct wp_collector_options *opt
 
 	struct wp_kernel_side *kernel = g_new0(struct wp_kernel_side, 1);
 	kernel->mapped = g_array_new(false, false, sizeof(struct mapped));
+	kernel->settings.carries = carries;
 	wp_machine_online_cpus(&kernel->online);
 	kernel->n_rings = MAX(wp_cpulist_count(&kernel->online), 1);
 	if (load(kernel, options, error))

@@ -17,14 +17,15 @@ struct wp_kernel_side {
 	struct wp_known_set *known;
 	int doorbell_fd, sample_program_fd;
 	int count_program_fd, counters_fd; /* only with `options->events` */
+	int carried_fd;
 	/* Private. */
 	struct collector_bpf *skeleton;
 	struct ring_buffer *doorbell;
 	GArray *mapped;
 };
 
-/* Each error names the remedy. */
-struct wp_kernel_side *wp_kernel_side_new(const struct wp_collector_options *options,
+/* `carries`: samples carry counts. Each error names the remedy. */
+struct wp_kernel_side *wp_kernel_side_new(const struct wp_collector_options *options, bool carries,
                                           GError **error);
 void wp_kernel_side_free(struct wp_kernel_side *kernel);
 

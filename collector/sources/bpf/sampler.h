@@ -13,5 +13,8 @@ void wp_sampler_free(struct wp_sampler *sampler);
 /* Defines the counter, and returns its id. */
 uint32_t wp_sampler_describe(const struct wp_sampler *sampler, struct wp_writer *writer);
 
-/* Whether timers that were aligned have come apart, as when other perf events displace them. */
-bool wp_sampler_drifted(const struct wp_sampler *sampler);
+/* Puts timers that have left the grid back on it. Call it a few times a second. */
+void wp_sampler_check(struct wp_sampler *sampler);
+
+/* At the end: says if the counter could not be scheduled, or the timers did not stay aligned. */
+void wp_sampler_write_notes(const struct wp_sampler *sampler, struct wp_writer *writer);

@@ -14,6 +14,7 @@
 #include <inttypes.h>
 
 #include "collector/os/machine.h"
+#include "collector/sources/bpf/carried.h"
 #include "collector/sources/bpf/counters.h"
 #include "collector/sources/bpf/errors.h"
 #include "collector/sources/bpf/sampler.h"
@@ -31,6 +32,7 @@ struct wp_bpf_source {
 	struct wp_kernel_side *kernel;
 	struct wp_sampler *sampler;
 	struct wp_counters *counters;
+	struct wp_carried *carried;
 	struct wp_mappings *mappings;
 	struct wp_tracked *tracked;
 	struct wp_writer *writer;
@@ -48,9 +50,13 @@ static void source_free(void *state);
 static bool open_all(struct wp_bpf_source *source, const struct wp_collector_options *options,
                      GError **error)
 {
-	source->kernel = wp_kernel_side_new(options, error);
+	source->carried = wp_carried_new(options, error);
+	if (!source->carried)
+		return false;
+	source->kernel = wp_kernel_side_new(options, wp_carried_has_events(source->carried), error);
 	if (!source->kernel)
 		return false;
+	wp_carried_attach(source->carried, source->kernel);
 	source->drainer = wp_drainer_new();
 	if (!source->drainer || !wp_drainer_watch(source->drainer, source->kernel->doorbell_fd))
 		return wp_bpf_fail(error, "wait for the rings", errno);
@@ -240,6 +246,7 @@ static int take_turn(void *state)
 	if (alert >= source->last_turn)
 		wp_mappings_open_files(source->mappings);
 	report_losses(source, begun);
+	wp_sampler_check(source->sampler);
 	source->last_turn = begun;
 	if (!whole)
 		return WP_TURN_UNFINISHED_MS;
@@ -258,6 +265,7 @@ static void source_start(void *state, struct wp_writer *writer, struct wp_stacks
 	source->decoder.online = &source->kernel->online;
 	source->decoder.chains_only = source->kernel->settings.chains_only;
 	source->decoder.counter = wp_sampler_describe(source->sampler, writer);
+	wp_carried_describe(source->carried, writer, source->decoder.carried);
 	wp_counters_start(source->counters, writer);
 	wp_writer_property(writer, WP_PROP_BACKEND, "bpf");
 	if (source->decoder.chains_only)
@@ -321,10 +329,9 @@ static void note_blind_spots(struct wp_bpf_source *source)
 		wp_writer_property(source->writer, WP_PROP_NOTE "interrupts",
 		                   "The ends of some interrupts were not seen in time, as on a real-time "
 		                   "kernel. Wake-ups by threads may show as interrupts', with no edge.");
-	if (wp_sampler_drifted(source->sampler))
-		wp_writer_property(source->writer, WP_PROP_NOTE "drift",
-		                   "The CPUs' samples fell out of step during the run, as when another "
-		                   "profiler starts. Shares of very short phases are less sure.");
+	wp_sampler_write_notes(source->sampler, source->writer);
+	wp_carried_note_missing(source->writer, source->decoder.missing_counts,
+	                        source->decoder.wanted_counts);
 	wp_machine_online_cpus(&online);
 	if (memcmp(&online, &source->kernel->online, sizeof(online)) != 0)
 		wp_writer_property(source->writer, WP_PROP_NOTE "cpus",
@@ -342,6 +349,7 @@ static void source_stop(void *state)
 	}
 	g_clear_pointer(&source->counters, wp_counters_free);
 	g_clear_pointer(&source->sampler, wp_sampler_free);
+	g_clear_pointer(&source->carried, wp_carried_free);
 	g_clear_pointer(&source->mappings, wp_mappings_free);
 }
 

@@ -156,15 +156,12 @@ static bool choose_sampler(struct wp_events *events, enum wp_sample_event wanted
 	events->user_only = !can_open(sampler_attributes(events), 0, -1);
 	if (!can_open(sampler_attributes(events), 0, -1) || !can_open(side_band_attributes(), 0, -1))
 		return fail(error, "open perf events", errno);
-	events->cycles = wanted != WP_SAMPLE_CPU_CLOCK;
+	events->cycles = wanted == WP_SAMPLE_CYCLES;
 	if (!events->cycles || can_open(sampler_attributes(events), 0, -1))
 		return true;
-	events->cycles = false;
-	events->lacks_cycles = true;
-	if (wanted == WP_SAMPLE_CYCLES)
-		g_set_error(error, WP_COLLECTOR_ERROR, WP_COLLECTOR_ERROR_UNSUPPORTED,
-		            "cannot sample cycles: %s. Sample cpu-clock instead", g_strerror(errno));
-	return wanted != WP_SAMPLE_CYCLES;
+	g_set_error(error, WP_COLLECTOR_ERROR, WP_COLLECTOR_ERROR_UNSUPPORTED,
+	            "cannot sample cycles: %s. Sample cpu-clock instead", g_strerror(errno));
+	return false;
 }
 
 static bool find_tracepoints(struct wp_events *events)

@@ -25,7 +25,7 @@ struct wp_events {
 	unsigned frequency_hz;
 	bool traced;    /* the scheduler's tracepoints are among the events */
 	bool user_only; /* the kernel's code is not sampled */
-	bool cycles, lacks_cycles;
+	bool cycles;
 	struct wp_events_private *private;
 };
 

@@ -168,14 +168,10 @@ static void describe(struct perf_source *source)
 {
 	const struct wp_events *events = source->events;
 	struct wp_writer *writer = source->writer;
-	uint32_t cycles = wp_writer_string(writer, "cycles");
+	uint32_t name = wp_writer_string(writer, events->cycles ? "cycles" : "cpu-clock");
 
 	source->counter = wp_writer_counter(
-		writer,
-		&(struct wp_counter){events->cycles ? cycles : wp_writer_string(writer, "cpu-clock"),
-	                         events->frequency_hz, WP_COUNTER_CLOCK});
-	if (events->lacks_cycles)
-		wp_writer_counter(writer, &(struct wp_counter){cycles, 0, WP_COUNTER_MISSING});
+		writer, &(struct wp_counter){name, events->frequency_hz, WP_COUNTER_CLOCK});
 	wp_writer_property(writer, WP_PROP_BACKEND, "perf");
 	wp_writer_property(writer, WP_PROP_LACKS,
 	                   events->traced ? "syncs" : "wakeups wait-stacks syncs");
