@@ -52,6 +52,7 @@ static void add_side(const struct wp_diff_input *input, enum wp_side side,
 	g_autofree struct wp_cost *own = g_new0(struct wp_cost, calls->n_functions);
 	wp_costs_visit(input->run, input->path, input->filter, add_cost,
 	               &(struct side_sums){input->run, totals, own});
+	totals->cpu_time = wp_cpu_time_new(input->run, input->path, input->filter);
 	totals->parallelism = totals->wall > 0 ? totals->work / totals->wall : 0;
 	for (uint32_t f = 0; f < calls->n_functions; f++) {
 		if (own[f].wall + own[f].path + own[f].cpu <= 0)
@@ -118,6 +119,8 @@ void wp_diff_free(struct wp_diff *diff)
 	for (uint32_t i = 0; i < diff->n_functions; i++)
 		g_free(diff->functions[i].name);
 	g_free(diff->functions);
+	for (enum wp_side side = WP_OLD; side < WP_SIDES; side++)
+		wp_cpu_time_free(diff->totals[side].cpu_time);
 	g_strfreev(diff->notes);
 	g_free(diff);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/profile/profile.h"
+#include "analysis/summary/cpu_time.h"
 
 enum wp_side {
 	WP_OLD,
@@ -27,6 +27,7 @@ struct wp_diff_totals {
 	double waits[WP_REASON_COUNT];      /* the same, summed over all threads */
 	double queued;                      /* waiting for a CPU, summed over all threads */
 	double parallelism;
+	struct wp_cpu_time *cpu_time;
 };
 
 struct wp_diff_function {

@@ -5,6 +5,7 @@
 
 #include "analysis/model/places.h"
 #include "analysis/profile/select.h"
+#include "analysis/summary/overheads.h"
 #include "base/keys.h"
 
 #define MIN_RATIO_SAMPLES 10
@@ -64,16 +65,11 @@ static uint32_t *find_alike(const struct wp_calls *calls, enum wp_count_key key)
 
 static bool *find_handlers(const struct wp_calls *calls)
 {
-	static const char *const entries[] = {"asm_exc_page_fault", "exc_page_fault", "do_page_fault",
-	                                      "do_mem_abort", NULL};
 	bool *inside = g_new0(bool, calls->n_nodes);
 
-	for (uint32_t id = 1; id < calls->n_nodes; id++) {
-		const struct wp_call_function *function = wp_calls_function(calls, id);
-
-		inside[id] = inside[calls->nodes[id].parent] ||
-		             (function->code == WP_CODE_SYSTEM && g_strv_contains(entries, function->name));
-	}
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		inside[id] =
+			inside[calls->nodes[id].parent] || wp_is_fault_handler(wp_calls_function(calls, id));
 	return inside;
 }
 

@@ -23,9 +23,10 @@ static int run_bottlenecks(int argc, char **argv)
 
 	wp_progress("Finding the phases");
 	g_autoptr(WpPhases) phases = wp_phases_new(session->run, session->path);
+	g_autoptr(WpCpuTime) cpu_time = wp_cpu_time_new(session->run, session->path, &session->filter);
 	wp_progress("Linking the dependencies");
 	g_autoptr(WpGraph) graph = wp_graph_new(session->run);
-	struct wp_bottlenecks_view view = {.run = session->run, .phases = phases};
+	struct wp_bottlenecks_view view = {.run = session->run, .phases = phases, .cpu_time = cpu_time};
 	wp_progress("Replaying on other numbers of CPUs");
 	g_autoptr(GError) no_scaling = NULL;
 	wp_scaling_compute(graph, &view.scaling, &no_scaling);

@@ -1,5 +1,7 @@
 #include "views/json/diff.h"
 
+#include "views/json/cpu_time.h"
+
 static json_t *totals_json(const struct wp_diff_totals *totals)
 {
 	json_t *states = json_array(), *waits = json_array();
@@ -10,10 +12,12 @@ static json_t *totals_json(const struct wp_diff_totals *totals)
 		json_array_append_new(waits, json_pack("{ss so so}", "reason", wp_reason_name(reason),
 		                                       "path_ns", wp_json_ns(totals->path_waits[reason]),
 		                                       "wait_ns", wp_json_ns(totals->waits[reason])));
-	return json_pack("{so so so so so so so}", "wall_ns", wp_json_ns(totals->wall), "work_ns",
+	return json_pack("{so so so so so so so so so}", "wall_ns", wp_json_ns(totals->wall), "work_ns",
 	                 wp_json_ns(totals->work), "serial_ns", wp_json_ns(totals->serial), "queued_ns",
 	                 wp_json_ns(totals->queued), "parallelism", wp_json_real(totals->parallelism),
-	                 "states", states, "waits", waits);
+	                 "states", states, "waits", waits, "cpu_time",
+	                 wp_cpu_time_json(totals->cpu_time), "efficiency",
+	                 wp_efficiencies_json(&totals->cpu_time->efficiencies));
 }
 
 static json_t *costs_json(const struct wp_cost *cost)

@@ -1,6 +1,7 @@
 #include "views/text/bottlenecks.h"
 
 #include "views/text/advice.h"
+#include "views/text/cpu_time.h"
 
 static void print_refusal(const struct wp_term *term, const GError *refusal)
 {
@@ -16,6 +17,8 @@ void wp_bottlenecks_print(const struct wp_term *term, const struct wp_bottleneck
 	wp_term_print(term, WP_BOLD, "%s on %u CPU%s, with %.2f threads working on average.\n",
 	              wp_duration((double)run->wall).text, run->cpus, run->cpus == 1 ? "" : "s",
 	              wp_mean_parallelism(run));
+	wp_cpu_time_print(term, run, view->cpu_time);
+	fputc('\n', term->out);
 	if (view->findings)
 		wp_findings_print(term, run, view->findings, limit, input);
 	else

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "views/format/table.h"
+#include "views/text/cpu_time.h"
 
 /* Rows under this share of the longer run are noise. */
 #define NOTABLE 0.005
@@ -92,16 +93,22 @@ void wp_diff_print(const struct wp_term *term, const struct wp_diff_view *view, 
 		              slowdown < 0 ? "less time" : "more time");
 	wp_term_print(term, WP_BOLD, "%s, then %s.\n", wp_duration(old->wall).text,
 	              wp_duration(new->wall).text);
-	wp_term_print(term, WP_PLAIN, "Threads working on average: %.2f, then %.2f.\n\n",
+	wp_term_print(term, WP_PLAIN, "Threads working on average: %.2f, then %.2f.\n",
 	              old->parallelism, new->parallelism);
+	wp_efficiencies_print_change(term, &old->cpu_time->efficiencies, &new->cpu_time->efficiencies);
+	wp_term_print(term, WP_PLAIN, "\n");
 
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
 	add_row(table, "Wall time", old->wall, new->wall, notable);
 	add_row(table, "with at most one thread working", old->serial, new->serial, notable);
 	wp_table_prefix(table, "  ");
 	add_row(table, "Work, summed over threads", old->work, new->work, notable);
+	const char *heading = "Where the CPU time went";
+	for (enum wp_cpu_use use = 0; use < WP_USE_UNUSED; use++)
+		add_detail(table, &heading, wp_cpu_use_title(use), old->cpu_time->ns[use],
+		           new->cpu_time->ns[use], notable);
 	add_waits(table, old, new, notable);
-	const char *heading = "Functions on the critical path";
+	heading = "Functions on the critical path";
 	for (uint32_t i = 0; i < MIN(limit, diff->n_functions); i++) {
 		const struct wp_diff_function *function = &diff->functions[i];
 		add_detail(table, &heading, function->name, function->own[WP_OLD].path,

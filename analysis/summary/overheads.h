@@ -1,0 +1,32 @@
+/* Tells which stacks do the program's own work, and which only serve it.
+ *
+ * A thread that is on a CPU and does not spin may still be doing nothing that its author wrote: it
+ * may be creating an OpenMP task, copying an MPI message, or taking a page fault on a buffer that
+ * the allocator gave back to the kernel a moment ago. The frames below the program's innermost
+ * function show which.
+ */
+#pragma once
+
+#include "analysis/model/calls.h"
+
+enum wp_overhead {
+	WP_OVERHEAD_NONE,      /* the program's code, or a library's or the kernel's work for it */
+	WP_OVERHEAD_RUNTIME,   /* inside OpenMP or another runtime, or MPI's start-up and shut-down */
+	WP_OVERHEAD_MPI,       /* inside an MPI call that communicates */
+	WP_OVERHEAD_ALLOCATOR, /* malloc, free, new, delete and their like */
+	WP_OVERHEAD_FAULT,     /* the kernel's handling of a page fault */
+	WP_OVERHEAD_MAPPING,   /* mmap, munmap, brk and madvise, and the TLB flushes that they cause */
+	WP_OVERHEAD_COUNT
+};
+
+static inline bool wp_overhead_is_memory(enum wp_overhead overhead)
+{
+	return overhead >= WP_OVERHEAD_ALLOCATOR;
+}
+
+/* By node: its enum wp_overhead. What a runtime allocates is the runtime's overhead. The caller
+ * frees the array. */
+uint8_t *wp_overheads_by_stack(const struct wp_calls *calls);
+
+/* Whether a function is where the kernel begins to handle a page fault. */
+bool wp_is_fault_handler(const struct wp_call_function *function);
