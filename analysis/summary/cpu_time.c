@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "analysis/model/places.h"
 #include "analysis/model/span_merge.h"
-#include "analysis/profile/places.h"
 #include "analysis/summary/overheads.h"
 #include "analysis/summary/serial_code.h"
 
