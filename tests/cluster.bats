@@ -42,6 +42,11 @@ record_two_hosts() {
 	timeout 60 unshare --mount ./launch "$@" 3>&-
 }
 
+compile_for_two_hosts() {
+	COMPILER=mpicc.mpich compile path/team.c -DMPI "$PROGRAMS/path/finalize_together.c" \
+		-Wl,--export-dynamic-symbol=ucp_disconnect_nb
+}
+
 # skew FILE OFFSET DRIFT
 skew() {
 	"$TOOLS/skew" "$@" >skewed && mv skewed "$1"
@@ -56,7 +61,7 @@ has_known_answer() {
 }
 
 @test "two hosts give the known answer only once their clocks are aligned" {
-	record_two_hosts "$(COMPILER=mpicc.mpich compile path/team.c -DMPI)" 28000
+	record_two_hosts "$(compile_for_two_hosts)" 28000
 	skew job/two.data 3.25 0.02
 
 	ask merge job
@@ -80,7 +85,7 @@ has_known_answer() {
 
 @test "the PMPI library measures the clocks, and its edges cross hosts" {
 	record_two_hosts env LD_PRELOAD="$BUILD/libwallprof-mpi-mpich.so" \
-		"$(COMPILER=mpicc.mpich compile path/team.c -DMPI)" 28000
+		"$(compile_for_two_hosts)" 28000
 	skew job/two.data -0.75 -0.01
 
 	ask merge job
