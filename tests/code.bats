@@ -31,7 +31,7 @@ LINK_MODES=("" "-static" "-fuse-ld=lld -no-pie" "-fuse-ld=mold")
 assert_loops() {
 	"$TOOLS/name_code" "$1" >listing
 	assert_equal "$(sed -En 's/^[0-9a-f]+ ([a-z_]+)@[0-9]+ (pause|poll)\b.*/\1:\2/p' listing | sort -u | xargs)" \
-		"pause_counted:pause pause_until:pause poll_either:poll poll_global:poll poll_ticket:poll"
+		"pause_counted:pause pause_nops:pause pause_timed:pause pause_until:pause poll_either:poll poll_global:poll poll_ticket:poll"
 	grep -q ' work_dispatch@[0-9]* callee=imported' listing || fail "the call's import is missing"
 	grep -q ' imported@plt@0' listing || fail "the PLT stub has no name"
 }

@@ -2,16 +2,22 @@
  * over it. Only a short, contiguous loop without calls or inner loops is looked at.
  *
  * It is a pause loop if it holds a pause and does nothing but count, test and try atomic
- * operations. It is a poll loop if it reads memory, writes none, and carries no value from one
+ * operations. A run of nops in a loop stands for a pause, as in OpenBLAS. Outside a loop it is
+ * padding. It is a poll loop if it reads memory, writes none, and carries no value from one
  * round to the next: then each round repeats the last until someone else changes that memory.
  * Searching an array or walking a list carries a pointer, and so is not one. */
 #include "symbols/disasm/spin.h"
+
+#include <string.h>
 
 #include "symbols/disasm/instruction.h"
 
 #define MAX_LOOP_INSTRUCTIONS 16
 #define MAX_POLL_INSTRUCTIONS 10
 #define MAX_DISPATCH_INSTRUCTIONS 6
+/* Assemblers pad with long nops where they can, and to at most 32 bytes where they cannot. */
+#define DELAY_NOPS 8
+#define RDTSC "\x0f\x31"
 #define MAX_FUNCTION_BYTES (256 << 10)
 
 struct loop {
@@ -25,12 +31,36 @@ static bool is_jump(const struct wp_instruction *instruction)
 	return instruction->kind == WP_INSTRUCTION_BRANCH || instruction->kind == WP_INSTRUCTION_JUMP;
 }
 
+static bool has_bytes(const struct wp_image *image, uint64_t address, const char *bytes)
+{
+	size_t size;
+	const uint8_t *code = wp_image_at(image, address, &size);
+
+	return code && size >= strlen(bytes) && memcmp(code, bytes, strlen(bytes)) == 0;
+}
+
+/* As wp_decode(), but a run of the shortest nops is one pause. */
+static bool decode_in_loop(const struct wp_image *image, uint64_t address,
+                           struct wp_instruction *instruction)
+{
+	const char *nop = image->machine == EM_X86_64 ? "\x90" : "\x1f\x20\x03\xd5";
+	size_t nops = 0;
+
+	while (nops < DELAY_NOPS && has_bytes(image, address + nops * strlen(nop), nop))
+		nops++;
+	if (nops < DELAY_NOPS)
+		return wp_decode(image, address, instruction);
+	*instruction = (struct wp_instruction){
+		.address = address, .size = DELAY_NOPS * strlen(nop), .kind = WP_INSTRUCTION_PAUSE};
+	return true;
+}
+
 static bool find_bounds(const struct wp_image *image, uint64_t pc, struct loop *loop)
 {
 	struct wp_instruction instruction;
 
 	loop->end = pc;
-	for (size_t i = 0; i < MAX_LOOP_INSTRUCTIONS && wp_decode(image, loop->end, &instruction);
+	for (size_t i = 0; i < MAX_LOOP_INSTRUCTIONS && decode_in_loop(image, loop->end, &instruction);
 	     i++) {
 		loop->end += instruction.size;
 		loop->start = instruction.target;
@@ -53,7 +83,7 @@ static bool find_loop(const struct wp_image *image, uint64_t pc, struct loop *lo
 	for (loop->count = 0; at < loop->end && loop->count < MAX_LOOP_INSTRUCTIONS; loop->count++) {
 		struct wp_instruction *instruction = &loop->body[loop->count];
 
-		if (!wp_decode(image, at, instruction))
+		if (!decode_in_loop(image, at, instruction))
 			return false;
 		if (is_jump(instruction) && instruction->target > loop->start && instruction->target <= at)
 			return false;
@@ -63,7 +93,7 @@ static bool find_loop(const struct wp_image *image, uint64_t pc, struct loop *lo
 }
 
 /* A pause that a branch can skip may be the rare path of a loop that works. */
-static bool is_pause_loop(const struct loop *loop)
+static bool is_pause_loop(const struct wp_image *image, const struct loop *loop)
 {
 	uint64_t skipped_until = 0;
 	bool pauses = false;
@@ -78,6 +108,8 @@ static bool is_pause_loop(const struct loop *loop)
 				skipped_until = loop->end;
 			else if (instruction->target < loop->end)
 				skipped_until = MAX(skipped_until, instruction->target);
+		} else if (image->machine == EM_X86_64 && has_bytes(image, instruction->address, RDTSC)) {
+			continue; /* a spin with a time limit */
 		} else if (!instruction->atomic && (instruction->kind != WP_INSTRUCTION_PLAIN ||
 		                                    (instruction->stores && !instruction->on_stack))) {
 			return false;
@@ -193,7 +225,7 @@ struct wp_spin_evidence wp_spin_evidence_at(const struct wp_image *image, uint64
 	bool in_loop = find_loop(image, pc, &loop);
 
 	return (struct wp_spin_evidence){
-		.pause = is_at_pause(image, pc, function_start) || (in_loop && is_pause_loop(&loop)),
+		.pause = is_at_pause(image, pc, function_start) || (in_loop && is_pause_loop(image, &loop)),
 		.poll_loop = in_loop && is_poll_loop(image, &loop),
 	};
 }

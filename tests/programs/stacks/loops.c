@@ -4,6 +4,7 @@
 #else
 #define RELAX() __asm__ volatile("pause")
 #endif
+#define DELAY() __asm__ volatile("nop; nop; nop; nop; nop; nop; nop; nop")
 #define LOAD(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define EXPORT(declaration) \
 	declaration;            \
@@ -48,6 +49,31 @@ EXPORT(int pause_counted(int *ready, long limit))
 		RELAX();
 	}
 	return 0;
+}
+
+EXPORT(void pause_nops(int *ready))
+{
+	while (!LOAD(ready))
+		DELAY();
+}
+
+EXPORT(void pause_timed(int *ready, unsigned long limit))
+{
+#ifdef __x86_64__
+	while (!LOAD(ready) && __builtin_ia32_rdtsc() < limit)
+#else
+	while (!LOAD(ready) && limit--)
+#endif
+		DELAY();
+}
+
+EXPORT(void work_padded(volatile long *out, long count))
+{
+	DELAY();
+	for (long i = 0; i < count; i++) {
+		DELAY();
+		out[i] = i;
+	}
 }
 
 EXPORT(const char *work_scan(const volatile char *text))
