@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "analysis/load/runtimes.h"
 #include "cli/filters.h"
 
 #define READING "Reading the recording"
@@ -132,6 +133,17 @@ static char **runtime_files(const struct wp_session *session)
 	return g_strv_builder_end(files);
 }
 
+/* The user's standing table serves all programs, so most of it matches nothing in any one. */
+static void warn_of_unmatched_patterns(const struct wp_session *session)
+{
+	for (char **file = session->private->runtime_files; file && *file; file++) {
+		g_auto(GStrv) warnings =
+			wp_runtimes_unmatched(wp_run_runtimes(session->run), *file, &session->run->calls);
+		for (char **warning = warnings; *warning; warning++)
+			wp_cli_warning("%s", *warning);
+	}
+}
+
 bool wp_session_load(struct wp_session *session, GError **error)
 {
 	struct wp_session_private *private = session->private;
@@ -147,6 +159,7 @@ bool wp_session_load(struct wp_session *session, GError **error)
 	session->run = wp_run_load(session->input, &options, error);
 	if (!session->run)
 		return false;
+	warn_of_unmatched_patterns(session);
 	if (session->run->quality.truncated && !session->run->wall && !private->accepts_empty) {
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
 		            "%s was cut short before anything had run\nCopy it again, or record again.",

@@ -1,11 +1,13 @@
 /* A node's traits follow from its parent's and its own function's role, so one pass from the roots
- * judges every stack. Program code wipes the slate: a callback from a runtime is work.
+ * judges every stack. A callback from a runtime is work, unless it is under a spin function.
  *
  * A sample is a spin if it is at a pause or in a polling loop, under a function that only spins, or
  * inside an OpenMP or MPI runtime with nothing on the way there that is known to be work. */
 #include "analysis/load/call_builder.h"
 
 #include <string.h>
+
+#include "analysis/load/callbacks.h"
 
 #define MAX_DEPTH 4096
 
@@ -28,6 +30,8 @@ struct wp_call_builder {
 	GArray *functions, *roles;        /* by function */
 	GArray *nodes, *traits, *polling; /* by node */
 	GHashTable *function_ids, *node_ids;
+	GHashTable *mpi_twins;   /* by function: the same as part of an MPI call, see callbacks.h */
+	bool *called_by_program; /* by module of the recording */
 	GStringChunk *names;
 	uint32_t *function_of; /* by function of the recording; 0 until first used */
 	uint32_t *node_of;     /* by stack of the recording */
@@ -65,6 +69,18 @@ static gboolean same_node(gconstpointer left, gconstpointer right)
 	       (a->file == b->file || g_str_equal(a->file, b->file));
 }
 
+static uint32_t add_function(struct wp_call_builder *builder, struct wp_call_function function)
+{
+	struct wp_role role =
+		wp_runtimes_role(builder->runtimes, function.module, function.name, function.code);
+	function.code = role.code;
+	g_array_append_val(builder->functions, function);
+	g_array_append_val(builder->roles, role);
+	builder->calls->functions = (struct wp_call_function *)builder->functions->data;
+	builder->calls->n_functions = builder->functions->len;
+	return builder->functions->len - 1;
+}
+
 static uint32_t intern_function(struct wp_call_builder *builder, struct wp_call_function function)
 {
 	struct function_key key = {function.module_path, function.name, function.file};
@@ -74,16 +90,9 @@ static uint32_t intern_function(struct wp_call_builder *builder, struct wp_call_
 		return GPOINTER_TO_UINT(id);
 	const char *slash = strrchr(function.module_path, '/');
 	function.module = slash ? slash + 1 : function.module_path;
-	struct wp_role role =
-		wp_runtimes_role(builder->runtimes, function.module, function.name, function.code);
-	function.code = role.code;
 	g_hash_table_insert(builder->function_ids, g_memdup2(&key, sizeof(key)),
 	                    GUINT_TO_POINTER(builder->functions->len));
-	g_array_append_val(builder->functions, function);
-	g_array_append_val(builder->roles, role);
-	builder->calls->functions = (struct wp_call_function *)builder->functions->data;
-	builder->calls->n_functions = builder->functions->len;
-	return builder->functions->len - 1;
+	return add_function(builder, function);
 }
 
 static uint32_t marker(struct wp_call_builder *builder, const char *name)
@@ -141,13 +150,42 @@ static uint32_t nameless_function(struct wp_call_builder *builder, const struct 
 	return intern_function(builder, function);
 }
 
+/* The function that stands for `id` where the frame under `parent` runs it. */
+static uint32_t assign_to_mpi(struct wp_call_builder *builder, uint32_t parent,
+                              const struct wp_frame *caller, const struct wp_frame *frame,
+                              uint32_t id)
+{
+	const struct wp_traits *above = &wp_call_builder_traits(builder)[parent];
+	struct wp_call_function function = builder->calls->functions[id];
+
+	if (function.code != WP_CODE_PROGRAM ||
+	    (above->runtime != WP_CODE_MPI &&
+	     !wp_is_mpi_entry(builder->tables->strings[caller->callee])) ||
+	    g_array_index(builder->roles, struct wp_role, id).listed ||
+	    wp_is_callback(builder->calls, parent, &function,
+	                   above->reason == WP_REASON_BARRIER &&
+	                       builder->called_by_program[frame->module]))
+		return id;
+
+	uint32_t twin = GPOINTER_TO_UINT(g_hash_table_lookup(builder->mpi_twins, GUINT_TO_POINTER(id)));
+
+	if (!twin) {
+		function.code = WP_CODE_MPI;
+		twin = add_function(builder, function);
+		g_hash_table_insert(builder->mpi_twins, GUINT_TO_POINTER(id), GUINT_TO_POINTER(twin));
+	}
+	return twin;
+}
+
 static struct wp_traits derive_traits(const struct wp_traits *above, const struct wp_role *role,
                                       uint32_t id, bool polling)
 {
 	struct wp_traits traits = {.body = above->body};
 
 	if (role->code == WP_CODE_PROGRAM) {
-		if (!traits.body && above->runtime == WP_CODE_OPENMP)
+		if (above->callees_spin && !role->works)
+			traits = *above;
+		else if (!traits.body && above->runtime == WP_CODE_OPENMP)
 			traits.body = id;
 	} else {
 		traits = *above;
@@ -160,8 +198,11 @@ static struct wp_traits derive_traits(const struct wp_traits *above, const struc
 	 * the innermost name does: a condition variable that takes its mutex back waits for a lock. */
 	if (role->reason && (!traits.runtime || (!traits.reason && role->code == traits.runtime)))
 		traits.reason = role->reason;
+	if (role->works && role->code != WP_CODE_SYSTEM)
+		traits.yielding = traits.callees_spin = false;
 	traits.yielding |= role->spins;
-	traits.working |= role->works;
+	traits.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
+	traits.working |= role->works && role->code != WP_CODE_PROGRAM;
 	traits.spinning =
 		polling || traits.yielding ||
 		(!traits.working && (traits.runtime == WP_CODE_OPENMP || traits.runtime == WP_CODE_MPI));
@@ -280,9 +321,9 @@ static uint32_t restore_entry(struct wp_call_builder *builder, uint32_t parent,
 	if (!*called || caller->module == frame->module || !(reached->unnamed || in_runtime) ||
 	    g_str_has_suffix(reached->name, called))
 		return parent;
-	return bare_node(builder, parent,
-	                 intern_function(builder, function_in(builder->tables, frame->module, called)),
-	                 false);
+	uint32_t entry = intern_function(builder, function_in(builder->tables, frame->module, called));
+
+	return bare_node(builder, parent, assign_to_mpi(builder, parent, caller, frame, entry), false);
 }
 
 static enum wp_access access_at(const struct wp_frame *frame)
@@ -312,21 +353,25 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 		chain[depth++] = &tables->locations[at];
 	uint32_t outer = depth ? recorded_function(builder, chain[depth - 1]->function, WP_CODE_PROGRAM)
 	                       : nameless_function(builder, frame);
+	uint32_t parent = node;
+	enum wp_code host = builder->calls->functions[outer].code;
+
+	outer = assign_to_mpi(builder, parent, caller, frame, outer);
 	node = restore_entry(builder, node, caller, frame, outer);
 	if (!depth)
 		return bare_node(builder, node, outer, polling);
-	enum wp_code host = builder->calls->functions[outer].code;
 	for (size_t i = depth; i-- > 0;)
-		node = intern_node(builder,
-		                   (struct node_key){
-							   .file = tables->strings[chain[i]->file],
-							   .parent = node,
-							   .function = recorded_function(builder, chain[i]->function, host),
-							   .line = chain[i]->line,
-							   .inlined = i + 1 < depth,
-							   .polling = polling && i == 0,
-							   .access = i == 0 ? access_at(frame) : WP_ACCESS_NONE,
-						   });
+		node = intern_node(builder, (struct node_key){
+										.file = tables->strings[chain[i]->file],
+										.parent = node,
+										.function = assign_to_mpi(
+											builder, parent, caller, frame,
+											recorded_function(builder, chain[i]->function, host)),
+										.line = chain[i]->line,
+										.inlined = i + 1 < depth,
+										.polling = polling && i == 0,
+										.access = i == 0 ? access_at(frame) : WP_ACCESS_NONE,
+									});
 	return node;
 }
 
@@ -347,6 +392,8 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 		.polling = g_array_new(FALSE, FALSE, sizeof(bool)),
 		.function_ids = g_hash_table_new_full(hash_function, same_function, g_free, NULL),
 		.node_ids = g_hash_table_new_full(hash_node, same_node, g_free, NULL),
+		.mpi_twins = g_hash_table_new(NULL, NULL),
+		.called_by_program = wp_modules_called_by_program(tables),
 		.names = g_string_chunk_new(1024),
 		.function_of = g_new0(uint32_t, tables->n_functions),
 		.node_of = g_new0(uint32_t, tables->n_stacks),
@@ -370,6 +417,8 @@ void wp_call_builder_free(struct wp_call_builder *builder)
 	g_array_unref(builder->polling);
 	g_hash_table_unref(builder->function_ids);
 	g_hash_table_unref(builder->node_ids);
+	g_hash_table_unref(builder->mpi_twins);
+	g_free(builder->called_by_program);
 	g_string_chunk_free(builder->names);
 	g_free(builder->function_of);
 	g_free(builder->node_of);

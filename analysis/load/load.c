@@ -133,3 +133,8 @@ void wp_run_free(struct wp_run *run)
 	g_free(run->storage);
 	g_free(run);
 }
+
+const struct wp_runtimes *wp_run_runtimes(const struct wp_run *run)
+{
+	return run->storage->runtimes;
+}

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/array.h"
+
 __asm__(".pushsection .rodata\n"
         "builtin_runtimes: .incbin \"analysis/load/runtimes.conf\"\n"
         ".byte 0\n"
@@ -50,33 +52,45 @@ static const char *const kinds[] = {
 	[WP_CODE_MPI] = "mpi",         [WP_CODE_RUNTIME] = "runtime",
 };
 
-struct wp_runtimes {
-	/* Of struct rule. The last that matches wins. */
-	GArray *rules[LIST_COUNT];
-};
-
 struct rule {
 	GPatternSpec *pattern;
 	enum wp_code code;
+	const char *file, *group, *text; /* for messages; `file` is "" in the built-in table */
+};
+WP_DEFINE_ARRAY(rule_list, struct rule)
+
+struct wp_runtimes {
+	struct rule_list rules[LIST_COUNT]; /* the last that matches wins */
+	GStringChunk *strings;
 };
 
-static void clear_rule(void *rule)
+static const char *keep(struct wp_runtimes *runtimes, const char *text)
 {
-	g_pattern_spec_free(((struct rule *)rule)->pattern);
+	return g_string_chunk_insert_const(runtimes->strings, text);
 }
 
-static bool read_kind(GKeyFile *file, const char *group, enum wp_code *code, GError **error)
+static bool is_kind_key(const char *key)
 {
-	g_autofree char *kind = g_key_file_get_value(file, group, "kind", NULL);
+	return g_ascii_strcasecmp(key, "kind") == 0;
+}
+
+static bool read_kind(GKeyFile *file, const char *group, char **keys, enum wp_code *code,
+                      GError **error)
+{
+	while (*keys && !is_kind_key(*keys))
+		keys++;
+	g_autofree char *kind = *keys ? g_key_file_get_value(file, group, *keys, NULL) : NULL;
 
 	for (size_t i = 0; kind && i < G_N_ELEMENTS(kinds); i++)
 		if (g_ascii_strcasecmp(g_strstrip(kind), kinds[i]) == 0) {
 			*code = i;
 			return true;
 		}
+	g_autofree char *fault =
+		kind ? g_strdup_printf("the kind '%s'", kind) : g_strdup("no line 'kind = ...'");
 	g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-	            "[%s] has the kind '%s'; it must be openmp, mpi, runtime, system or program", group,
-	            kind ?: "");
+	            "[%s] has %s; the kinds are openmp, mpi, runtime, system and program", group,
+	            fault);
 	return false;
 }
 
@@ -88,12 +102,14 @@ static bool is_one_pattern(const char *pattern)
 	return !strpbrk(pattern, compound ? "\"'#" : "\"'#, \t");
 }
 
-static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *group,
-                      const char *key, enum wp_code code, GError **error)
+/* `rule` has all but the pattern. */
+static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *key,
+                      struct rule rule, GError **error)
 {
+	const char *group = rule.group;
 	size_t list = 0;
 
-	while (list < LIST_COUNT && strcmp(key, lists[list].key) != 0)
+	while (list < LIST_COUNT && g_ascii_strcasecmp(key, lists[list].key) != 0)
 		list++;
 	if (list == LIST_COUNT) {
 		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
@@ -114,8 +130,9 @@ static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *
 			return false;
 		}
 		if (**pattern) {
-			struct rule rule = {g_pattern_spec_new(*pattern), code};
-			g_array_append_val(runtimes->rules[list], rule);
+			rule.pattern = g_pattern_spec_new(*pattern);
+			rule.text = keep(runtimes, *pattern);
+			rule_list_add(&runtimes->rules[list], rule);
 		}
 	}
 	return true;
@@ -136,7 +153,8 @@ static bool has_no_repeats(const char *text, GError **error)
 		if (*line == '[' || *line == '#' || !equals)
 			continue;
 		*equals = '\0';
-		if (!g_hash_table_add(seen, g_strconcat(group, g_strchomp(line), NULL))) {
+		g_autofree char *key = g_ascii_strdown(g_strchomp(line), -1);
+		if (!g_hash_table_add(seen, g_strconcat(group, key, NULL))) {
 			g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
 			            "%s has '%s' twice; give it once, with semicolons between its patterns",
 			            group, line);
@@ -146,7 +164,8 @@ static bool has_no_repeats(const char *text, GError **error)
 	return true;
 }
 
-static bool read_table(struct wp_runtimes *runtimes, const char *text, GError **error)
+static bool read_table(struct wp_runtimes *runtimes, const char *path, const char *text,
+                       GError **error)
 {
 	g_autoptr(GKeyFile) file = g_key_file_new();
 
@@ -156,12 +175,12 @@ static bool read_table(struct wp_runtimes *runtimes, const char *text, GError **
 	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
 	for (char **group = groups; *group; group++) {
 		g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
-		enum wp_code code;
+		struct rule rule = {.file = keep(runtimes, path), .group = keep(runtimes, *group)};
 
-		if (!read_kind(file, *group, &code, error))
+		if (!read_kind(file, *group, keys, &rule.code, error))
 			return false;
 		for (char **key = keys; *key; key++)
-			if (strcmp(*key, "kind") != 0 && !read_list(runtimes, file, *group, *key, code, error))
+			if (!is_kind_key(*key) && !read_list(runtimes, file, *key, rule, error))
 				return false;
 	}
 	return true;
@@ -203,18 +222,15 @@ static bool read_file(struct wp_runtimes *runtimes, const char *path, GError **e
 		else if (letter != BYTE_ORDER_MARK)
 			g_string_append_unichar(lines, g_unichar_isspace(letter) ? ' ' : letter);
 	}
-	return read_table(runtimes, lines->str, error);
+	return read_table(runtimes, path, lines->str, error);
 }
 
 struct wp_runtimes *wp_runtimes_new(const char *const *files, GError **error)
 {
 	g_autoptr(WpRuntimes) runtimes = g_new0(struct wp_runtimes, 1);
 
-	for (size_t list = 0; list < LIST_COUNT; list++) {
-		runtimes->rules[list] = g_array_new(FALSE, FALSE, sizeof(struct rule));
-		g_array_set_clear_func(runtimes->rules[list], clear_rule);
-	}
-	if (!read_table(runtimes, builtin_runtimes, error))
+	runtimes->strings = g_string_chunk_new(4096);
+	if (!read_table(runtimes, "", builtin_runtimes, error))
 		return NULL;
 	for (; files && *files; files++)
 		if (!read_file(runtimes, *files, error)) {
@@ -228,23 +244,33 @@ void wp_runtimes_free(struct wp_runtimes *runtimes)
 {
 	if (!runtimes)
 		return;
-	for (size_t list = 0; list < LIST_COUNT; list++)
-		g_array_unref(runtimes->rules[list]);
+	for (size_t list = 0; list < LIST_COUNT; list++) {
+		WP_EACH (rule, runtimes->rules[list])
+			g_pattern_spec_free(rule->pattern);
+		rule_list_clear(&runtimes->rules[list]);
+	}
+	g_string_chunk_free(runtimes->strings);
 	g_free(runtimes);
 }
 
-static const struct rule *match(const struct wp_runtimes *runtimes, enum list list,
-                                const char *text)
+/* The program's functions may be called anything, so only rules meant for them apply. */
+static bool applies(const struct rule *rule, enum list list, enum wp_code code)
 {
-	const GArray *rules = runtimes->rules[list];
+	if (list == LIST_MODULES || list == LIST_FUNCTIONS || code != WP_CODE_PROGRAM)
+		return true;
+	return rule->code == WP_CODE_PROGRAM && list != LIST_REGION;
+}
+
+static const struct rule *match(const struct wp_runtimes *runtimes, enum list list,
+                                const char *text, enum wp_code code)
+{
+	const struct rule_list *rules = &runtimes->rules[list];
 	size_t length = strlen(text);
 
-	for (guint i = rules->len; i-- > 0;) {
-		const struct rule *rule = &g_array_index(rules, struct rule, i);
-
-		if (g_pattern_spec_match(rule->pattern, length, text, NULL))
-			return rule;
-	}
+	for (size_t i = rules->n; i-- > 0;)
+		if (applies(&rules->at[i], list, code) &&
+		    g_pattern_spec_match(rules->at[i].pattern, length, text, NULL))
+			return &rules->at[i];
 	return NULL;
 }
 
@@ -253,22 +279,67 @@ struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *
 {
 	g_autofree char *name = g_utf8_make_valid(function, -1);
 	g_autofree char *file = g_utf8_make_valid(module, -1);
-	const struct rule *owner = match(runtimes, LIST_MODULES, file);
+	const struct rule *owner = match(runtimes, LIST_MODULES, file, code);
 
-	if (!owner && code == WP_CODE_PROGRAM)
-		owner = match(runtimes, LIST_FUNCTIONS, name);
-	struct wp_role role = {.code = owner ? owner->code : code};
-	const struct rule *spin = match(runtimes, LIST_SPIN, name);
+	/* A numerical library may have a runtime or the C++ library's templates built in. A user's word
+	 * that a library is the program's is final. */
+	if (owner ? owner->code == WP_CODE_PROGRAM && !*owner->file : code == WP_CODE_PROGRAM)
+		owner = match(runtimes, LIST_FUNCTIONS, name, code) ?: owner;
+	code = owner ? owner->code : code;
 
-	/* The program's functions may be called anything, so only rules meant for them apply. */
-	bool own = role.code == WP_CODE_PROGRAM;
-	role.spins = spin && (!own || spin->code == WP_CODE_PROGRAM);
-	if (own && !role.spins)
-		return role;
-	role.works = !own && match(runtimes, LIST_WORK, name);
-	role.opens_region = !own && match(runtimes, LIST_REGION, name);
+	struct wp_role role = {
+		.code = code,
+		.spins = match(runtimes, LIST_SPIN, name, code),
+		.works = match(runtimes, LIST_WORK, name, code),
+		.opens_region = match(runtimes, LIST_REGION, name, code),
+		.listed = owner,
+	};
+
 	for (size_t list = LIST_LOCK; list < LIST_COUNT && !role.reason; list++)
-		if (match(runtimes, list, name))
+		if (match(runtimes, list, name, code))
 			role.reason = lists[list].reason;
 	return role;
+}
+
+/* Returns NULL if the rule applies to some function. */
+static const char *why_unmatched(const struct rule *rule, enum list list,
+                                 const struct wp_calls *calls)
+{
+	const char *why = list == LIST_MODULES ? "no file name in the recording's stacks"
+	                                       : "no function in the recording's stacks";
+
+	for (uint32_t id = 0; id < calls->n_functions; id++) {
+		const struct wp_call_function *function = &calls->functions[id];
+		g_autofree char *text =
+			g_utf8_make_valid(list == LIST_MODULES ? function->module : function->name, -1);
+
+		if (!g_pattern_spec_match_string(rule->pattern, text))
+			continue;
+		if (applies(rule, list, function->code))
+			return NULL;
+		why = list == LIST_REGION
+		          ? "only functions of the program, which cannot open a region"
+		          : "only functions of the program; list them under 'functions', or use "
+		            "'kind = program'";
+	}
+	return why;
+}
+
+char **wp_runtimes_unmatched(const struct wp_runtimes *runtimes, const char *file,
+                             const struct wp_calls *calls)
+{
+	GPtrArray *sentences = g_ptr_array_new();
+
+	for (size_t list = 0; list < LIST_COUNT; list++)
+		WP_EACH (rule, runtimes->rules[list]) {
+			const char *why =
+				g_str_equal(rule->file, file) ? why_unmatched(rule, list, calls) : NULL;
+
+			if (why)
+				g_ptr_array_add(sentences,
+				                g_strdup_printf("%s: [%s] %s: '%s' matches %s", file, rule->group,
+				                                lists[list].key, rule->text, why));
+		}
+	g_ptr_array_add(sentences, NULL);
+	return (char **)g_ptr_array_free(sentences, FALSE);
 }

@@ -1,4 +1,6 @@
-/* The table of runtimes: whose code a function is, and what it means to be inside it. */
+/* A stack shows only names. Whether a thread there works or waits depends on whose code each name
+ * is: the program's, the system's, or that of a runtime which waits by spinning. That knowledge
+ * stands in tables of patterns: runtimes.conf, which is built in, and the user's own. */
 #pragma once
 
 #include "analysis/model/run.h"
@@ -12,6 +14,7 @@ struct wp_role {
 	bool spins;     /* to be inside it is to spin */
 	bool works;     /* to be inside it is not to spin, though a runtime called it */
 	bool opens_region;
+	bool listed; /* a table says whose it is */
 };
 
 /* The built-in table, and then those in `files` (NULL-ended, or NULL), which take precedence. */
@@ -22,3 +25,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRuntimes, wp_runtimes_free)
 /* `module` is a base name. `code` is the function's if the table does not know it. */
 struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *module,
                                 const char *function, enum wp_code code);
+
+/* A sentence for each pattern of the table `file` that applies to no function of `calls`.
+ * `file` is as it was given to wp_runtimes_new(). The caller frees the result with g_strfreev(). */
+char **wp_runtimes_unmatched(const struct wp_runtimes *runtimes, const char *file,
+                             const struct wp_calls *calls);
+
+/* The tables that `run` was loaded with. */
+const struct wp_runtimes *wp_run_runtimes(const struct wp_run *run);

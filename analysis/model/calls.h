@@ -76,7 +76,8 @@ struct wp_traits {
 	uint8_t reason;  /* enum wp_reason: what a wait here is for, if the names tell */
 	bool spinning;   /* on a CPU here is spinning */
 	bool yielding;   /* under a function that only spins */
-	bool working;    /* under a function that never does */
+	bool callees_spin; /* that function is not the system's, so program code under it spins too */
+	bool working;      /* under a function that never does */
 };
 
 struct wp_calls {
