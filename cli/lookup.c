@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "cli/spelling.h"
 #include "cli/suggest.h"
 #include "views/format/shorten.h"
 
 enum {
 	SUGGESTIONS = 4,
+	LISTED_FUNCTIONS = 12,
 	LISTED_THREADS = 6
 };
 
@@ -35,57 +37,67 @@ static bool in_module(const struct wp_call_function *function, const char *name)
 	                   g_str_has_prefix(function->module + length, ".so")));
 }
 
-enum closeness {
-	NO_MATCH,
-	BY_WILDCARD,
-	BY_LAST_SCOPES,
-	BY_BARE_NAME,
-	BY_NAME
-};
-
-static enum closeness compare_function(const char *wanted, const char *name)
+/* Returns how well those that match best do. `module` may be NULL. */
+static enum wp_closeness choose_closest(const struct wp_calls *calls, const char *name,
+                                        const char *module, bool *set)
 {
-	g_autofree char *plain = wp_name_without_parameters(name), *bare = wp_name_bare(name);
-	if (strcmp(wanted, name) == 0 || strcmp(wanted, plain) == 0)
-		return BY_NAME;
-	if (strcmp(wanted, bare) == 0)
-		return BY_BARE_NAME;
-	g_autofree char *scoped = g_strconcat("::", wanted, NULL);
-	if (g_str_has_suffix(bare, scoped) || g_str_has_suffix(plain, scoped) ||
-	    g_str_has_suffix(name, scoped))
-		return BY_LAST_SCOPES;
-	return matches(wanted, name) || matches(wanted, bare) ? BY_WILDCARD : NO_MATCH;
-}
-
-static bool *closest_functions(const struct wp_calls *calls, const char *name, const char *module)
-{
-	bool *set = g_new0(bool, calls->n_functions);
-	enum closeness best = NO_MATCH;
+	enum wp_closeness best = WP_NO_MATCH;
 	for (uint32_t id = 0; id < calls->n_functions; id++) {
 		if (module && !in_module(&calls->functions[id], module))
 			continue;
-		enum closeness closeness = compare_function(name, calls->functions[id].name);
+		enum wp_closeness closeness = wp_spelling_compare(name, &calls->functions[id]);
 		if (closeness > best) {
 			memset(set, 0, id * sizeof *set);
 			best = closeness;
 		}
-		set[id] = closeness == best && best != NO_MATCH;
+		set[id] = closeness == best && best != WP_NO_MATCH;
 	}
-	if (best == NO_MATCH)
-		g_clear_pointer(&set, g_free);
-	return set;
+	return best;
+}
+
+/* Whoever writes a short name means their own function, if they have one, and not a library's. */
+static void prefer_program(const struct wp_calls *calls, bool *set)
+{
+	bool has_own = false;
+	for (uint32_t id = 0; id < calls->n_functions; id++)
+		has_own |= set[id] && calls->functions[id].code == WP_CODE_PROGRAM;
+	for (uint32_t id = 0; has_own && id < calls->n_functions; id++)
+		set[id] &= calls->functions[id].code == WP_CODE_PROGRAM;
+}
+
+/* Fails unless all of `set` are instances of one function. */
+static bool check_one_meaning(const struct wp_calls *calls, const char *name, const bool *set,
+                              GError **error)
+{
+	g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (uint32_t id = 0; id < calls->n_functions; id++)
+		if (set[id] && g_hash_table_add(paths, wp_spelling_path(&calls->functions[id])) &&
+		    g_hash_table_size(paths) <= LISTED_FUNCTIONS)
+			g_string_append_printf(choices, "\n  %s", calls->functions[id].name);
+	guint count = g_hash_table_size(paths);
+	return count == 1 ||
+	       wp_cli_reject(error, "'%s' may mean %u functions. Name one, or all with '*%s':%s%s",
+	                     name, count, name, choices->str,
+	                     count > LISTED_FUNCTIONS ? "\n  ..." : "");
 }
 
 bool *wp_lookup_functions(const struct wp_run *run, const char *name, GError **error)
 {
-	bool *set = closest_functions(&run->calls, name, NULL);
+	g_autofree bool *set = g_new0(bool, run->calls.n_functions);
+	enum wp_closeness closeness = choose_closest(&run->calls, name, NULL, set);
 	const char *at = strrchr(name, '@');
-	if (!set && at) {
+	if (!closeness && at) {
 		g_autofree char *function = g_strndup(name, at - name);
-		set = closest_functions(&run->calls, function, at + 1);
+		closeness = choose_closest(&run->calls, function, at + 1, set);
 	}
-	if (set)
-		return set;
+	if (closeness == WP_BY_LAST_SCOPES || closeness == WP_BY_OTHER_CASE) {
+		prefer_program(&run->calls, set);
+		if (!check_one_meaning(&run->calls, name, set, error))
+			return NULL;
+	}
+	if (closeness)
+		return g_steal_pointer(&set);
 
 	g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
 	for (uint32_t id = 1; id < run->calls.n_functions; id++)

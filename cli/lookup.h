@@ -7,8 +7,9 @@
 
 #include "analysis/model/run.h"
 
-/* By function. `name` may leave out parameters, template arguments, outer scopes and a compiler's
- * suffix (".isra.0"), and may end in "@MODULE". Only the functions that match best are chosen. */
+/* By function. `name` is any spelling that cli/spelling.h accepts, and may end in "@MODULE". Only
+ * the functions that match best are chosen. If it leaves out scopes and those differ, the error
+ * lists the choices. */
 bool *wp_lookup_functions(const struct wp_run *run, const char *name, GError **error);
 /* By function: those of a module, given by path, base name, or base name without ".so...". */
 bool *wp_lookup_module(const struct wp_run *run, const char *name, GError **error);
