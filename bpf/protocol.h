@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "bpf/python_layout.h"
+
 #define WP_BPF_MAX_TIDS (1 << 22) /* the kernel's own ceiling */
 #define WP_BPF_MAX_CALLS 512
 #define WP_BPF_NO_CALL 0xffff      /* entered the kernel by an interrupt or a fault */
@@ -37,6 +39,12 @@ enum wp_bpf_type {
 	WP_BPF_RENAME,   /* `identity.name` */
 	WP_BPF_AFFINITY, /* data: `use.value` bytes of CPU mask */
 	WP_BPF_NAME,     /* of the object in `use`; data, for a file: struct wp_bpf_path */
+	WP_BPF_PYTHON,   /* `detail`: enum wp_bpf_python */
+};
+
+enum wp_bpf_python {
+	WP_BPF_PYTHON_STACK, /* data: struct wp_python_stack, of `task` */
+	WP_BPF_PYTHON_CODE,  /* data: struct wp_python_code */
 };
 
 /* `detail` of SWITCH and FOUND. */
@@ -141,6 +149,7 @@ struct wp_bpf_found {
 	struct wp_bpf_use use; /* if it sleeps */
 	__u32 parent_pid;
 	__u32 is_new; /* no earlier thread snapshot has listed it, and no fork announced it */
+	__u64 thread_pointer;
 	struct wp_bpf_stack stack; /* `user_size` bytes are worth reading; none follow */
 };
 

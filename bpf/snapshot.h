@@ -79,6 +79,7 @@ static __always_inline void describe_found(struct task_struct *task, struct wp_b
 	found.stack.user_size = 0;
 	if (state == WP_BPF_RUNNING || !has_user_stack(task, registers))
 		return;
+	found.thread_pointer = THREAD_POINTER(task);
 	found.stack.space = address_space(task);
 	found.stack.user_size = stack_height(task, USER_SP(registers)) ?: BLIND_COPY;
 	bpf_probe_read_kernel(found.stack.registers, sizeof(found.stack.registers), registers);

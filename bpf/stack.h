@@ -3,6 +3,7 @@
 
 #include "bpf/height.h"
 #include "bpf/known.h"
+#include "bpf/python.h"
 #include "bpf/ring.h"
 
 #define BLIND_COPY (32 * 1024) /* where the stack's top is unknown or out of reach */
@@ -193,4 +194,5 @@ static __always_inline void add_stack(void *context, struct draft *draft, struct
 		charge_stack(draft);
 	if (user || options & STACK_KERNEL)
 		copy_stacks(context, draft, task, registers, user, options);
+	add_python_stack(record->time);
 }

@@ -21,6 +21,7 @@
 #define MAX_SYMBOL_BYTES (32 << 20)
 #define MAX_SOURCE_BYTES (WP_MAX_INFLATED_BYTES + (8 << 20))
 #define MAX_RESIDENT_FILE_BYTES (48 << 20)
+#define MAX_NOTED_MODULES 5
 #define FRAMES_PER_MEMORY_CHECK 32
 
 struct open_module {
@@ -36,7 +37,8 @@ struct wp_names {
 	struct wp_kallsyms *kallsyms;
 	struct wp_debuginfod *debuginfod;
 	unsigned debuginfod_seconds;
-	GQueue open; /* the last used first */
+	GQueue open;       /* the last used first */
+	GHashTable *noted; /* the modules whose debug information could not be read */
 	int64_t started_us;
 	int64_t spent_ns; /* on debug information */
 	bool run_over;
@@ -59,6 +61,7 @@ struct wp_names *wp_names_new(struct wp_writer *writer, const struct wp_user *us
 	g_autoptr(GError) error = NULL;
 
 	names->writer = writer;
+	names->noted = g_hash_table_new(NULL, NULL);
 	/* At once: nearly every run needs it, and the collector is still starting. */
 	names->kallsyms =
 		options->offline && !options->same_kernel ? NULL : wp_kallsyms_read(WP_KALLSYMS);
@@ -168,11 +171,6 @@ static void name_from_file(struct wp_names *names, struct wp_namer *namer,
 		names->spent_ns += thread_cpu_ns() - start;
 	}
 	write_name(names->writer, request, &name);
-	if (opens_source && wp_namer_skipped_lines(namer))
-		note(names, "lines",
-		     g_strdup_printf("%s has no source lines: its compressed debug information is too "
-		                     "large. Unpack that with objcopy --decompress-debug-sections.",
-		                     request->module->path));
 	if (opens_source || ++names->n_frames % FRAMES_PER_MEMORY_CHECK == 0)
 		limit_memory(names, namer);
 }
@@ -264,11 +262,32 @@ static void serve_waiting(struct wp_names *names, struct open_module *open, bool
 	g_array_remove_range(open->waiting, 0, done);
 }
 
+static void note_problem(struct wp_names *names, const struct open_module *open)
+{
+	const char *problem = open->namer ? wp_namer_problem(open->namer) : NULL;
+	void *id = GUINT_TO_POINTER(open->module->tag);
+
+	if (!problem || !g_hash_table_add(names->noted, id))
+		return;
+
+	guint count = g_hash_table_size(names->noted);
+	g_autofree char *key = g_strdup_printf("debug%u", MIN(count, MAX_NOTED_MODULES + 1));
+
+	if (count <= MAX_NOTED_MODULES)
+		note(names, key,
+		     g_strdup_printf("%s lacks source lines or names: %s.", open->module->path, problem));
+	else
+		note(names, key,
+		     g_strdup_printf("The debug information of %u more could not be read either.",
+		                     count - MAX_NOTED_MODULES));
+}
+
 static void close_oldest(struct wp_names *names)
 {
 	struct open_module *open = g_queue_pop_tail(&names->open);
 
 	serve_waiting(names, open, true);
+	note_problem(names, open);
 	wp_namer_free(open->namer);
 	wp_perf_map_free(open->perf_map);
 	wp_module_unref(open->module);
@@ -308,7 +327,9 @@ static struct open_module *open_module(struct wp_names *names, struct wp_code_mo
 	if (names->may_read && module->jit.directory >= 0)
 		open->perf_map = wp_perf_map_new(&module->jit);
 	else if (names->may_read && wp_module_readable(module))
-		open->namer = wp_namer_new(module->fd, module->path, -1, names->debuginfod);
+		open->namer =
+			wp_namer_new_at(module->fd, (struct wp_binary_place){module->path, module->root}, -1,
+		                    names->debuginfod);
 	g_queue_push_head(&names->open, open);
 	return open;
 }
@@ -352,5 +373,6 @@ void wp_names_finish(struct wp_names *names)
 		                     names->debuginfod_seconds));
 	wp_debuginfod_free(names->debuginfod);
 	wp_kallsyms_free(names->kallsyms);
+	g_hash_table_unref(names->noted);
 	g_free(names);
 }

@@ -32,6 +32,10 @@ enum wp_raw_type {
 	WP_RAW_UNMAPPED,
 	/* `data`: the name of `object`, which `task` uses. */
 	WP_RAW_NAME,
+	/* `data`: a struct wp_python_code. */
+	WP_RAW_PYTHON_CODE,
+	/* `data`: the struct wp_python_stack of `task`, for its event at time `value`. */
+	WP_RAW_PYTHON_STACK,
 	/* The source's own, which its filter takes: see wp_pipeline_intercept(). */
 	WP_RAW_PRIVATE,
 };
@@ -67,8 +71,9 @@ struct wp_raw_carried {
 
 /* Any part may be absent. Addresses are innermost first. */
 struct wp_raw_stack {
-	struct wp_capture user; /* absent if no register is known */
-	uint64_t space;         /* the source's name for the address space, for its known stacks */
+	struct wp_capture user;  /* absent if no register is known */
+	uint64_t space;          /* the source's name for the address space, for its known stacks */
+	uint64_t thread_pointer; /* of a thread that was found asleep, and whose memory may be read */
 	const uint64_t *user_chain, *kernel_chain;
 	uint32_t user_depth, kernel_depth;
 };

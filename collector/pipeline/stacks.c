@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "collector/pipeline/naming.h"
+#include "collector/python/python.h"
 #include "symbols/elf/catalog.h"
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/image.h"
@@ -31,6 +32,7 @@ struct wp_stacks {
 	GHashTable *spaces;       /* by pid */
 	GHashTable *module_ids;   /* by identity_of(): a module can be dropped and loaded again */
 	struct wp_code_module *kernel;
+	struct wp_python *python;
 	GArray *last_pushes; /* by frame */
 	uint32_t cut_stack;  /* 0 until needed */
 	unsigned n_noted_files;
@@ -59,11 +61,14 @@ struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks
 	stacks->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	stacks->last_pushes = g_array_new(false, true, sizeof(struct push));
 	stacks->kernel = wp_module_new(WP_ORIGIN_KERNEL, "[kernel]");
+	stacks->python = wp_python_new(writer);
 	return stacks;
 }
 
 void wp_stacks_finish(struct wp_stacks *stacks)
 {
+	if (stacks->naming)
+		wp_python_finish(stacks->python);
 	g_clear_pointer(&stacks->naming, wp_naming_finish);
 }
 
@@ -76,9 +81,15 @@ void wp_stacks_free(struct wp_stacks *stacks)
 	g_hash_table_unref(stacks->module_ids);
 	g_array_unref(stacks->last_pushes);
 	wp_module_unref(stacks->kernel);
+	wp_python_free(stacks->python);
 	wp_catalog_free(stacks->catalog);
 	wp_user_free(stacks->user);
 	g_free(stacks);
+}
+
+struct wp_python *wp_stacks_python(struct wp_stacks *stacks)
+{
+	return stacks->python;
 }
 
 static struct wp_space *space_of(struct wp_stacks *stacks, uint32_t pid)
@@ -88,15 +99,19 @@ static struct wp_space *space_of(struct wp_stacks *stacks, uint32_t pid)
 
 void wp_stacks_open_file(struct wp_stacks *stacks, const struct wp_mapping *mapping)
 {
-	wp_catalog_reserve(stacks->catalog, mapping);
+	g_autoptr(WpCodeModule) module = wp_catalog_reserve(stacks->catalog, mapping);
+
+	wp_python_mapped(stacks->python, mapping->pid, module);
 }
 
 bool wp_stacks_map(struct wp_stacks *stacks, const struct wp_mapping *mapping)
 {
+	struct wp_code_module *module = wp_catalog_find(stacks->catalog, mapping);
+
+	wp_python_mapped(stacks->python, mapping->pid, module);
 	if (!space_of(stacks, mapping->pid))
 		g_hash_table_insert(stacks->spaces, GUINT_TO_POINTER(mapping->pid), wp_space_new());
-	return wp_space_map(space_of(stacks, mapping->pid), mapping,
-	                    wp_catalog_find(stacks->catalog, mapping));
+	return wp_space_map(space_of(stacks, mapping->pid), mapping, module);
 }
 
 static void map_listed(const struct wp_mapping *mapping, void *stacks)
@@ -217,10 +232,11 @@ static uint32_t write_steps(struct wp_stacks *stacks, size_t count, bool complet
 		stacks->cut_stack = wp_writer_stack(stacks->writer, 0, frame);
 	}
 
-	uint32_t stack = complete ? 0 : stacks->cut_stack;
+	uint32_t root = complete ? 0 : stacks->cut_stack, stack = root;
 
-	while (count-- > 0)
-		stack = push_step(stacks, stack, &stacks->steps[count]);
+	for (size_t i = count; i-- > 0;)
+		stack = push_step(stacks, stack, &stacks->steps[i]);
+	wp_python_unwound(stacks->python, stack, root, stacks->steps, count);
 	return stack;
 }
 
@@ -275,7 +291,9 @@ void wp_stacks_name_object(struct wp_stacks *stacks, uint32_t pid, uint64_t addr
 	const struct wp_space *space = space_of(stacks, pid);
 	const struct wp_region *region = space ? wp_space_find_data(space, address) : NULL;
 
-	if (region)
+	if (region && wp_python_is_gil(region->module, address - region->bias))
+		wp_writer_name_object(stacks->writer, object, wp_writer_string(stacks->writer, "[GIL]"));
+	else if (region)
 		wp_naming_request(stacks->naming,
 		                  (struct wp_name_request){region->module, address - region->bias, object,
 		                                           WP_NAME_OBJECT});

@@ -26,6 +26,9 @@ void wp_stacks_finish(struct wp_stacks *stacks);
 void wp_stacks_free(struct wp_stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpStacks, wp_stacks_free)
 
+/* The part that adds Python's frames, which `stacks` owns: see collector/python/python.h. */
+struct wp_python *wp_stacks_python(struct wp_stacks *stacks);
+
 /* Takes hold of a mapped file before it can be deleted or its process can exit. Call it from any
  * thread as soon as the mapping is seen. It costs a few system calls for a new file and a lookup
  * for a known one. A source that reports mappings without delay can leave it out. */

@@ -380,6 +380,10 @@ void wp_translator_take(struct wp_translator *translator, const struct wp_raw_ev
 		if (wp_tasks_process(translator->tasks, ((const struct wp_mapping *)raw->data)->pid))
 			wp_unwinder_map(&translator->unwinder, raw);
 		break;
+	case WP_RAW_PYTHON_CODE:
+	case WP_RAW_PYTHON_STACK:
+		wp_unwinder_take_python(&translator->unwinder, raw);
+		break;
 	case WP_RAW_UNMAPPED:
 		take_unmapped(translator, raw->value);
 		break;

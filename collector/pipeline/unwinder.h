@@ -16,3 +16,6 @@ uint32_t wp_unwinder_stack(struct wp_unwinder *unwinder, const struct wp_live_th
 
 /* Takes a WP_RAW_MAPPING of a recorded process. */
 void wp_unwinder_map(struct wp_unwinder *unwinder, const struct wp_raw_event *raw);
+
+/* Takes a WP_RAW_PYTHON_CODE or a WP_RAW_PYTHON_STACK. */
+void wp_unwinder_take_python(struct wp_unwinder *unwinder, const struct wp_raw_event *raw);

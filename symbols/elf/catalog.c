@@ -15,6 +15,7 @@
 
 #include "symbols/elf/image.h"
 #include "symbols/elf/jit_origin.h"
+#include "symbols/elf/proc.h"
 
 #define KEPT_MODULES 128
 #define MAX_RESERVED 16384
@@ -163,6 +164,23 @@ static struct wp_code_module *try_route(const struct wp_catalog *catalog,
 	return NULL;
 }
 
+/* The process's root directory, if it sees other files than this one does; else -1. */
+static int open_other_root(const struct wp_catalog *catalog, uint32_t pid)
+{
+	g_autofree char *mounts = wp_proc_link(pid, "ns/mnt"), *root = wp_proc_link(pid, "root");
+	g_autofree char *own_mounts = wp_proc_link(getpid(), "ns/mnt");
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", pid);
+
+	if (!root || (g_strcmp0(mounts, own_mounts) == 0 && g_str_equal(root, "/")) ||
+	    !wp_user_enter(catalog->user))
+		return -1;
+
+	int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	wp_user_leave(catalog->user);
+	return fd;
+}
+
 /* The routes through /proc reach into the process's mount namespace and to deleted files, but only
  * while it lives. The plain path is what is left afterwards. */
 static struct wp_code_module *open_module(const struct wp_catalog *catalog,
@@ -187,6 +205,8 @@ static struct wp_code_module *open_module(const struct wp_catalog *catalog,
 	}
 	for (guint i = 0; i < routes->len && !module; i++)
 		module = try_route(catalog, mapping, path, routes->pdata[i], &ignored);
+	if (module)
+		module->root = open_other_root(catalog, mapping->pid);
 	if (!module && (identified || !deleted))
 		module = try_route(catalog, mapping, path, path, &problem);
 	if (!module) {
@@ -342,7 +362,8 @@ static struct wp_code_module *find_now(struct wp_catalog *catalog, const struct 
 	return module;
 }
 
-void wp_catalog_reserve(struct wp_catalog *catalog, const struct wp_mapping *mapping)
+struct wp_code_module *wp_catalog_reserve(struct wp_catalog *catalog,
+                                          const struct wp_mapping *mapping)
 {
 	struct wp_code_module *module = find_now(catalog, mapping);
 	struct place place = place_of(mapping);
@@ -351,8 +372,9 @@ void wp_catalog_reserve(struct wp_catalog *catalog, const struct wp_mapping *map
 	/* So many can only be left over from mappings that were never followed up. */
 	if (g_hash_table_size(catalog->reserved) >= MAX_RESERVED)
 		g_hash_table_remove_all(catalog->reserved);
-	g_hash_table_replace(catalog->reserved, g_memdup2(&place, sizeof place), module);
+	g_hash_table_replace(catalog->reserved, g_memdup2(&place, sizeof place), wp_module_ref(module));
 	g_mutex_unlock(&catalog->lock);
+	return module;
 }
 
 struct wp_code_module *wp_catalog_find(struct wp_catalog *catalog, const struct wp_mapping *mapping)

@@ -13,8 +13,10 @@ void wp_catalog_free(struct wp_catalog *catalog);
 /* Takes an offline mapping of the vDSO that has no build id to be this machine's. */
 void wp_catalog_share_vdso(struct wp_catalog *catalog);
 
-/* Finds the mapping's module now, and keeps it for the wp_catalog_find() of the same mapping. */
-void wp_catalog_reserve(struct wp_catalog *catalog, const struct wp_mapping *mapping);
+/* Finds the mapping's module now, and keeps it for the wp_catalog_find() of the same mapping.
+ * Returns a new reference. */
+struct wp_code_module *wp_catalog_reserve(struct wp_catalog *catalog,
+                                          const struct wp_mapping *mapping);
 
 /* Returns a new reference. A file that cannot be read, or is no longer the one that was mapped,
  * gives a module without contents. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -30,25 +31,102 @@ static int keep_if_matching(int fd, const char *build_id, uint32_t checksum)
 	return -1;
 }
 
-int wp_debug_file_open(const struct wp_image *binary, const char *path)
+/* `attempt` 0 looks in the container, and 1 here. */
+static int open_under_root(struct wp_binary_place place, const char *path, int attempt)
+{
+	errno = ENOENT;
+	if (attempt)
+		return wp_open_regular(AT_FDCWD, path, 0);
+	return place.root < 0 ? -1 : wp_open_regular(place.root, path + strspn(path, "/"), 0);
+}
+
+static int open_first_matching(const GPtrArray *paths, struct wp_binary_place place,
+                               const char *build_id, uint32_t checksum, char **problem)
+{
+	g_autofree char *first_problem = NULL;
+
+	for (guint i = 0; i < 2 * paths->len; i++) {
+		const char *path = paths->pdata[i / 2];
+		int fd = open_under_root(place, path, (int)i % 2);
+		const char *reason = fd >= 0           ? "is damaged, or of another build"
+		                     : errno == EACCES ? "may not be read"
+		                                       : NULL;
+
+		if (keep_if_matching(fd, build_id, checksum) >= 0)
+			return fd;
+		if (reason && !first_problem)
+			first_problem = g_strdup_printf("its debug file %s %s", path, reason);
+	}
+	if (problem)
+		*problem = g_steal_pointer(&first_problem);
+	return -1;
+}
+
+static char *path_by_build_id(const char *build_id)
+{
+	return g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+}
+
+int wp_debug_file_open(const struct wp_image *binary, struct wp_binary_place place, char **problem)
 {
 	g_autofree char *build_id = wp_image_build_id(binary);
-	g_autofree char *directory = g_path_get_dirname(path);
-	g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *directory = g_path_get_dirname(place.path);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	GElf_Word checksum = 0;
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-	int fd = -1;
 
 	if (build_id)
-		g_ptr_array_add(
-			places, g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
+		g_ptr_array_add(paths, path_by_build_id(build_id));
 	if (link && !strchr(link, '/')) {
-		g_ptr_array_add(places, g_build_filename(directory, ".debug", link, NULL));
-		g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, directory, link, NULL));
-		g_ptr_array_add(places, g_build_filename(directory, link, NULL));
+		g_autofree char *beside = g_build_filename(directory, link, NULL);
+
+		g_ptr_array_add(paths, g_build_filename(directory, ".debug", link, NULL));
+		g_ptr_array_add(paths, g_build_filename(DEBUG_ROOT, directory, link, NULL));
+		if (strcmp(beside, place.path) != 0)
+			g_ptr_array_add(paths, g_steal_pointer(&beside));
 	}
-	for (guint i = 0; i < places->len && fd < 0; i++)
-		fd = keep_if_matching(wp_open_regular(AT_FDCWD, places->pdata[i], 0), build_id, checksum);
+	return open_first_matching(paths, place, build_id, checksum, problem);
+}
+
+/* With its links followed. It leads nowhere for a copy in memory. */
+static char *real_path_of(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	return g_file_read_link(link, NULL) ?: g_strdup("");
+}
+
+static char *relative_to(const char *file, const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(file);
+
+	return g_build_filename(path[0] == '/' ? "/" : directory, path, NULL);
+}
+
+int wp_shared_debug_file_open(int debug_fd, const char *link, const char *build_id,
+                              struct wp_binary_place place)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *debug_path = real_path_of(debug_fd);
+
+	g_ptr_array_add(paths, relative_to(debug_path, link));
+	g_ptr_array_add(paths, relative_to(place.path, link));
+	g_ptr_array_add(paths, path_by_build_id(build_id));
+	return open_first_matching(paths, place, build_id, 0, NULL);
+}
+
+/* A package has no build id. Each unit in it has an id, which is checked when it is used. */
+int wp_debug_package_open(int debug_fd, struct wp_binary_place place)
+{
+	g_autofree char *debug_path = real_path_of(debug_fd);
+	const char *beside[] = {place.path, debug_path};
+	int fd = -1;
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(beside) && fd < 0; i++) {
+		g_autofree char *path = g_strconcat(beside[i / 2], ".dwp", NULL);
+
+		fd = open_under_root(place, path, (int)i % 2);
+	}
 	return fd;
 }
 

@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
+
+#define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 
 static void find_segments(struct wp_image *image)
 {
@@ -52,6 +55,7 @@ void wp_image_free(struct wp_image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
+	g_slist_free_full(image->inflated, g_free);
 	g_free(image->segments);
 	g_free(image);
 }
@@ -158,6 +162,43 @@ size_t wp_image_dwarf_size(const struct wp_image *image, bool *compressed)
 	return section && !inflated ? header.sh_size : inflated;
 }
 
+/* libelf knows zstd only from 0.189 on, and only if it was built with it. */
+static bool inflate_zstd(struct wp_image *image, Elf_Scn *section, GElf_Shdr *header, size_t size)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	g_autofree void *bytes = g_try_malloc(size);
+
+	if (!data || !bytes ||
+	    ZSTD_decompress(bytes, size, (const char *)data->d_buf + sizeof(Elf64_Chdr),
+	                    data->d_size - sizeof(Elf64_Chdr)) != size)
+		return false;
+	*data = (Elf_Data){bytes, ELF_T_BYTE, EV_CURRENT, size, .d_align = 1};
+	image->inflated = g_slist_prepend(image->inflated, g_steal_pointer(&bytes));
+	header->sh_flags &= ~SHF_COMPRESSED;
+	return gelf_update_shdr(section, header);
+}
+
+Elf_Data *wp_image_inflate(struct wp_image *image, Elf_Scn *section)
+{
+	GElf_Shdr header;
+	GElf_Chdr compression;
+
+	if (!gelf_getshdr(section, &header))
+		return NULL;
+	if (header.sh_flags & SHF_COMPRESSED) {
+		if (!gelf_getchdr(section, &compression))
+			return NULL;
+		if (compression.ch_type == COMPRESSED_WITH_ZSTD
+		        ? !inflate_zstd(image, section, &header, compression.ch_size)
+		        : elf_compress(section, 0, 0) < 0)
+			return NULL;
+	}
+
+	Elf_Data *data = elf_getdata(section, NULL);
+
+	return data && data->d_buf ? data : NULL;
+}
+
 Dwarf *wp_image_dwarf(struct wp_image *image, const char *const *wanted, size_t limit,
                       size_t *inflated)
 {
@@ -178,7 +219,14 @@ Dwarf *wp_image_dwarf(struct wp_image *image, const char *const *wanted, size_t 
 			gelf_update_shdr(section, &header);
 		}
 	}
-	return *inflated <= limit ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
+	if (*inflated > limit)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+		if (g_str_has_prefix(section_name(image, section, &header), ".debug_") &&
+		    header.sh_type != SHT_NOBITS && header.sh_flags & SHF_COMPRESSED &&
+		    !wp_image_inflate(image, section))
+			return NULL;
+	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
 void wp_image_release_pages(const struct wp_image *image)

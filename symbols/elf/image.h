@@ -19,6 +19,7 @@ struct wp_image {
 	size_t n_segments;
 	uint64_t entry;
 	uint16_t machine;
+	GSList *inflated; /* the contents of sections that libelf could not inflate itself */
 };
 
 /* Returns NULL if `fd` is no such file. The caller keeps `fd`, open for the image's life. */
@@ -41,6 +42,10 @@ char *wp_build_id_text(const uint8_t *id, size_t size);
 
 /* The size of .debug_info, once inflated, or 0. `compressed` may be NULL. */
 size_t wp_image_dwarf_size(const struct wp_image *image, bool *compressed);
+
+/* The contents of `section`, inflated if they were compressed. NULL if there are none, they are
+ * damaged, or `section` is NULL. */
+Elf_Data *wp_image_inflate(struct wp_image *image, Elf_Scn *section);
 
 /* Opens the debug information, for the caller to end before it frees the image. libdw inflates
  * every compressed section that it knows, so all but those in the NULL-terminated `wanted` (such as

@@ -11,7 +11,7 @@ struct wp_code_module *wp_module_new(enum wp_origin kind, const char *path)
 	module->references = 1;
 	module->kind = kind;
 	module->path = g_strdup(path);
-	module->fd = module->original_fd = module->jit.directory = -1;
+	module->fd = module->original_fd = module->jit.directory = module->root = -1;
 	return module;
 }
 
@@ -43,7 +43,7 @@ void wp_module_unref(struct wp_code_module *module)
 	if (module->rules)
 		module->free_rules(module->rules);
 
-	const int fds[] = {module->fd, module->original_fd, module->jit.directory};
+	const int fds[] = {module->fd, module->original_fd, module->jit.directory, module->root};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
 		if (fds[i] >= 0)
@@ -52,6 +52,7 @@ void wp_module_unref(struct wp_code_module *module)
 	g_free(module->build_id);
 	g_free(module->problem);
 	g_free(module->segments);
+	g_free(module->python);
 	g_free(module);
 }
 

@@ -39,6 +39,10 @@ struct wp_code_module {
 	Elf64_Phdr *segments;
 	size_t n_segments;
 	struct wp_jit_origin jit;
+	int root; /* the root directory of the container that it was found in, or -1 */
+	/* Set once, before the module is first mapped: see symbols/unwind/python.h. */
+	struct wp_python_build *python;
+	gsize python_sought;
 
 	struct wp_rules *rules; /* made at the first unwinding */
 	void (*free_rules)(struct wp_rules *rules);

@@ -129,6 +129,26 @@ GArray *wp_symtab_read(const struct wp_image *binary, const struct wp_image *deb
 	return ranges;
 }
 
+bool wp_symtab_has_fortran(const struct wp_image *image)
+{
+	static const char *const extensions[] = {".f",   ".for", ".ftn", ".f77",
+	                                         ".f90", ".f95", ".f03", ".f08"};
+	struct table table = table_in(image->elf, wp_image_section(image, ".symtab", NULL));
+
+	for (size_t i = 0; i < table.count; i++) {
+		if (ELF64_ST_TYPE(table.symbols[i].st_info) != STT_FILE)
+			continue;
+
+		const char *dot =
+			strrchr(elf_strptr(table.elf, table.names, table.symbols[i].st_name) ?: "", '.');
+
+		for (size_t j = 0; dot && j < G_N_ELEMENTS(extensions); j++)
+			if (g_ascii_strcasecmp(dot, extensions[j]) == 0)
+				return true;
+	}
+	return false;
+}
+
 static void collect_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GArray *ranges)
 {
 	struct table table = table_in(elf, elf_getscn(elf, header->sh_link));

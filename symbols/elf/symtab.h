@@ -13,5 +13,8 @@ enum wp_symbol_kind {
 GArray *wp_symtab_read(const struct wp_image *binary, const struct wp_image *debug,
                        enum wp_symbol_kind kind);
 
+/* Whether the full symbol table of `image` lists a Fortran source file. */
+bool wp_symtab_has_fortran(const struct wp_image *image);
+
 /* The words of the GOT that the loader fills with functions of other modules. */
 GArray *wp_symtab_read_imports(const struct wp_image *binary);

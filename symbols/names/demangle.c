@@ -8,6 +8,7 @@
 
 /* The demangler takes stack in proportion to a symbol's length. */
 #define MAX_MANGLED_BYTES 8192
+#define LOWER_CASE_NAME "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 struct output {
 	GString *text;
@@ -38,7 +39,23 @@ static bool demangle(const char *symbol, GString *text)
 	return cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, append, &output);
 }
 
-static bool demangle_fortran(const char *symbol, GString *text)
+/* The hash is the last part of an older symbol: "17h", 16 digits and "E". */
+static void mark_rust_closure(const char *symbol, GString *text)
+{
+	static const char *const standard[] = {"std::", "core::", "alloc::"};
+	const size_t tail = 17, shown = 4;
+
+	if (!g_str_has_suffix(text->str, WP_RUST_CLOSURE) || strlen(symbol) < tail)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
+		if (g_str_has_prefix(text->str + (text->str[0] == '<'), standard[i]))
+			return;
+	g_string_append_c(text, '#');
+	g_string_append_len(text, symbol + strlen(symbol) - tail, (gssize)shown);
+}
+
+/* gfortran's __MODULE_MOD_NAME. */
+static bool demangle_gfortran(const char *symbol, GString *text)
 {
 	const char *mark = strstr(symbol, "_MOD_");
 
@@ -48,12 +65,49 @@ static bool demangle_fortran(const char *symbol, GString *text)
 	return true;
 }
 
+/* Flang's _Q and names in lower case, each behind a letter: Module, Submodule, Function that holds
+ * the rest, Procedure. */
+static bool demangle_flang(const char *symbol, GString *text)
+{
+	if (!g_str_has_prefix(symbol, "_Q") || !strchr(symbol, 'P'))
+		return false;
+	g_string_truncate(text, 0);
+	for (const char *at = symbol + 2; *at;) {
+		size_t length = strspn(at + 1, LOWER_CASE_NAME);
+
+		if (!strchr("MSFP", *at))
+			return false;
+		if (length)
+			g_string_append_printf(text, "%s%.*s", text->len ? "::" : "", (int)length, at + 1);
+		at += 1 + length;
+	}
+	return text->len > 0;
+}
+
+/* The length of the suffix at `dot` of one of target_clones' versions of a function; or 0. */
+static size_t version_suffix(const char *dot)
+{
+	static const char *const families[] = {".arch_", ".avx", ".sse", ".ssse", ".fma", ".bmi"};
+	size_t length = 1 + strcspn(dot + 1, ".");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+		size_t stem = strlen(families[i]);
+
+		if (g_str_has_prefix(dot, families[i]) &&
+		    (stem == length || dot[stem - 1] == '_' || g_ascii_isdigit(dot[stem])))
+			return length + (dot[length] && g_ascii_isdigit(dot[length + 1])
+			                     ? 1 + strspn(dot + length + 1, "0123456789.")
+			                     : 0);
+	}
+	return 0;
+}
+
 /* The length of the clone's suffix that starts at `dot`, with its number; or 0. */
 static size_t clone_suffix(const char *dot)
 {
-	static const char *const words[] = {".cold",        ".constprop", ".isra",
-	                                    ".part",        ".lto_priv",  ".__uniq",
-	                                    ".specialized", ".llvm",      ".localalias"};
+	static const char *const words[] = {
+		".cold", ".constprop",  ".isra",    ".part",     ".lto_priv", ".__uniq", ".specialized",
+		".llvm", ".localalias", ".default", ".resolver", ".ifunc",    ".popcnt"};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
 		if (!g_str_has_prefix(dot, words[i]))
@@ -66,7 +120,7 @@ static size_t clone_suffix(const char *dot)
 		if (*end == '\0' || *end == '.')
 			return end - dot;
 	}
-	return 0;
+	return version_suffix(dot);
 }
 
 static void drop_clone_suffixes(char *symbol)
@@ -95,10 +149,36 @@ char *wp_source_name(const char *symbol)
 
 	if (outlined)
 		*outlined = '\0';
-	if (plain[0] != '_' || (!demangle(plain, text) && !demangle_fortran(plain, text)))
+	if (plain[0] != '_' ||
+	    (!demangle(plain, text) && !demangle_gfortran(plain, text) && !demangle_flang(plain, text)))
 		g_string_assign(text, plain);
+	else
+		mark_rust_closure(plain, text);
 	if (text->len > WP_MAX_NAME_BYTES)
 		g_string_append(g_string_truncate(text, WP_MAX_NAME_BYTES - 3), "...");
 	g_string_append(text, suffix);
+	return g_string_free(text, FALSE);
+}
+
+char *wp_fortran_source_name(const char *symbol)
+{
+	g_autofree char *name = wp_source_name(symbol);
+	size_t length = g_ascii_islower(*name) ? strspn(name, LOWER_CASE_NAME) : 0;
+	const char *rest = name + length;
+
+	/* MPI's Fortran bindings are written in C, and known by their symbols. */
+	if (!length || (*rest && *rest != '.') || g_str_has_prefix(name + (*name == 'p'), "mpi_"))
+		return g_steal_pointer(&name);
+
+	bool external = name[length - 1] == '_';
+	const char *mark = external ? g_strstr_len(name, (gssize)length - 1, "_mp_") : NULL;
+
+	if (*rest && g_ascii_isdigit(rest[1]))
+		rest += 1 + strspn(rest + 1, "0123456789");
+
+	GString *text = g_string_append(g_string_new_len(name, (gssize)length - external), rest);
+
+	if (mark) /* Intel's MODULE_mp_NAME_ */
+		g_string_replace(text, "_mp_", "::", 1);
 	return g_string_free(text, FALSE);
 }

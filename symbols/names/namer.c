@@ -22,26 +22,36 @@
 struct wp_namer {
 	int fd, debug_fd;
 	struct wp_image *binary, *debug;
-	char *module_name;
+	char *path, *module_name;
+	int root;
 	struct wp_go_table *go;
 	struct wp_source *source; /* NULL until needed */
 	int64_t source_cost_ns;   /* of opening it; -1 if there is none */
-	bool skipped_lines;
+	char *problem;
+	bool has_fortran;
 	GArray *stub_sections;
 	GArray *functions, *variables, *imports, *bounds; /* ranges, or NULL until needed */
 	char *function, *callee;                          /* of the last name */
 };
 
-static int find_debug_file(const struct wp_image *binary, const char *path,
-                           struct wp_debuginfod *debuginfod)
+static struct wp_binary_place place_of(const struct wp_namer *namer)
 {
-	if (wp_image_dwarf_size(binary, NULL))
+	return (struct wp_binary_place){namer->path, namer->root};
+}
+
+static int find_debug_file(struct wp_namer *namer, struct wp_debuginfod *debuginfod)
+{
+	if (wp_image_dwarf_size(namer->binary, NULL))
 		return -1;
 
-	g_autofree char *build_id = wp_image_build_id(binary);
-	int fd = wp_debug_file_open(binary, path);
+	g_autofree char *build_id = wp_image_build_id(namer->binary);
+	int fd = wp_debug_file_open(namer->binary, place_of(namer), &namer->problem);
 
-	return fd < 0 && debuginfod && build_id ? wp_debuginfod_fetch(debuginfod, build_id) : fd;
+	if (fd < 0 && debuginfod && build_id)
+		fd = wp_debuginfod_fetch(debuginfod, build_id);
+	if (fd >= 0)
+		g_clear_pointer(&namer->problem, g_free);
+	return fd;
 }
 
 static GArray *find_stub_sections(const struct wp_image *binary)
@@ -71,18 +81,26 @@ static int64_t estimate_source_cost(const struct wp_image *image)
 struct wp_namer *wp_namer_new(int fd, const char *path, int debug_fd,
                               struct wp_debuginfod *debuginfod)
 {
+	return wp_namer_new_at(fd, (struct wp_binary_place){path, -1}, debug_fd, debuginfod);
+}
+
+struct wp_namer *wp_namer_new_at(int fd, struct wp_binary_place place, int debug_fd,
+                                 struct wp_debuginfod *debuginfod)
+{
 	g_autoptr(WpNamer) namer = g_new0(struct wp_namer, 1);
 
+	namer->path = g_strdup(place.path);
+	namer->root = place.root;
 	namer->debug_fd = -1;
 	namer->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	namer->binary = wp_image_new(namer->fd);
 	if (!namer->binary)
 		return NULL;
-	namer->debug_fd = debug_fd >= 0 ? fcntl(debug_fd, F_DUPFD_CLOEXEC, 0)
-	                                : find_debug_file(namer->binary, path, debuginfod);
+	namer->debug_fd =
+		debug_fd >= 0 ? fcntl(debug_fd, F_DUPFD_CLOEXEC, 0) : find_debug_file(namer, debuginfod);
 	if (namer->debug_fd >= 0)
 		namer->debug = wp_image_new(namer->debug_fd);
-	namer->module_name = g_path_get_basename(path);
+	namer->module_name = g_path_get_basename(place.path);
 	namer->go = wp_go_table_new(namer->binary);
 	namer->stub_sections = find_stub_sections(namer->binary);
 	namer->source_cost_ns = estimate_source_cost(namer->debug ?: namer->binary);
@@ -107,6 +125,8 @@ void wp_namer_free(struct wp_namer *namer)
 	if (namer->debug_fd >= 0)
 		close(namer->debug_fd);
 	g_free(namer->go);
+	g_free(namer->path);
+	g_free(namer->problem);
 	g_free(namer->module_name);
 	g_free(namer->function);
 	g_free(namer->callee);
@@ -185,14 +205,17 @@ static bool name_go(struct wp_namer *namer, uint64_t address, struct wp_code_nam
 
 static bool name_symbol(struct wp_namer *namer, uint64_t address, struct wp_code_name *name)
 {
-	if (!namer->functions)
+	if (!namer->functions) {
 		namer->functions = wp_symtab_read(namer->binary, namer->debug, WP_SYMBOLS_CODE);
+		namer->has_fortran = wp_symtab_has_fortran(namer->debug ?: namer->binary);
+	}
 
 	const struct wp_range *symbol = wp_ranges_find(namer->functions, address);
 
 	if (!symbol)
 		return false;
-	namer->function = wp_source_name(symbol->item);
+	namer->function =
+		namer->has_fortran ? wp_fortran_source_name(symbol->item) : wp_source_name(symbol->item);
 	wp_code_name_init(name, namer->function, symbol->start, symbol->end);
 	return true;
 }
@@ -229,8 +252,8 @@ void wp_namer_name_function(struct wp_namer *namer, uint64_t address, bool call,
 void wp_namer_add_source(struct wp_namer *namer, uint64_t address, struct wp_code_name *name)
 {
 	if (!namer->source && namer->source_cost_ns >= 0)
-		namer->source =
-			wp_source_new(namer->debug ? namer->debug_fd : namer->fd, &namer->skipped_lines);
+		namer->source = wp_source_new(namer->debug ? namer->debug_fd : namer->fd, place_of(namer),
+		                              &namer->problem);
 	if (namer->source)
 		wp_source_describe(namer->source, address, name);
 	else
@@ -280,9 +303,9 @@ uint64_t wp_namer_address_of(const struct wp_namer *namer, uint64_t offset)
 	return 0;
 }
 
-bool wp_namer_skipped_lines(const struct wp_namer *namer)
+const char *wp_namer_problem(const struct wp_namer *namer)
 {
-	return namer->skipped_lines;
+	return namer->problem;
 }
 
 size_t wp_namer_symbol_bytes(const struct wp_namer *namer)

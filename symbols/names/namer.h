@@ -12,6 +12,9 @@ typedef struct wp_namer WpNamer;
  * Returns NULL if `fd` is no ELF file. */
 struct wp_namer *wp_namer_new(int fd, const char *path, int debug_fd,
                               struct wp_debuginfod *debuginfod);
+/* The same for a binary that may have run in a container. `place.root` must outlive the result. */
+struct wp_namer *wp_namer_new_at(int fd, struct wp_binary_place place, int debug_fd,
+                                 struct wp_debuginfod *debuginfod);
 void wp_namer_free(struct wp_namer *namer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpNamer, wp_namer_free)
 
@@ -27,8 +30,9 @@ char *wp_namer_variable(struct wp_namer *namer, uint64_t address);
 /* The address of the code at `offset` in the binary's file, or 0. */
 uint64_t wp_namer_address_of(const struct wp_namer *namer, uint64_t offset);
 
-/* Whether lines are missing because the compressed debug information is too large. */
-bool wp_namer_skipped_lines(const struct wp_namer *namer);
+/* If debug information is there but has turned out to be unreadable, a clause that says why, such
+ * as "its debug information is damaged". Else NULL. */
+const char *wp_namer_problem(const struct wp_namer *namer);
 /* A guess at the CPU time that reading the debug information will take at first: 0 once that is
  * done, and -1 if there is none. */
 int64_t wp_namer_source_cost_ns(const struct wp_namer *namer);

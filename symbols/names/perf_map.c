@@ -8,6 +8,7 @@
 
 #include "symbols/elf/user.h"
 #include "symbols/names/demangle.h"
+#include "symbols/names/jit_name.h"
 
 #define BYTES_PER_ENTRY 192
 #define MAX_ENTRIES 400000
@@ -21,6 +22,7 @@ struct wp_perf_map {
 	const struct wp_jit_origin *origin;
 	FILE *file;
 	GTree *entries; /* disjoint, and keys to themselves */
+	struct wp_jit_name last;
 };
 
 /* Overlapping entries compare as equal. */
@@ -48,6 +50,7 @@ void wp_perf_map_free(struct wp_perf_map *map)
 	if (map->file)
 		(void)fclose(map->file);
 	g_tree_unref(map->entries);
+	wp_jit_name_clear(&map->last);
 	g_free(map);
 }
 
@@ -115,14 +118,19 @@ void wp_perf_map_update(struct wp_perf_map *map)
 	(void)fseeko(map->file, line_start, SEEK_SET);
 }
 
-bool wp_perf_map_name(const struct wp_perf_map *map, uint64_t address, struct wp_code_name *name)
+bool wp_perf_map_name(struct wp_perf_map *map, uint64_t address, struct wp_code_name *name)
 {
 	const struct entry wanted = {address, address + 1};
 	const struct entry *entry = g_tree_lookup(map->entries, &wanted);
 
-	if (entry)
-		wp_code_name_init(name, entry->name, entry->start, entry->end);
-	return entry != NULL;
+	if (!entry)
+		return false;
+	wp_jit_name_clear(&map->last);
+	map->last = wp_jit_name_parse(entry->name);
+	wp_code_name_init(name, map->last.function, entry->start, entry->end);
+	name->places[0].declared_file = map->last.file;
+	name->places[0].declared_line = map->last.line;
+	return true;
 }
 
 size_t wp_perf_map_bytes(const struct wp_perf_map *map)

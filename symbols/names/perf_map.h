@@ -14,5 +14,5 @@ void wp_perf_map_free(struct wp_perf_map *map);
  * process. */
 void wp_perf_map_update(struct wp_perf_map *map);
 
-bool wp_perf_map_name(const struct wp_perf_map *map, uint64_t address, struct wp_code_name *name);
+bool wp_perf_map_name(struct wp_perf_map *map, uint64_t address, struct wp_code_name *name);
 size_t wp_perf_map_bytes(const struct wp_perf_map *map);

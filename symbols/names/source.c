@@ -5,9 +5,12 @@
 #include "symbols/names/source.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <unistd.h>
 
 #include "symbols/elf/ranges.h"
 #include "symbols/names/die_name.h"
+#include "symbols/names/package.h"
 
 #define MAX_DIE_DEPTH 128
 #define BYTES_PER_LINE 72 /* in libdw's table */
@@ -22,9 +25,14 @@ struct unit {
 struct wp_source {
 	struct wp_image *image; /* holds the inflated sections */
 	Dwarf *dwarf;
+	struct wp_image *shared_image; /* the same for dwz's file; NULL if there is none */
+	Dwarf *shared;
+	int shared_fd;
+	struct wp_package *package; /* or NULL */
+	char **problem;
 	GPtrArray *units;
 	GArray *unit_ranges;
-	GHashTable *names; /* by the address of an entry */
+	GHashTable *names; /* struct wp_die_identity, by the address of an entry */
 	GHashTable *paths; /* by the address of libdw's name of a file */
 	GStringChunk *strings;
 	size_t bytes;
@@ -48,38 +56,103 @@ static void free_unit(gpointer data)
 	g_free(unit);
 }
 
-struct wp_source *wp_source_new(int fd, bool *too_large)
+/* Frees `clause`. */
+static void report(struct wp_source *source, char *clause)
+{
+	if (*source->problem)
+		g_free(clause);
+	else
+		*source->problem = clause;
+}
+
+static Dwarf *open_dwarf(struct wp_source *source, struct wp_image *image)
 {
 	static const char *const wanted[] = {"info",        "abbrev", "line", "line_str",
 	                                     "str_offsets", "str",    "addr", "ranges",
 	                                     "rnglists",    "types",  NULL};
-	g_autoptr(WpImage) image = wp_image_new(fd);
 	size_t inflated = 0;
 	Dwarf *dwarf = image ? wp_image_dwarf(image, wanted, WP_MAX_INFLATED_BYTES, &inflated) : NULL;
+
+	if (inflated > WP_MAX_INFLATED_BYTES)
+		report(source, g_strdup("its compressed debug information is too large. Unpack that with "
+		                        "objcopy --decompress-debug-sections"));
+	else if (!dwarf)
+		report(source, g_strdup("its debug information is damaged, or in an unknown form"));
+	source->bytes += inflated;
+	return dwarf;
+}
+
+/* libdw would look for dwz's file itself, but not around the binary and not in a container. */
+static void open_shared(struct wp_source *source, int fd, struct wp_binary_place place)
+{
+	const char *link;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(source->dwarf, &link, &id);
+
+	if (id_size <= 0)
+		return;
+
+	g_autofree char *build_id = wp_build_id_text(id, id_size);
+
+	source->shared_fd = wp_shared_debug_file_open(fd, link, build_id, place);
+	if (source->shared_fd < 0) {
+		report(source, g_strdup_printf("part of its debug information is in %s, which is missing "
+		                               "or of another build",
+		                               link));
+		return;
+	}
+	source->shared_image = wp_image_new(source->shared_fd);
+	source->shared = open_dwarf(source, source->shared_image);
+	if (source->shared)
+		dwarf_setalt(source->dwarf, source->shared);
+}
+
+static void index_units(struct wp_source *source)
+{
+	size_t bytes_per_unit = source->bytes ? 1024 : BYTES_PER_UNIT;
 	Dwarf_Die root;
+	int status;
 
-	*too_large = inflated > WP_MAX_INFLATED_BYTES;
-	if (!dwarf)
-		return NULL;
-
-	struct wp_source *source = g_new0(struct wp_source, 1);
-
-	source->image = g_steal_pointer(&image);
-	source->dwarf = dwarf;
-	source->units = g_ptr_array_new_with_free_func(free_unit);
-	source->unit_ranges = wp_ranges_new();
-	source->names = g_hash_table_new(NULL, NULL);
-	source->paths = g_hash_table_new(NULL, NULL);
-	source->strings = g_string_chunk_new(16384);
-	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &root, NULL) == 0;) {
+	for (Dwarf_CU *cu = NULL;
+	     (status = dwarf_get_units(source->dwarf, cu, &cu, NULL, NULL, &root, NULL)) == 0;) {
 		struct unit *unit = g_new0(struct unit, 1);
 
 		unit->root = root;
 		g_ptr_array_add(source->units, unit);
 		add_ranges(&root, unit, source->unit_ranges);
 	}
+	if (status < 0)
+		report(source, g_strdup_printf("its debug information is damaged (%s)", dwarf_errmsg(-1)));
 	wp_ranges_sort(source->unit_ranges);
-	source->bytes = inflated + (size_t)source->units->len * (inflated ? 1024 : BYTES_PER_UNIT);
+	source->bytes += source->units->len * bytes_per_unit;
+}
+
+struct wp_source *wp_source_new(int fd, struct wp_binary_place place, char **problem)
+{
+	struct wp_source *source = g_new0(struct wp_source, 1);
+
+	source->problem = problem;
+	source->shared_fd = -1;
+	source->image = wp_image_new(fd);
+	source->units = g_ptr_array_new_with_free_func(free_unit);
+	source->unit_ranges = wp_ranges_new();
+	source->names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wp_die_identity_free);
+	source->paths = g_hash_table_new(NULL, NULL);
+	source->strings = g_string_chunk_new(16384);
+	if (source->image && wp_image_section(source->image, ".debug_sup", NULL))
+		report(source, g_strdup("part of its debug information is in a supplementary file of "
+		                        "dwz --dwarf-5, which is not read"));
+	source->dwarf = open_dwarf(source, source->image);
+	if (!source->dwarf) {
+		wp_source_free(source);
+		return NULL;
+	}
+	open_shared(source, fd, place);
+	index_units(source);
+
+	int package_fd = wp_debug_package_open(fd, place);
+
+	source->package = package_fd < 0 ? NULL : wp_package_new(package_fd);
 	return source;
 }
 
@@ -93,7 +166,12 @@ void wp_source_free(struct wp_source *source)
 	g_hash_table_unref(source->paths);
 	g_string_chunk_free(source->strings);
 	dwarf_end(source->dwarf);
+	dwarf_end(source->shared);
 	wp_image_free(source->image);
+	wp_image_free(source->shared_image);
+	if (source->shared_fd >= 0)
+		close(source->shared_fd);
+	wp_package_free(source->package);
 	g_free(source);
 }
 
@@ -125,18 +203,35 @@ static void index_functions(Dwarf_Die *parent, unsigned depth, GArray *ranges, D
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static void open_unit(struct wp_source *source, struct unit *unit)
+/* With -gsplit-dwarf, the binary has a skeleton, and the entries are in another file. */
+static Dwarf_Die find_entries(struct wp_source *source, Dwarf_Die *root)
 {
-	Dwarf_Die root = unit->root;
+	Dwarf_Attribute attribute;
 	Dwarf_Die split;
-	Dwarf_Lines *lines;
-	size_t n_lines = 0;
 	uint8_t type;
 
-	if (dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
-		root = split;
+	if (dwarf_cu_info(root->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
+	    type != DW_UT_skeleton)
+		return *root;
+	if (source->package)
+		source->bytes += wp_package_attach(source->package, source->image, root);
+	if (dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
+		return split;
 
+	const char *file = dwarf_formstring(dwarf_attr(root, DW_AT_dwo_name, &attribute)
+	                                        ?: dwarf_attr(root, DW_AT_GNU_dwo_name, &attribute));
+
+	report(source, g_strdup_printf("part of its debug information is in %s, which is neither where "
+	                               "it was built nor in a .dwp file beside the binary",
+	                               file ?: "a .dwo file"));
+	return *root;
+}
+
+static void open_unit(struct wp_source *source, struct unit *unit)
+{
+	Dwarf_Die root = find_entries(source, &unit->root);
+	Dwarf_Lines *lines;
+	size_t n_lines = 0;
 	Dwarf_Off last = dwarf_dieoffset(&root);
 
 	unit->entries = dwarf_cu_getdwarf(root.cu);
@@ -191,24 +286,22 @@ static uint32_t line_attribute(Dwarf_Die *die, unsigned name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &line) == 0 ? line : 0;
 }
 
-static const char *name_of(struct wp_source *source, Dwarf_Die *function)
+static struct wp_die_identity *identify(struct wp_source *source, Dwarf_Die *function)
 {
 	Dwarf_Die declaration = wp_die_declaration(function);
-	const char *name = g_hash_table_lookup(source->names, declaration.addr);
+	struct wp_die_identity *identity = g_hash_table_lookup(source->names, declaration.addr);
 
-	if (!name) {
-		g_autofree char *made = wp_die_name(function);
-
-		if (!made)
-			return NULL;
-		name = g_string_chunk_insert(source->strings, made);
-		g_hash_table_insert(source->names, declaration.addr, (gpointer)name);
+	if (!identity) {
+		identity = wp_die_identify(function);
+		g_hash_table_insert(source->names, declaration.addr, identity);
 	}
-	return name;
+	return identity;
 }
 
 static void declare(struct wp_source *source, Dwarf_Die *function, struct wp_source_place *place)
 {
+	if (!line_attribute(function, DW_AT_decl_line) && identify(source, function)->is_lambda)
+		function = &identify(source, function)->lambda;
 	place->declared_file = file_attribute(source, function, DW_AT_decl_file);
 	place->declared_line = line_attribute(function, DW_AT_decl_line);
 }
@@ -234,7 +327,7 @@ static void add_inlined_calls(struct wp_source *source, Dwarf_Die scope, uint64_
 {
 	while (descend(&scope, address)) {
 		const char *function =
-			dwarf_tag(&scope) == DW_TAG_inlined_subroutine ? name_of(source, &scope) : NULL;
+			dwarf_tag(&scope) == DW_TAG_inlined_subroutine ? identify(source, &scope)->name : NULL;
 
 		if (!function)
 			continue;
@@ -265,8 +358,9 @@ void wp_source_describe(struct wp_source *source, uint64_t address, struct wp_co
 		open_unit(source, unit);
 	range = wp_ranges_find(unit->functions, address);
 	if (range && dwarf_offdie(unit->entries, GPOINTER_TO_SIZE(range->item), &function)) {
-		if ((name->unnamed || wp_die_is_fortran(&function)) && name_of(source, &function)) {
-			name->places[0].function = name_of(source, &function);
+		if ((name->unnamed || wp_die_outranks(&function, name->places[0].function)) &&
+		    identify(source, &function)->name) {
+			name->places[0].function = identify(source, &function)->name;
 			name->unnamed = false;
 		}
 		declare(source, &function, &name->places[0]);

@@ -4,11 +4,13 @@
  * ends anywhere else the stack is cut. */
 #include "symbols/unwind/unwind.h"
 
+#include "symbols/unwind/python.h"
 #include "symbols/unwind/registers.h"
 
 struct walk {
 	const struct wp_space *space;
 	struct wp_registers registers;
+	bool after_python_loop; /* the step before this one was in CPython's main loop */
 };
 
 bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step)
@@ -112,6 +114,23 @@ static bool try_frame_pointer(struct walk *walk, const struct wp_step *from, str
 	return try_rule(walk, &rule, from, to);
 }
 
+/* Under -X perf, CPython calls its main loop through a few generated instructions. On x86-64 they
+ * push one word: padding, or in later versions the frame pointer, which then points at itself. */
+static bool try_python_trampoline(struct walk *walk, const struct wp_step *from, struct wp_step *to)
+{
+	const struct wp_abi *abi = walk->registers.abi;
+	struct wp_rule rule = {
+		.cfa_register = abi->sp, .cfa_offset = 16, .return_column = abi->return_column};
+	uint64_t fp;
+
+	if (from->module->kind != WP_ORIGIN_JIT || !walk->after_python_loop || abi->link_register)
+		return false;
+	if (wp_registers_get(&walk->registers, abi->fp, &fp) && fp == walk->registers.sp)
+		return false;
+	wp_rule_save(&rule, abi->return_column, -8);
+	return try_rule(walk, &rule, from, to);
+}
+
 /* clone returns 0 in the child, whose stack is new and holds no return address. */
 static bool is_new_thread(struct wp_registers *registers)
 {
@@ -140,6 +159,8 @@ static bool step_out(struct walk *walk, const struct wp_step *from, struct wp_st
 		proof->complete = rule->after_syscall && !from->call && is_new_thread(&walk->registers);
 		return !proof->complete && !proof->starved && try_frame_pointer(walk, from, to);
 	case WP_RULE_NONE:
+		if (try_python_trampoline(walk, from, to))
+			return true;
 		/* Without its file, a frame may well have no frame pointer, and be skipped unseen. */
 		return (from->module->fd >= 0 || from->module->kind == WP_ORIGIN_JIT) &&
 		       try_frame_pointer(walk, from, to);
@@ -160,6 +181,8 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
 	walk.space = space;
 	wp_registers_init(&walk.registers, abi, capture, proof);
 	for (bool more = wp_step_at(space, capture->pc, false, &next); more && count < capacity;) {
+		walk.after_python_loop =
+			count && wp_python_in_loop(steps[count - 1].module, steps[count - 1].address);
 		steps[count] = next;
 		more = step_out(&walk, &steps[count++], &next);
 	}

@@ -245,7 +245,7 @@ static const struct wp_raw_stack *read_stack(const struct wp_bpf_found *found, v
 	struct wp_raw_stack *stack = memory;
 	struct iovec local = {stack + 1, found->stack.user_size}, remote = local;
 
-	*stack = (struct wp_raw_stack){0};
+	*stack = (struct wp_raw_stack){.thread_pointer = found->thread_pointer};
 	set_registers(stack, &found->stack);
 	remote.iov_base = (void *)(uintptr_t)stack->user.registers[WP_NATIVE_SP];
 
@@ -370,6 +370,25 @@ static void decode_affinity(const struct wp_decoder *decoder, const struct wp_bp
 	stamp(wp_pipeline_add_text(decoder->pipeline, text), record, WP_EV_AFFINITY);
 }
 
+static void decode_python(const struct wp_decoder *decoder, const struct wp_bpf_record *record,
+                          const uint8_t *data)
+{
+	if (!(record->flags & WP_BPF_HAS_DATA))
+		return;
+
+	const struct wp_python_code *code = (const void *)(data + record->data);
+	const struct wp_python_stack *stack = (const void *)code;
+	bool is_code = record->detail == WP_BPF_PYTHON_CODE;
+	size_t size = is_code ? sizeof(*code) + code->table_size
+	                      : sizeof(*stack) + stack->depth * sizeof(struct wp_python_frame);
+	void *memory;
+	struct wp_raw_event *event = wp_pipeline_add(decoder->pipeline, size, &memory);
+
+	stamp(event, record, is_code ? WP_RAW_PYTHON_CODE : WP_RAW_PYTHON_STACK);
+	event->value = record->time + 1;
+	event->data = memcpy(memory, code, size);
+}
+
 void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *record,
                       const uint8_t *data)
 {
@@ -411,6 +430,9 @@ void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *re
 		break;
 	case WP_BPF_NAME:
 		decode_name(decoder, record, data);
+		break;
+	case WP_BPF_PYTHON:
+		decode_python(decoder, record, data);
 		break;
 	case WP_BPF_AFFINITY:
 		decode_affinity(decoder, record, data);

@@ -103,6 +103,7 @@ static bool share_memory(struct wp_kernel_side *kernel, unsigned possible_cpus)
 	kernel->records = map_array(kernel, skeleton->maps.records);
 	kernel->data = map_array(kernel, skeleton->maps.ring_data);
 	kernel->known = map_array(kernel, skeleton->maps.known_stacks);
+	kernel->python_programs = &skeleton->bss->python_programs;
 	kernel->doorbell_fd = bpf_map__fd(skeleton->maps.doorbell);
 	kernel->doorbell = ring_buffer__new(kernel->doorbell_fd, ignore_bell, NULL, NULL);
 	kernel->sample_program_fd = bpf_program__fd(skeleton->progs.on_sample);

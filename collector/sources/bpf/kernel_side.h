@@ -15,6 +15,7 @@ struct wp_kernel_side {
 	struct wp_bpf_record *records; /* `settings.slots` for each ring */
 	uint8_t *data;                 /* `settings.data_size` + WP_BPF_DATA_SLACK for each ring */
 	struct wp_known_set *known;
+	struct wp_python_programs *python_programs;
 	int doorbell_fd, sample_program_fd;
 	int count_program_fd, counters_fd; /* only with `options->events` */
 	int carried_fd;

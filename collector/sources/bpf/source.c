@@ -14,6 +14,7 @@
 #include <inttypes.h>
 
 #include "collector/os/machine.h"
+#include "collector/python/python.h"
 #include "collector/sources/bpf/carried.h"
 #include "collector/sources/bpf/counters.h"
 #include "collector/sources/bpf/errors.h"
@@ -273,6 +274,8 @@ static void source_start(void *state, struct wp_writer *writer, struct wp_stacks
 			writer, WP_PROP_NOTE "stacks",
 			"This kernel can deadlock when eBPF copies a stack, so stacks follow frame "
 			"pointers only. Linux 6.1.36, 6.3.10 and later give complete ones.");
+	else
+		wp_python_share(wp_stacks_python(stacks), source->kernel->python_programs);
 
 	bool held = wp_tracked_introduce(source->tracked, &source->decoder, writer);
 	source->started = !source->paused;
