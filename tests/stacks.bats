@@ -226,7 +226,7 @@ record_in_container() {
 	require_command node
 	record_in_container node --perf-basic-prof --no-turbo-inlining --logfile=/dev/null \
 		--no-logfile-per-isolate - <"$PROGRAMS/stacks/hot.js"
-	assert_stack '^_start;.*node::Start;.*;[A-Za-z]+:.?crunch '
+	assert_stack '^_start;.*node::Start;.*;crunch(;|$)'
 }
 
 # bats test_tags=sanitize
