@@ -60,7 +60,7 @@ assert_ranks() {
 	assert_equal "$(field pid 'sample .*keep_busy' | wc -l)" 3
 	assert_equal "$(field rank exec | xargs)" "0 1 2"
 	ask critical-path -i run/*.data
-	assert_between .wall_ns 0.3e9 60e9
+	assert_between .wall_ns 0.5e9 60e9
 }
 
 # bats test_tags=sanitize
@@ -70,7 +70,7 @@ assert_ranks() {
 	add_tester
 	cp "$(compile busy.c)" .
 	local job=(mpiexec.mpich -n 3 wallprof record -q --backend perf -o run/
-		sh -c 'exec ./busy 0.$((3 - PMI_RANK))')
+		sh -c 'exec ./busy 0.$((5 - PMI_RANK))')
 	as_tester "${job[@]}"
 	assert_ranks
 	as_tester sudo "${job[@]}"

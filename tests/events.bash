@@ -18,9 +18,10 @@ events() {
 	grep -E "^[0-9]+ $1" events.txt || true
 }
 
-# field NAME PATTERN: prints the distinct values that the field has in those events.
+# field NAME PATTERN: prints the distinct values that the field has in those events. If there are
+# none it prints a sentence, so that two missing fields do not compare as equal.
 field() {
-	events "$2" | grep -oE " $1=[^ ]*" | cut -d= -f2- | sort -u
+	events "$2" | grep -oE " $1=[^ ]*" | cut -d= -f2- | sort -u | grep . || echo "no $1 in '$2'"
 }
 
 # assert_count PATTERN LOW [HIGH]: HIGH is LOW unless given, and `-` sets no limit.

@@ -18,6 +18,11 @@ none_loaded() {
 	done
 }
 
+# has_named_work: what the recorder has flushed so far holds the work of busy.c, by its name.
+has_named_work() {
+	ask critical-path 2>/dev/null && assert_between 'row("keep_busy").total_ns' 0.1e9 1e11 2>/dev/null
+}
+
 @test "after SIGKILL the command goes on, nothing stays attached, and the file has names" {
 	local programs
 	echo earlier >wallprof.data
@@ -25,7 +30,7 @@ none_loaded() {
 	mapfile -t programs < <(bpf_ids "$background")
 	((${#programs[@]}))
 	run ! none_loaded "${programs[@]}"
-	sleep 1.5
+	wait_until has_named_work
 	kill -KILL "$background"
 	await_background 137
 	wait_until none_loaded "${programs[@]}"
@@ -36,9 +41,7 @@ none_loaded() {
 	assert_equal "$(cat wallprof.data.old)" earlier
 	ask info
 	assert_json .truncated
-	assert_between .wall_ns 0.7e9 1e11
-	ask critical-path
-	assert_between 'row("keep_busy").total_ns' 0.1e9 1e11
+	has_named_work
 }
 
 # bats test_tags=sanitize

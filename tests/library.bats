@@ -64,10 +64,12 @@ nests() {
 	ask regions --time fetched.. 'sol*'
 	assert_equal "$(visits)" "solving=249+0"
 
+	ask regions solving
+	solving=$(value '.regions[0].sum_ns')
 	ask what-if
 	as_it_was=$(value .predicted_ns)
 	ask what-if --speedup region:solving=2
-	assert_between "$as_it_was - .predicted_ns" 40000000 200000000
+	assert_between "$as_it_was - .predicted_ns" 40000000 "$solving"
 
 	assert_contains "$(wallprof regions -i ./wallprof.data)" "critical-path -i ./wallprof.data"
 	read -ra command < <(wallprof regions step | sed -n 's/.*In full: wallprof //p')

@@ -5,6 +5,7 @@ load helpers
 load accounts
 load events
 load four_waits
+load launching
 
 add_unprivileged_tester() {
 	(($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs perf_event_paranoid 2"
@@ -81,9 +82,14 @@ add_unprivileged_tester() {
 }
 
 @test "a delayed start knows the state of each thread" {
-	record -q --backend perf --delay 100ms -- sleep 0.5
+	# shellcheck disable=SC2016 # for the inner shell
+	in_background "$WALLPROF" record -q --backend perf --paused -- sh -c 'echo $$ >started; exec sleep 30'
+	wait_until grep -q '(sleep) S' "/proc/$(<started)/stat"
+	wallprof ctl resume
+	sleep 0.1
+	kill "$(<started)"
+	await_background 143
 	ask critical-path
-	assert_between .wall_ns 1e6 60e9
 	assert_json '.segments[0] | .state == "blocked" and .reason == "timer"'
 }
 

@@ -24,6 +24,8 @@ is_untraced() {
 	assert_between '.complete_stacks / .stacks' 0.9 1
 	ask report
 	assert_near 'share("prepare"; "wall_total_ns")' 0.33 0.12
+	# The phases end by the clock. While the workers wait for CPUs, the time is the join's.
+	assert_near '[share("share", "straggle", "__futex_abstimed_wait_common64"; "wall_total_ns")] | add' 0.67 0.12
 	assert_between 'share("straggle"; "wall_total_ns")' 0.001 0.45
 	assert_between 'share("share"; "cpu_total_ns")' 0.001 "0.45 * $(nproc)"
 	assert_json 'any(.caveats[]; test("ptrace"))'

@@ -8,8 +8,13 @@ summarise() {
 	tail -n 1 "$1" >answer.json
 }
 
+end_family() {
+	[[ -z ${sleeper-} ]] || kill -KILL -- "-$sleeper"
+	sleeper=
+}
+
 teardown() {
-	[[ -z ${sleeper-} ]] || kill -KILL "$sleeper"
+	end_family
 }
 
 @test "totals agree with perf stat, and the intervals add up to them" {
@@ -40,17 +45,20 @@ teardown() {
 }
 
 @test "-p shows a family's states, and ends with it" {
-	sh -c 'sleep 1 & exec sleep 30' 3>&- &
+	setsid sh -c 'sleep 30 & exec sleep 30' 3>&- &
 	sleeper=$!
 	wait_until grep -qx sleep "/proc/$sleeper/comm"
 	kill -STOP "$sleeper"
 	wait_until grep -q stopped "/proc/$sleeper/status"
 	wallprof stat -p "$sleeper" -I 50ms --duration 120ms --json >log
 	summarise log
-	assert_json '.stopped == 1 and .threads >= 1 and .parallelism < 0.5 and .end_ns >= 120e6'
-	sleep 0.3 &
-	timeout 20 "$WALLPROF" stat -p $! -I 0 >log
-	assert_contains "$(<log)" "wall time"
+	assert_json '.stopped == 1 and .threads == 2 and .parallelism < 0.5 and .end_ns >= 120e6'
+	timeout 20 "$WALLPROF" stat -p "$sleeper" -I 50ms >table 3>&- &
+	watcher=$!
+	wait_until grep -qs '[0-9]' table
+	end_family
+	wait "$watcher"
+	assert_contains "$(<table)" "wall time"
 }
 
 @test "without root, switches and faults are still counted" {

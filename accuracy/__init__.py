@@ -1,0 +1,1 @@
+"""The known-answer benchmark behind `make accuracy`."""
