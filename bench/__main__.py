@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import analysis, cluster, library, recording, view, workloads
+from bench import analysis, cluster, exports, library, recording, view, workloads
 from bench.figures import MET, MISSED, UNCLEAR, Row, Table
 from bench.rig import CPUS, CommandFailed, Rig
 
@@ -34,7 +34,8 @@ RECORDING_PARTS: dict[str, Part] = {
     "memory": recording.memory,
 }
 PARTS = RECORDING_PARTS | {"analysis": analysis.speed, "scaling": analysis.scaling,
-                           "export": analysis.export, "view": view.keys, "merge": cluster.merge}
+                           "export": exports.exports, "deep-stacks": exports.deep_stacks,
+                           "view": view.keys, "merge": cluster.merge}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -4,13 +4,11 @@ import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from bench.figures import Row, estimate, ratio, verdict
-from bench.rig import MB, Rig, Timing, run, timed
+from bench.rig import Rig, Timing, run, timed
 
 MILLION = 1_000_000
-BROWSER = Path(__file__).resolve().parent.parent / "tests/export/browser.py"
 
 
 @dataclass(frozen=True)
@@ -90,16 +88,3 @@ def scaling(rig: Rig) -> Iterator[Row]:
         size = max(big.peak_bytes for big, _ in pairs) / events["large.data"]
         yield Row("- the larger run", f"{rate.value:.1f} M events/s, {size:.1f} B each", "",
                   "5 M/s, 48 B", verdict(rate.value >= 5 and size <= 48))
-
-
-def export(rig: Rig) -> Iterator[Row]:
-    events = LONG_RUN.generate(rig, "wallprof.data")
-    for name, file, limit in (("chrome", "trace.json", 200), ("html", "page.html", 20)):
-        seconds = run(rig.wallprof("export", "--format", name, "-o", file)).seconds
-        size = Path(file).stat().st_size / MB
-        yield Row(f"`export --format {name}`, {events / MILLION:.0f} million events",
-                  f"{size:.1f} MB in {seconds:.1f} s", "", f"{limit} MB", verdict(size <= limit))
-    # Debian's Selenium is installed for Debian's Python.
-    opening = estimate(float(subprocess.check_output(["/usr/bin/python3", "-B", BROWSER, page]))
-                       for page in rig.interleave(["page.html"], rounds=3))
-    yield Row("- drawn in a new Chromium", opening.show(" s"), "", "3 s", opening.at_most(3))

@@ -93,13 +93,13 @@ quit() {
 
 @test "the timeline shows states and the path, and zooms" {
 	open_view LC_ALL=C NO_COLOR=1
-	see '^app +1001 X#{31}_{8}[=#]{16}\.{4}#{4}$'
+	see '^app --tour +X#{31}_{8}[=#]{16}\.{4}#{4}$'
 	see '\|3 s +vwarm'
 	see '^holder +1002 \| {39}[=#]{16}#{4}$'
 	press c
 	see '^CPU 3 +\| {39}={16}$'
 	press c End + +
-	see '^app +1001 [=#]{32}\.{16}#{15}X$'
+	see '^app --tour +[=#]{32}\.{16}#{15}X$'
 	press 0 Home
 	ask bottlenecks
 	wait_until select_phase "$(printf '%.2f' "$(value '.phases[0].end_ns / 1e9')")"
@@ -159,6 +159,25 @@ quit() {
 	see "'soon' is not a factor"
 }
 
+@test "a finding leads to its stretch of the timeline" {
+	open_view
+	press 1 / "Sleep in" Enter v
+	see "Stretch 1 of 1 takes 800 ms"
+	see "^3.60 s  app 1001  blocked 800 ms"
+	press Escape 0
+	see "Space select"
+}
+
+@test "the last tab says where the CPU time went, and a lock what ran under it" {
+	open_view
+	press 9 o
+	see "CPU time"
+	see "serial.* setup"
+	press 7 End
+	see "400 ms +100.0% +update"
+	see "app 1001 waited 400 ms for holder 1002"
+}
+
 @test "hostile names stay text, with colour and without" {
 	open_view
 	press 2 Tab '>' '>' '>' '>' '>' Down Down
@@ -171,7 +190,7 @@ quit() {
 	wait_until eval '! terminal has-session 2>/dev/null'
 
 	open_view LC_ALL=C NO_COLOR=1
-	for tab in 1 2 3 4 5 6 7 8; do
+	for tab in 1 2 3 4 5 6 7 8 9; do
 		press "$tab" / "none$tab" Enter
 		see "No row matches 'none$tab'"
 		iconv -f ASCII screen >/dev/null

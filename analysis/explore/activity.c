@@ -190,38 +190,38 @@ struct wp_load *wp_activity_of_cpus(const struct wp_activity *activity,
 	return loads;
 }
 
-static int count_probes(const struct wp_path_glimpse *glimpse, uint32_t thread)
+static int count_probes(const struct wp_path_column *probed, uint32_t thread)
 {
 	int count = 0;
 	for (int i = 0; i < WP_PATH_PROBES; i++)
-		count += glimpse->threads[i] == thread;
+		count += probed->threads[i] == thread;
 	return count;
 }
 
-void wp_path_glimpse(const struct wp_run *run, const struct wp_path *path,
-                     const struct wp_window *window, int column, struct wp_path_glimpse *glimpse)
+void wp_path_probe(const struct wp_run *run, const struct wp_path *path,
+                   const struct wp_window *window, int column, struct wp_path_column *probed)
 {
 	struct wp_window halves = {wp_window_edge(window, column), wp_window_edge(window, column + 1),
 	                           2 * WP_PATH_PROBES};
 	uint32_t cpus[WP_PATH_PROBES];
-	*glimpse = (struct wp_path_glimpse){0};
+	*probed = (struct wp_path_column){0};
 	for (int i = 0; i < WP_PATH_PROBES; i++) {
 		struct wp_moment moment = wp_moment_on_path(path, wp_window_edge(&halves, 2 * i + 1));
 		const struct wp_span *span = wp_moment_span(run, moment);
-		glimpse->threads[i] = moment.thread;
+		probed->threads[i] = moment.thread;
 		cpus[i] = span && wp_span_on_cpu(span) ? span->cpu + 1 : 0;
-		glimpse->slice.ns[span ? span->state : WP_UNKNOWN]++;
+		probed->slice.ns[span ? span->state : WP_UNKNOWN]++;
 	}
-	glimpse->leader = glimpse->threads[WP_PATH_PROBES / 2];
+	probed->leader = probed->threads[WP_PATH_PROBES / 2];
 	for (int i = 0; i < WP_PATH_PROBES; i++)
-		if (count_probes(glimpse, glimpse->threads[i]) > count_probes(glimpse, glimpse->leader))
-			glimpse->leader = glimpse->threads[i];
+		if (count_probes(probed, probed->threads[i]) > count_probes(probed, probed->leader))
+			probed->leader = probed->threads[i];
 	for (int i = 0; i < WP_PATH_PROBES; i++)
-		if (glimpse->threads[i] == glimpse->leader && cpus[i])
-			glimpse->cpu = cpus[i];
+		if (probed->threads[i] == probed->leader && cpus[i])
+			probed->cpu = cpus[i];
 }
 
-bool wp_path_glimpse_has(const struct wp_path_glimpse *glimpse, uint32_t thread)
+bool wp_path_column_has(const struct wp_path_column *probed, uint32_t thread)
 {
-	return thread == glimpse->leader || count_probes(glimpse, thread) >= WP_PATH_PROBES / 3;
+	return thread == probed->leader || count_probes(probed, thread) >= WP_PATH_PROBES / 3;
 }

@@ -61,14 +61,14 @@ struct wp_load *wp_activity_of_cpus(const struct wp_activity *activity,
 #define WP_PATH_PROBES 16
 
 /* Where the critical path is at evenly spaced instants of one column. */
-struct wp_path_glimpse {
+struct wp_path_column {
 	uint32_t threads[WP_PATH_PROBES];
 	uint32_t leader;             /* the most frequent of them */
 	uint32_t cpu;                /* plus one: where the leader ran, or 0 */
 	struct wp_state_times slice; /* counts instants, not time */
 };
 
-void wp_path_glimpse(const struct wp_run *run, const struct wp_path *path,
-                     const struct wp_window *window, int column, struct wp_path_glimpse *glimpse);
+void wp_path_probe(const struct wp_run *run, const struct wp_path *path,
+                   const struct wp_window *window, int column, struct wp_path_column *probed);
 /* Whether the thread leads there, or has a good part of the instants. */
-bool wp_path_glimpse_has(const struct wp_path_glimpse *glimpse, uint32_t thread);
+bool wp_path_column_has(const struct wp_path_column *probed, uint32_t thread);

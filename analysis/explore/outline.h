@@ -52,7 +52,7 @@ struct wp_outline *wp_outline_new(const struct wp_tree *tree, enum wp_outline_ki
 void wp_outline_free(struct wp_outline *outline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpOutline, wp_outline_free)
 
-/* The row's children, callers first and then dearest first. The outline owns them. */
+/* The row's children, callers first and then costliest first. The outline owns them. */
 const GPtrArray *wp_outline_children(const struct wp_outline *outline, struct wp_row *row);
 /* Frees the descendants of a row of a top-down or bottom-up outline, to be made again on demand. */
 void wp_outline_forget(const struct wp_outline *outline, struct wp_row *row);

@@ -1,4 +1,4 @@
-/* What each span, stack and function cost, in four currencies.
+/* What each span, stack and function cost, in four weights: wall, critical path, CPU and off-CPU time.
  *
  * Wall weight: each instant is split equally among the threads that do useful work in it. An
  * instant with none goes to the span on the critical path. So without a filter the wall weights
@@ -42,7 +42,7 @@ static inline void wp_cost_add(struct wp_cost *sum, const struct wp_cost *cost)
 	sum->off_cpu += cost->off_cpu;
 }
 
-/* Whether every currency rounds to no time at all. */
+/* Whether every weight rounds to no time at all. */
 static inline bool wp_cost_is_zero(const struct wp_cost *cost)
 {
 	return cost->wall < 0.5 && cost->path < 0.5 && cost->cpu < 0.5 && cost->off_cpu < 0.5;

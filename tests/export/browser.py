@@ -1,6 +1,8 @@
 """Headless Chromium, which can reach no host.
 
-usage: browser.py PAGE      prints the seconds that a new browser takes to open a web report
+usage: browser.py PAGE
+
+Prints the seconds that a new browser takes to open a web report, and those of its slowest step.
 """
 # Selenium has types for only some of its functions.
 # mypy: allow-untyped-calls
@@ -28,15 +30,42 @@ def start(*arguments: str) -> Chrome:
     return Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options)
 
 
-def open_page(browser: Chrome, path: str) -> float:
+def open_page(browser: Chrome, path: str, place: str = "") -> float:
     """Returns the seconds from asking for the page until it was drawn."""
-    browser.get(Path(path).resolve().as_uri())
+    browser.get("about:blank")  # or a URL that differs only after # would not be loaded anew
+    browser.get(Path(path).resolve().as_uri() + place)
+    return await_page(browser)
+
+
+def await_page(browser: Chrome) -> float:
     marks = "return performance.getEntriesByName('opened').length"
     WebDriverWait(browser, 60, 0.02).until(lambda _: browser.execute_script(marks))
     return float(browser.execute_script(
         "return performance.getEntriesByName('opened')[0].startTime")) / 1000
 
 
+def slowest_step(browser: Chrome) -> float:
+    """Zooms, searches and follows links. Returns the longest seconds until a step was drawn."""
+    return float(browser.execute_async_script("""
+        const click = selector => () => document.querySelector(selector)?.click();
+        const type = id => () => {
+            document.getElementById(id).value = "e";
+            document.getElementById(id).dispatchEvent(new Event("input"));
+        };
+        const steps = [click("#zoom-in"), click("#zoom-reset"), click("#compact"),
+            type("row-search"), type("search"), click(".finding a"), click("#command-list a")];
+        (async () => {
+            let longest = 0;
+            for (const step of steps) {
+                const start = performance.now();
+                step();
+                await new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)));
+                longest = Math.max(longest, performance.now() - start);
+            }
+            arguments[0](longest);
+        })();""")) / 1000
+
+
 if __name__ == "__main__":
     with start() as chromium:
-        print(f"{open_page(chromium, sys.argv[1]):.3f}")
+        print(f"{open_page(chromium, sys.argv[1]):.3f} {slowest_step(chromium):.3f}")

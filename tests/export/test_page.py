@@ -1,72 +1,17 @@
-"""Drives the web report in Chromium, and checks its figures against --json.
-
-Run by tests/page.bats, which sets WALLPROF and TOOLS, in a scratch directory.
-"""
+"""Checks the web report's figures against --json, in Chromium."""
 # Selenium has types for only some of its functions.
 # mypy: allow-untyped-calls
 import json
 import os
-import subprocess
-import unittest
-from typing import Any
 
-from selenium.webdriver import ActionChains, Chrome, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver import ActionChains, Keys
 
-import browser
+from page import ROUNDING_NS, PageTest
 
 WEIGHTS = {"Wall": "wall", "Critical path": "path", "CPU": "cpu", "Off CPU": "off_cpu"}
-ROUNDING_NS = 2000  # half a nanosecond for each of a row's cells
 
 
-class PageTest(unittest.TestCase):
-    chromium: Chrome
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.chromium = browser.start()
-        cls.addClassCleanup(cls.chromium.quit)
-
-    def tearDown(self) -> None:
-        log = self.chromium.get_log("browser")
-        self.assertEqual([entry for entry in log if entry["level"] == "SEVERE"], [])
-
-    def wallprof(self, *arguments: str) -> bytes:
-        return subprocess.check_output([os.environ["WALLPROF"], *arguments], stderr=subprocess.PIPE)
-
-    def ask(self, *arguments: str) -> Any:
-        return json.loads(self.wallprof(*arguments, "--json"))
-
-    def open(self, shape: str, *generation: str, export: tuple[str, ...] = ()) -> None:
-        subprocess.check_call([f"{os.environ['TOOLS']}/generate", shape, "-o", "wallprof.data",
-                               "--events=3000", "--cpus=4", "--threads=4", *generation])
-        self.wallprof("export", "-o", "page.html", *export)
-        browser.open_page(self.chromium, "page.html")
-
-    def find(self, selector: str) -> WebElement:
-        return self.chromium.find_element(By.CSS_SELECTOR, selector)
-
-    def each(self, selector: str, expression: str) -> list[Any]:
-        """The JavaScript expression for each element `e`, once the next frame is drawn."""
-        return list(self.chromium.execute_async_script(
-            "const [selector, done] = arguments; requestAnimationFrame(() => "
-            f"done([...document.querySelectorAll(selector)].map(e => {expression})))", selector))
-
-    def choose(self, label: str) -> None:
-        self.chromium.find_element(By.XPATH, f"//label[span='{label}']").click()
-
-    def press(self, *keys: str) -> None:
-        ActionChains(self.chromium).send_keys(*keys).perform()
-
-    def rows(self) -> list[tuple[str, list[int]]]:
-        return self.each("#calls tbody tr", "[e.cells[0].title, "
-                         "[...e.cells].slice(2).map(cell => Number(cell.dataset.ns))]")
-
-    def range_of(self, selector: str) -> tuple[float, float]:
-        start, end = self.each(selector, "[e.dataset.from, e.dataset.to].map(Number)")[0]
-        return start, end
-
+class FiguresTest(PageTest):
     def check_functions(self, weight: str, *filters: str) -> None:
         """The open table of functions is the report's."""
         functions = self.ask("report", *filters)["functions"]
@@ -117,7 +62,7 @@ class PageTest(unittest.TestCase):
     def test_the_keyboard_reaches_everything(self) -> None:
         self.open("barriers")
         reached = set()
-        for _ in range(40):
+        for _ in range(60):
             self.press(Keys.TAB)
             reached.add(self.chromium.execute_script("return document.activeElement"
                                                      ".closest('[id]')?.id"))
@@ -207,8 +152,8 @@ class PageTest(unittest.TestCase):
                   for entry in self.chromium.get_log("performance")]
         urls = [event["params"]["request"]["url"] for event in events
                 if event["method"] == "Network.requestWillBeSent"]
-        self.assertEqual([url for url in urls if not url.startswith(("data:", "chrome"))],
-                         [self.chromium.current_url])
+        self.assertEqual([url for url in urls if not url.startswith(("data:", "chrome", "about:"))],
+                         [self.chromium.current_url.split("#")[0]])
 
     def test_a_small_page_says_what_it_gave_up_and_keeps_its_totals(self) -> None:
         self.open("build", "--events=30000", export=("--max-size=0.2MB", "--time=10%.."))
@@ -218,7 +163,3 @@ class PageTest(unittest.TestCase):
         self.assertIn("--time 10%..", self.find("#caveats").text)
         self.assertAlmostEqual(self.each(".frame", "Number(e.dataset.ns)")[0],
                                self.ask("info")["wall_ns"] * 0.9, delta=ROUNDING_NS)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -134,12 +134,12 @@ void wp_try_navigation(const struct wp_trial *trial)
 	struct wp_window window = {wp_choose(trial, run->wall), run->wall, COLUMNS};
 	struct wp_moment moment = wp_moment_on_path(trial->path, window.from);
 	struct wp_state_times slices[COLUMNS];
-	struct wp_path_glimpse glimpse;
+	struct wp_path_column probed;
 
 	if (moment.thread)
 		wp_activity_of_thread(activity, moment.thread, &window, slices);
 	g_free(wp_activity_of_cpus(activity, &window));
-	wp_path_glimpse(run, trial->path, &window, (int)wp_choose(trial, COLUMNS), &glimpse);
+	wp_path_probe(run, trial->path, &window, (int)wp_choose(trial, COLUMNS), &probed);
 	step_around(trial, moment);
 	step_around(trial, wp_moment_on_cpu(run, wp_choose(trial, 4), window.from));
 }

@@ -20,10 +20,11 @@
 EMBED(wp_page_markup, FILE_OF("page.html"));
 EMBED(wp_page_style, FILE_OF("theme.css") FILE_OF("page.css") FILE_OF("parts.css"));
 EMBED(wp_page_script, ".ascii \"'use strict';\"\n"
-      FILE_OF("dom.js") FILE_OF("data.js") FILE_OF("costs.js") FILE_OF("flame.js")
-      FILE_OF("calls.js") FILE_OF("profile.js") FILE_OF("labels.js") FILE_OF("tracks.js")
-      FILE_OF("timeline.js") FILE_OF("gestures.js") FILE_OF("advice.js") FILE_OF("charts.js")
-      FILE_OF("main.js"));
+      FILE_OF("dom.js") FILE_OF("data.js") FILE_OF("address.js") FILE_OF("costs.js")
+      FILE_OF("flame.js") FILE_OF("calls.js") FILE_OF("profile.js") FILE_OF("labels.js")
+      FILE_OF("tracks.js") FILE_OF("moment.js") FILE_OF("highlight.js") FILE_OF("timeline.js")
+      FILE_OF("gestures.js") FILE_OF("findings.js") FILE_OF("locks.js") FILE_OF("topics.js")
+      FILE_OF("charts.js") FILE_OF("predictions.js") FILE_OF("main.js"));
 /* clang-format on */
 
 static char *hash_script(void)

@@ -1,27 +1,94 @@
-/* The page's findings, locks and predictions. */
+/* The page's findings, locks, commands and predictions. */
+#include "analysis/explore/highlight.h"
 #include "analysis/model/aside.h"
 #include "analysis/replay/gains.h"
+#include "analysis/summary/path_breakdown.h"
 #include "views/export/html_data.h"
+#include "views/format/command_line.h"
 #include "views/format/json.h"
 #include "views/format/term.h"
 #include "views/json/advice.h"
+#include "views/json/lock_use.h"
 
 #define MOST_CURVES 7
 #define MOST_LOCKS 50
 #define MOST_SITES 5
+#define MOST_COMMANDS 30
+#define COMMAND_COLUMNS 40
+#define MOST_COMMAND_BYTES 1000
+/* A highlight keeps one stretch for so many bytes that the page may have. */
+#define BYTES_PER_STRETCH 4000
+
+/* `sharing` is how many highlights divide the room for one between them. */
+static struct wp_highlight_scope scope_of(const struct wp_export *export, size_t sharing)
+{
+	size_t most = export->max_bytes / BYTES_PER_STRETCH / MAX(sharing, 1);
+	return (struct wp_highlight_scope){export->run, export->path, export->filter, MAX(most, 1)};
+}
+
+/* Adds the highlight to `object`, and clears it. */
+static void put_highlight(json_t *object, struct wp_highlight highlight)
+{
+	json_t *stretches = json_array();
+	WP_EACH (lit, highlight.longest)
+		json_array_append_new(stretches, json_pack("[III]", (json_int_t)lit->thread,
+		                                           (json_int_t)lit->start, (json_int_t)lit->end));
+	json_object_set_new(
+		object, "highlight",
+		json_pack("{so sI}", "stretches", stretches, "count", (json_int_t)highlight.count));
+	wp_highlight_clear(&highlight);
+}
+
+/* Empty unless the critical path runs through several commands. */
+static json_t *commands_json(const struct wp_export *export)
+{
+	const struct wp_run *run = export->run;
+	json_t *list = json_array();
+	g_autoptr(WpPathBreakdown) breakdown =
+		run->tables->n_commands > 2 ? wp_path_breakdown_new(run, export->path, export->filter)
+									: NULL;
+	uint32_t all = breakdown && breakdown->n_commands > 1 ? breakdown->n_commands : 0;
+	uint32_t commands[MOST_COMMANDS] = {0}, count = MIN(all, MOST_COMMANDS);
+	for (uint32_t i = 0; i < count; i++)
+		commands[i] = breakdown->commands[i].id;
+	struct wp_highlight highlights[MOST_COMMANDS];
+	struct wp_highlight_scope scope = scope_of(export, count);
+	wp_highlight_commands(&scope, commands, count, highlights);
+	for (uint32_t i = 0; i < count; i++) {
+		g_autofree char *name =
+			wp_command_title(&(struct wp_term){.utf8 = true}, run, commands[i], COMMAND_COLUMNS);
+		g_autofree char *line = wp_run_command_line(run, commands[i]);
+		line[strnlen(line, MOST_COMMAND_BYTES)] = '\0';
+		json_t *command =
+			json_pack("{so so sI}", "name", wp_json_text(name), "line", wp_json_text(line),
+		              "path_ns", (json_int_t)breakdown->commands[i].ns);
+		put_highlight(command, highlights[i]);
+		json_array_append_new(list, command);
+	}
+	return json_pack("{so sI}", "top", list, "count", (json_int_t)all);
+}
 
 static json_t *locks_json(const struct wp_export *export)
 {
 	g_autoptr(WpLocks) all = wp_locks_new(export->run, export->path, export->filter);
 	struct wp_lock top[MOST_LOCKS];
+	uint32_t objects[MOST_LOCKS] = {0};
 	struct wp_locks shown = {top, MIN(all->n_locks, MOST_LOCKS)};
 	for (uint32_t i = 0; i < shown.n_locks; i++) {
 		top[i] = all->locks[i];
+		objects[i] = top[i].object;
 		top[i].n_waiters = MIN(top[i].n_waiters, MOST_SITES);
 		top[i].n_releasers = MIN(top[i].n_releasers, MOST_SITES);
 	}
-	return json_pack("{so sI}", "top", wp_locks_json(export->run, &shown), "count",
-	                 (json_int_t)all->n_locks);
+	json_t *list = wp_locks_json(export->run, &shown);
+	struct wp_highlight highlights[MOST_LOCKS];
+	struct wp_highlight_scope scope = scope_of(export, shown.n_locks);
+	wp_highlight_locks(&scope, objects, shown.n_locks, highlights);
+	for (uint32_t i = 0; i < shown.n_locks; i++)
+		put_highlight(json_array_get(list, i), highlights[i]);
+	g_autoptr(WpLockUses) uses = wp_lock_uses_new(export->run, export->filter, all, MOST_LOCKS);
+	wp_lock_uses_add_json(list, export->run, uses, MOST_SITES);
+	return json_pack("{so sI}", "top", list, "count", (json_int_t)all->n_locks);
 }
 
 static json_t *curve_json(const struct wp_run *run, const struct wp_gain_curve *curve)
@@ -62,7 +129,12 @@ static void put_findings(json_t *data, const struct search *search)
 		json_object_set_new(data, "findings_refusal", wp_json_text(search->error->message));
 		return;
 	}
-	json_object_set_new(data, "findings", wp_findings_json(search->export->run, findings));
+	json_t *list = wp_findings_json(search->export->run, findings);
+	struct wp_highlight_scope scope = scope_of(search->export, 1);
+	for (uint32_t i = 0; i < findings->n_findings; i++)
+		put_highlight(json_array_get(list, i),
+		              wp_highlight_finding(&scope, &findings->findings[i]));
+	json_object_set_new(data, "findings", list);
 	json_object_set_new(data, "outsiders_ns", json_integer(findings->outsiders_ns));
 	json_object_set_new(data, "balanced", json_boolean(findings->balanced));
 }
@@ -93,12 +165,14 @@ static void put_predictions(json_t *data, const struct wp_run *run, const struct
 
 json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile)
 {
-	json_t *data = json_pack("{so s[] s[] s[]}", "locks", locks_json(export), "findings", "gains",
-	                         "prediction_notes");
+	json_t *data = json_pack("{so so s[] s[] s[]}", "locks", locks_json(export), "commands",
+	                         commands_json(export), "findings", "gains", "prediction_notes");
 	g_autoptr(WpGraph) graph = wp_graph_new(export->run);
 	struct search search = {.export = export, .graph = graph};
 	GThread *finder = wp_aside_start(export->run, find, &search);
 	put_predictions(data, export->run, graph, profile);
+	struct wp_topic_input input = {export->run, export->path, export->filter, graph, NULL};
+	json_object_set_new(data, "topics", wp_page_topics(&input));
 	wp_aside_finish(&finder);
 	put_findings(data, &search);
 	wp_findings_free(search.findings);

@@ -13,6 +13,7 @@
 #include "analysis/explore/cube.h"
 #include "analysis/explore/sketch.h"
 #include "base/keys.h"
+#include "views/content/names.h"
 #include "views/format/json.h"
 #include "views/format/term.h"
 
@@ -22,6 +23,7 @@
 #define BYTES_PER_CELL 64
 #define BYTES_PER_STACK 200
 #define MOST_BINS 1000
+#define ROW_NAME_COLUMNS 32
 
 enum {
 	SLICE_INFERRED = 1,
@@ -106,6 +108,22 @@ static void put_level(uint64_t start, uint64_t end, double level, void *packer)
 	put_numbers(packer, (uint64_t[]){end - start, llround(level * 100)}, 2);
 }
 
+static json_t *thread_json(const struct packer *packer, uint32_t id)
+{
+	const struct wp_run *run = packer->export->run;
+	const struct wp_thread *thread = &run->threads[id];
+	g_autofree char *label = wp_thread_title(run, id);
+	g_autofree char *name =
+		wp_sketch_has_thread(packer->sketch, id)
+			? wp_process_title(&(struct wp_term){.utf8 = true}, run, id, ROW_NAME_COLUMNS)
+			: NULL;
+	g_autofree char *command = name ? wp_export_process_label(run, id) : NULL;
+	return json_pack("{so so so sI sI sI sI}", "label", wp_json_text(label), "process_name",
+	                 wp_json_text(name), "command", wp_json_text(command), "process",
+	                 (json_int_t)thread->process, "creator", (json_int_t)thread->creator,
+	                 "start_ns", (json_int_t)thread->start, "end_ns", (json_int_t)thread->end);
+}
+
 static void put_threads(struct packer *packer)
 {
 	const struct wp_export *export = packer->export;
@@ -113,14 +131,8 @@ static void put_threads(struct packer *packer)
 	put_text(packer, "\"threads\":[");
 	for (uint32_t i = 0; i < run->n_threads; i++) {
 		export->progress("Packing the page", (double)i / run->n_threads, export->context);
-		bool with_process = wp_sketch_has_thread(packer->sketch, i) && run->tables->n_processes > 2;
-		g_autofree char *label = wp_export_thread_label(run, i);
-		g_autofree char *process = with_process ? wp_export_process_label(run, i) : NULL;
 		put_text(packer, i ? ",{" : "{");
-		put_members(packer, json_pack("{so so sI sI sI}", "label", wp_json_text(label), "process",
-		                              wp_json_text(process), "pid", (json_int_t)run->threads[i].pid,
-		                              "creator", (json_int_t)run->threads[i].creator, "start_ns",
-		                              (json_int_t)run->threads[i].start));
+		put_members(packer, thread_json(packer, i));
 		put_text(packer, ",\"slices\":[");
 		packer->time = wp_sketch_start(packer->sketch);
 		wp_sketch_thread(packer->sketch, i, packer->grain, put_slice, packer);

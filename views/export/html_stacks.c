@@ -11,6 +11,8 @@
 struct builder {
 	const struct wp_calls *calls;
 	json_t *functions, *parents, *callees;
+	json_t *owners; /* by node: the innermost node of the program's own code, as in wp_node */
+	GByteArray *in_program; /* by node: whether it has such a node */
 	uint32_t *function_ids; /* by function, plus one; the extra last is "[small calls]" */
 };
 
@@ -35,10 +37,10 @@ static const char *kind_of(const struct wp_call_function *function)
 
 static json_t *function_json(const struct wp_call_function *function)
 {
-	return json_pack("{so so so so ss}", "name", wp_json_text(function->name), "short",
+	return json_pack("{so so so so ss sb}", "name", wp_json_text(function->name), "short",
 	                 wp_page_short_name(function->name), "module", wp_json_text(function->module),
 	                 "place", wp_json_text(wp_place(function->file, function->line).text), "kind",
-	                 kind_of(function));
+	                 kind_of(function), "unnamed", function->unnamed);
 }
 
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t function)
@@ -52,9 +54,17 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t func
 			function_json(function < calls->n_functions ? &calls->functions[function] : &small));
 		builder->function_ids[function] = json_array_size(builder->functions);
 	}
+	size_t id = json_array_size(builder->parents);
+	bool is_own =
+		function < calls->n_functions && calls->functions[function].code == WP_CODE_PROGRAM;
+	bool inherits = !is_own && parent && builder->in_program->data[parent];
+	g_byte_array_append(builder->in_program, &(guint8){is_own || inherits}, 1);
+	json_array_append_new(builder->owners,
+	                      inherits ? json_incref(json_array_get(builder->owners, parent))
+	                               : json_integer((json_int_t)id));
 	json_array_append_new(builder->parents, json_integer(parent));
 	json_array_append_new(builder->callees, json_integer(builder->function_ids[function] - 1));
-	return json_array_size(builder->parents) - 1;
+	return id;
 }
 
 /* Its largest share in any weight. A parent's is never less than its child's. */
@@ -102,7 +112,9 @@ struct wp_page_stacks wp_page_put_stacks(json_t *data, const struct wp_export *e
 	g_autofree uint32_t *function_ids = g_new0(uint32_t, calls->n_functions + 1);
 	g_autofree uint32_t *ids = g_new0(uint32_t, tree->n_nodes);
 	g_autofree uint32_t *lumps = g_new0(uint32_t, tree->n_nodes); /* by parent */
-	struct builder builder = {calls, json_array(), json_array(), json_array(), function_ids};
+	g_autoptr(GByteArray) in_program = g_byte_array_new();
+	struct builder builder = {calls,        json_array(), json_array(), json_array(),
+	                          json_array(), in_program,   function_ids};
 	double threshold = find_threshold(tree, limit);
 	add_node(&builder, 0, 0);
 	for (uint32_t node = 1; node < tree->n_nodes; node++) {
@@ -123,5 +135,6 @@ struct wp_page_stacks wp_page_put_stacks(json_t *data, const struct wp_export *e
 	json_object_set_new(data, "functions", builder.functions);
 	json_object_set_new(data, "parents", builder.parents);
 	json_object_set_new(data, "callees", builder.callees);
+	json_object_set_new(data, "owners", builder.owners);
 	return stacks;
 }

@@ -6,6 +6,7 @@ enum worth {
 	NOISE,
 	WORD,
 	FILE_NAME,
+	OUTPUT_FILE, /* only for wp_command_title() */
 	SOURCE_FILE
 };
 
@@ -100,4 +101,26 @@ char *wp_command_brief(const struct wp_term *term, const struct wp_run *run, uin
 	g_autofree char *line = shorten(term, run, command, MAX(columns - (int)strlen(prefix), 1));
 
 	return g_strconcat(prefix, line, NULL);
+}
+
+char *wp_command_title(const struct wp_term *term, const struct wp_run *run, uint32_t command,
+                       int columns)
+{
+	g_auto(GStrv) arguments = wp_command_arguments(run, command);
+	const char *file = NULL;
+	enum worth best = WORD;
+
+	for (size_t i = 1; arguments[0] && arguments[i]; i++) {
+		enum worth worth = worth_of(arguments[i]);
+
+		if (worth < OUTPUT_FILE && g_str_equal(arguments[i - 1], "-o"))
+			worth = OUTPUT_FILE;
+		if (worth > best) {
+			best = worth;
+			file = arguments[i];
+		}
+	}
+	if (!file || run->tables->commands[command].rank)
+		return wp_command_brief(term, run, command, columns);
+	return g_strdup_printf("%s %s", base_name(arguments[0]), base_name(file));
 }

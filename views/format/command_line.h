@@ -9,6 +9,11 @@
 char *wp_command_brief(const struct wp_term *term, const struct wp_run *run, uint32_t command,
                        int columns);
 
+/* As short as a row's label must be: the program's base name and the file that it works on, such as
+ * "cc1 parser.c". An MPI rank, or a command that names no file, is cut as above. */
+char *wp_command_title(const struct wp_term *term, const struct wp_run *run, uint32_t command,
+                       int columns);
+
 /* The arguments as they were, or the program's path alone if they were not recorded. The caller
  * frees them with g_strfreev(). */
 char **wp_command_arguments(const struct wp_run *run, uint32_t command);

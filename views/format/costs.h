@@ -32,7 +32,7 @@ enum wp_style wp_contrast_style(enum wp_contrast contrast);
 /* Explains the marks that `used` has, by enum wp_contrast, or all if it is NULL. */
 void wp_contrasts_print(const struct wp_term *term, const bool *used, int indent);
 
-/* Adds "wall_PART_ns" and its kin for path, cpu, spin and off_cpu to `object`, and returns that.
+/* Adds "wall_PART_ns" and the like for path, cpu, spin and off_cpu to `object`, and returns that.
  * With a NULL `part` the keys are "wall_ns" and so on. */
 json_t *wp_json_add_cost(json_t *object, const char *part, const struct wp_cost *cost);
 /* {name, module, file, line} */

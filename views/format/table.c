@@ -6,13 +6,9 @@ enum {
 	GAP = 2,
 	NARROWEST = 8,
 	COMFORTABLE = 24,
+	HANGING_INDENT = 4, /* of the further lines of a row */
 	/* In a pipe nothing is cut, but one long name must not push every row's end out of sight. */
 	WIDEST_PADDING = 60,
-};
-
-struct cell {
-	char *prefix, *text; /* safe */
-	enum wp_style style;
 };
 
 struct wp_table {
@@ -24,7 +20,7 @@ struct wp_table {
 
 static void clear_cell(void *data)
 {
-	struct cell *cell = data;
+	struct wp_table_cell *cell = data;
 	g_free(cell->prefix);
 	g_free(cell->text);
 }
@@ -34,7 +30,7 @@ struct wp_table *wp_table_new(const struct wp_term *term, const struct wp_column
 {
 	struct wp_table *table = g_new(struct wp_table, 1);
 	*table = (struct wp_table){*term, g_memdup2(columns, n_columns * sizeof *columns), n_columns,
-	                           g_array_new(FALSE, FALSE, sizeof(struct cell))};
+	                           g_array_new(FALSE, FALSE, sizeof(struct wp_table_cell))};
 	g_array_set_clear_func(table->cells, clear_cell);
 	return table;
 }
@@ -54,13 +50,13 @@ void wp_table_cell(struct wp_table *table, enum wp_style style, const char *form
 	va_start(arguments, format);
 	g_autofree char *raw = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	struct cell cell = {.text = wp_term_safe(&table->term, raw), .style = style};
+	struct wp_table_cell cell = {.text = wp_term_safe(&table->term, raw), .style = style};
 	g_array_append_val(table->cells, cell);
 }
 
 void wp_table_prefix(struct wp_table *table, const char *prefix)
 {
-	struct cell *cell = &g_array_index(table->cells, struct cell, table->cells->len - 1);
+	struct wp_table_cell *cell = &g_array_index(table->cells, struct wp_table_cell, table->cells->len - 1);
 	g_free(cell->prefix);
 	cell->prefix = wp_term_safe(&table->term, prefix);
 }
@@ -85,7 +81,7 @@ static int *lay_out(const struct wp_table *table, int indent)
 {
 	int *widths = g_new0(int, table->n_columns);
 	for (size_t i = 0; i < table->cells->len; i++) {
-		const struct cell *cell = &g_array_index(table->cells, struct cell, i);
+		const struct wp_table_cell *cell = &g_array_index(table->cells, struct wp_table_cell, i);
 		const char *title = table->columns[i % table->n_columns].title;
 		int width = wp_term_columns(cell->text) + wp_term_columns(cell->prefix ?: "");
 		if (width)
@@ -101,6 +97,8 @@ static int *lay_out(const struct wp_table *table, int indent)
 				widths[i] = 0;
 		while (cap > NARROWEST && row_width(table, widths, cap) > room)
 			cap--;
+		if (row_width(table, widths, cap) > room)
+			cap = MIN(COMFORTABLE, room - HANGING_INDENT);
 	}
 	for (size_t i = 0; i < table->n_columns; i++)
 		if (can_shrink(&table->columns[i]))
@@ -119,13 +117,19 @@ static char *fit_cell(const struct wp_table *table, const struct wp_column *colu
 	                                          : wp_term_fit(&table->term, text, width);
 }
 
-static void print_row(const struct wp_table *table, const struct cell *cells, const int *widths,
+static void print_row(const struct wp_table *table, const struct wp_table_cell *cells, const int *widths,
                       int indent)
 {
 	int pending = indent; /* spaces, held back so that no line ends in them */
+	int left = indent;    /* where the next column starts */
 	for (size_t i = 0; i < table->n_columns; i++) {
 		if (!widths[i])
 			continue;
+		if (table->term.width && left > indent && left + widths[i] > table->term.width) {
+			fputc('\n', table->term.out);
+			left = pending = indent + HANGING_INDENT;
+		}
+		left += widths[i] + GAP;
 		const struct wp_column *column = &table->columns[i];
 		const char *prefix = cells[i].prefix ?: "";
 		int room = widths[i] - wp_term_columns(prefix);
@@ -148,16 +152,22 @@ void wp_table_print(const struct wp_table *table, int indent)
 {
 	if (!table->cells->len)
 		return;
+	if (table->term.take_table) {
+		struct wp_table_contents contents = {table->columns, (void *)table->cells->data,
+		                                     table->n_columns, table->cells->len};
+		table->term.take_table(&contents, table->term.context);
+		return;
+	}
 	g_autofree int *widths = lay_out(table, indent);
-	g_autofree struct cell *heading = g_new0(struct cell, table->n_columns);
+	g_autofree struct wp_table_cell *heading = g_new0(struct wp_table_cell, table->n_columns);
 	bool titled = false;
 	for (size_t i = 0; i < table->n_columns; i++) {
 		heading[i] =
-			(struct cell){.text = (char *)(table->columns[i].title ?: ""), .style = WP_BOLD};
+			(struct wp_table_cell){.text = (char *)(table->columns[i].title ?: ""), .style = WP_BOLD};
 		titled |= *heading[i].text;
 	}
 	if (titled)
 		print_row(table, heading, widths, indent);
 	for (size_t i = 0; i + table->n_columns <= table->cells->len; i += table->n_columns)
-		print_row(table, &g_array_index(table->cells, struct cell, i), widths, indent);
+		print_row(table, &g_array_index(table->cells, struct wp_table_cell, i), widths, indent);
 }

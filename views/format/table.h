@@ -17,6 +17,18 @@ struct wp_column {
 	bool optional; /* left out, last first, if the others would get too narrow */
 };
 
+/* For wp_term.take_table. The cells fill each row from left to right. */
+struct wp_table_cell {
+	char *prefix, *text; /* safe; `prefix` may be NULL */
+	enum wp_style style;
+};
+
+struct wp_table_contents {
+	const struct wp_column *columns;
+	const struct wp_table_cell *cells;
+	size_t n_columns, n_cells;
+};
+
 typedef struct wp_table WpTable;
 
 /* Copies `columns`, but not their titles. */
@@ -31,5 +43,6 @@ void wp_table_cell(struct wp_table *table, enum wp_style style, const char *form
 /* Puts text that is never cut, such as a tree's branches, before the last cell added. */
 void wp_table_prefix(struct wp_table *table, const char *prefix);
 
-/* Prints whole rows. A column whose cells are all empty is left out. */
+/* Prints whole rows. A column whose cells are all empty is left out. Where the terminal is too
+ * narrow even without the optional columns, each row goes on over further lines. */
 void wp_table_print(const struct wp_table *table, int indent);

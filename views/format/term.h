@@ -11,11 +11,16 @@
 #include <stdint.h>
 #include <stdio.h>
 
+struct wp_table_contents;
+
 struct wp_term {
 	FILE *out;
 	int width;   /* columns; 0 where nothing is to be cut or wrapped */
 	bool colour; /* a capable terminal, and no NO_COLOR */
 	bool utf8;
+	/* NULL, or gets each table in place of `out`, for a page that lays tables out itself. */
+	void (*take_table)(const struct wp_table_contents *table, void *context);
+	void *context;
 };
 
 enum wp_style {

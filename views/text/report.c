@@ -1,15 +1,16 @@
 #include "views/text/report.h"
-#include "views/format/costs.h"
 
 #include <string.h>
 
 #include "views/format/command_line.h"
+#include "views/format/costs.h"
 #include "views/format/table.h"
 
-/* What stands beside a group's name, at most, and what the name gets at least. */
+/* What stands beside a group's name, at most, what the name gets in a pipe, and what it gets at least. */
 enum {
 	GROUP_TABLE_COLUMNS = 48,
 	GROUP_TITLE_COLUMNS = 17,
+	PIPED_NAME_COLUMNS = 80,
 	LEAST_NAME_COLUMNS = 24
 };
 
@@ -157,10 +158,10 @@ static void print_tree(struct printer *printer, const struct wp_tree *tree)
 static char *group_name(const struct printer *printer, const struct wp_group *group, int taken)
 {
 	const struct wp_term *term = printer->term;
-	if (!group->command || !term->width)
+	if (!group->command)
 		return g_strdup(group->name);
 	return wp_command_brief(term, printer->report->run, group->command,
-	                        MAX(term->width - taken, LEAST_NAME_COLUMNS));
+	                        term->width ? MAX(term->width - taken, LEAST_NAME_COLUMNS) : PIPED_NAME_COLUMNS);
 }
 
 static void print_group_table(const struct printer *printer, unsigned count)

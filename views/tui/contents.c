@@ -2,6 +2,7 @@
 #include "views/format/costs.h"
 #include "views/text/advice.h"
 #include "views/text/annotation.h"
+#include "views/text/lock_use.h"
 #include "views/tui/ui.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 
 static void mark(const struct wp_term *term, GArray *marks, const struct wp_call_function *function)
 {
-	g_array_append_vals(marks, &(struct wp_page_mark){ftell(term->out), function}, 1);
+	g_array_append_vals(marks, &(struct wp_page_mark){ftell(term->out), function, NULL}, 1);
 }
 
 static void print_help(const struct wp_ui *ui, const struct wp_term *term)
@@ -20,7 +21,7 @@ static void print_help(const struct wp_ui *ui, const struct wp_term *term)
 	static const char *const rows[][2] = {
 		{"Anywhere"},
 		{"Tab", "move between the timeline and the lower pane"},
-		{"1 to 8", "show a tab in the lower pane"},
+		{"1 to 9", "show a tab in the lower pane"},
 		{"o", "give the whole screen to the current half, or give it back"},
 		{"/  n", "search threads or rows; next match"},
 		{"m", "weigh by wall time, critical path, CPU time or off-CPU time"},
@@ -35,6 +36,8 @@ static void print_help(const struct wp_ui *ui, const struct wp_term *term)
 		{"p", "jump to the thread that the critical path is on"},
 		{"[  ]", "previous and next wait of this thread"},
 		{"c", "lanes for CPUs or for threads"},
+		{"On a finding"},
+		{"v", "light its stretches in the timeline; there, go to the next longest"},
 		{"On a function, in either half"},
 		{"x", "what if it were faster?"},
 		{"a", "its source lines"},
@@ -90,7 +93,10 @@ static void print_findings(const struct wp_ui *ui, const struct wp_term *term,
 	wp_findings_print_intro(term, findings);
 	for (uint32_t i = 0; i < findings->n_findings; i++) {
 		const struct wp_finding *finding = &findings->findings[i];
-		mark(term, marks, finding->node ? wp_calls_function(calls, finding->node) : NULL);
+		struct wp_page_mark about = {i ? ftell(term->out) : 0,
+		                             finding->node ? wp_calls_function(calls, finding->node) : NULL,
+		                             finding};
+		g_array_append_val(marks, about);
 		wp_finding_print(term, ui->run, finding, i + 1, ui->input.file);
 	}
 	mark(term, marks, NULL);
@@ -112,8 +118,11 @@ void wp_contents_print(const struct wp_ui *ui, const struct wp_term *term, GArra
 			wp_term_paragraph(term, WP_WARNING, 0, "%s", *line);
 	} else if (job->findings) {
 		print_findings(ui, term, job->findings, marks);
+	} else if (job->kind == WP_JOB_TOPICS) {
+		fputs(job->topics ?: "", term->out);
 	} else if (job->locks) {
 		wp_locks_print(term, ui->run, job->locks, LISTED_LOCKS);
+		wp_lock_uses_print(term, ui->run, job->locks, job->lock_uses);
 	} else {
 		mark(term, marks, &ui->run->calls.functions[job->function]);
 		wp_prediction_print(term, ui->run, job->prediction);

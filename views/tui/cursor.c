@@ -1,10 +1,12 @@
 /* Moving, zooming and selecting in the timeline. */
+#include "views/content/names.h"
 #include "views/tui/ui.h"
 
 enum {
 	NARROWEST_NS = 2000,
 	FIRST_COLUMNS = 64,
-	LONG_STEP = 8
+	LONG_STEP = 8,
+	MOST_LIT = 10000
 };
 
 static uint32_t thread_of_lane(const struct wp_timeline *timeline, int lane)
@@ -65,6 +67,7 @@ void wp_timeline_clear(struct wp_timeline *timeline)
 	g_array_unref(timeline->threads);
 	g_array_unref(timeline->history);
 	g_free(timeline->loads);
+	wp_highlight_clear(&timeline->highlight);
 }
 
 int wp_timeline_lanes(const struct wp_timeline *timeline)
@@ -168,6 +171,35 @@ static bool jump_key(struct wp_ui *ui, int key)
 	return true;
 }
 
+void wp_timeline_light(struct wp_ui *ui, const struct wp_finding *finding)
+{
+	struct wp_timeline *timeline = &ui->timeline;
+	struct wp_highlight *highlight = &timeline->highlight;
+	if (finding) {
+		struct wp_highlight_scope scope = {ui->run, ui->input.path, ui->input.filter, MOST_LIT};
+		wp_highlight_clear(highlight);
+		*highlight = wp_highlight_finding(&scope, finding);
+		timeline->visited = 0;
+	}
+	if (!highlight->count) {
+		wp_ui_say(ui, finding ? "This finding is about no particular time."
+		                      : "Move the cursor to a finding first.");
+		return;
+	}
+	size_t rank = timeline->visited++ % highlight->longest.n;
+	struct wp_lit lit = highlight->longest.at[rank];
+	uint64_t length = lit.end - lit.start;
+	uint32_t thread =
+		lit.thread ?: wp_moment_on_path(ui->input.path, lit.start + length / 2).thread;
+	timeline->selecting = false;
+	ui->in_timeline = true;
+	go(ui, (struct wp_moment){thread, lit.start + length / 2});
+	timeline->lanes.cursor = MAX(timeline->lanes.cursor, 0);
+	place_window(ui, 3 * length, 3 * length / 2);
+	wp_ui_say(ui, "Stretch %zu of %s takes %s. Press v for the next, Esc to unlight.", rank + 1,
+	          wp_count(highlight->count).text, wp_duration((double)length).text);
+}
+
 static bool zoom_key(struct wp_ui *ui, int key)
 {
 	struct wp_timeline *timeline = &ui->timeline;
@@ -263,7 +295,8 @@ bool wp_timeline_search(struct wp_ui *ui)
 		uint32_t id = thread_of_lane(timeline, (start + i) % n_lanes);
 		const struct wp_thread *thread = &ui->run->threads[id];
 		g_autofree char *command = wp_run_command_line(ui->run, thread->command);
-		g_autofree char *label = g_strdup_printf("%s %u %s", thread->name, thread->tid, command);
+		g_autofree char *title = wp_thread_title(ui->run, id);
+		g_autofree char *label = g_strconcat(title, " ", command, NULL);
 		if (wp_ui_matches(ui, label)) {
 			go(ui, (struct wp_moment){id, CLAMP(timeline->cursor, thread->start,
 			                                    MAX(thread->end, thread->start + 1) - 1)});

@@ -1,4 +1,5 @@
 /* What the thread under the timeline's cursor was doing, and its stack. */
+#include "views/content/names.h"
 #include "views/format/command_line.h"
 #include "views/tui/ui.h"
 
@@ -83,7 +84,6 @@ void wp_detail_draw(const struct wp_ui *ui, int row)
 {
 	const struct wp_screen *screen = &ui->screen;
 	struct wp_moment moment = wp_timeline_moment(ui);
-	const struct wp_thread *thread = &ui->run->threads[moment.thread];
 	int column = wp_screen_print(screen, row, 0, screen->inks[WP_ACCENT], "%s  ",
 	                             wp_timeline_time(&ui->timeline, moment.time).text);
 	if (!moment.thread) {
@@ -91,7 +91,8 @@ void wp_detail_draw(const struct wp_ui *ui, int row)
 		return;
 	}
 	g_autofree char *state = describe_state(ui->run, moment);
-	column = wp_screen_print(screen, row, column, A_BOLD, "%s %u  ", thread->name, thread->tid);
+	g_autofree char *title = wp_thread_title(ui->run, moment.thread);
+	column = wp_screen_print(screen, row, column, A_BOLD, "%s  ", title);
 	column = wp_screen_print(screen, row, column, A_NORMAL, "%s", state);
 	if (wp_moment_on_path(ui->input.path, moment.time).thread == moment.thread)
 		column = wp_screen_print(screen, row, column, screen->inks[WP_INK_PATH], "  on the path");

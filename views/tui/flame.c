@@ -125,8 +125,8 @@ static bool take_key(struct wp_ui *ui, int key)
 	struct wp_flame *flame = &ui->flame;
 	struct wp_row *row = current_row(ui);
 	if (key == KEY_DOWN && row->has_children) {
-		const struct wp_row *dearest = wp_outline_children(outline, row)->pdata[0];
-		g_ptr_array_add(flame->trail, (void *)dearest->function);
+		const struct wp_row *costliest = wp_outline_children(outline, row)->pdata[0];
+		g_ptr_array_add(flame->trail, (void *)costliest->function);
 	} else if ((key == KEY_UP || key == KEY_HOME) && row->parent) {
 		g_ptr_array_set_size(flame->trail, key == KEY_UP ? (int)row->depth - 1 : 0);
 	} else if ((key == KEY_LEFT || key == KEY_RIGHT) && row->parent) {

@@ -31,17 +31,17 @@ static void draw_title(const struct wp_ui *ui)
 
 static void draw_tabs(const struct wp_ui *ui, int row)
 {
-	static const char *const names[WP_TAB_NUMBERED] = {"Findings", "Flat",  "Top-down", "Bottom-up",
-	                                                   "Callers",  "Flame", "Locks",    "Source"};
+	static const char *const names[WP_TAB_NUMBERED] = {
+		"Findings", "Flat", "Top-down", "Bottom-up", "Callers", "Flame", "Locks", "Source", "More"};
 	const struct wp_screen *screen = &ui->screen;
-	const char *gap = COLS >= 84 ? " " : "";
+	const char *gap = COLS >= 94 ? " " : "";
 	int column = 0;
 	for (unsigned tab = 0; tab < WP_TAB_NUMBERED; tab++) {
 		bool current = tab == ui->tab;
 		attr_t ink = current ? screen->inks[WP_INK_BAR] | A_BOLD : screen->inks[WP_PLAIN];
 		column = wp_screen_print(screen, row, column, current ? ink : screen->inks[WP_ACCENT],
 		                         "%s%u ", gap, tab + 1);
-		if (current || COLS >= 76)
+		if (current || COLS >= 80)
 			column = wp_screen_print(screen, row, column, ink, "%s%s", names[tab], gap) + !*gap;
 	}
 }
@@ -96,10 +96,14 @@ static const char *hints_for(const struct wp_ui *ui)
 {
 	if (ui->tab >= WP_TAB_NUMBERED && !ui->in_timeline)
 		return "Esc back";
+	if (!ui->in_timeline && ui->tab == WP_TAB_FINDINGS)
+		return "Tab timeline\tv show there\tEnter source\tx what-if\t/ search\to enlarge\tf filter";
 	if (!ui->in_timeline)
 		return wp_pane_of(ui->tab)->hints;
 	if (ui->timeline.selecting)
 		return "Left/Right extend\tSpace finish\tEsc cancel";
+	if (ui->timeline.highlight.count)
+		return "Tab lower pane\tv next longest\tEsc unlight\t0 whole run\tw waker\tp path";
 	if (ui->narrowing.to)
 		return "Tab lower pane\tEsc unselect\tz zoom to it\tw waker\tp path\t+/- zoom\tc CPUs";
 	return "Tab lower pane\t+/- zoom\tSpace select\tw waker\tp path\tt this lane\tc CPUs";

@@ -1,18 +1,21 @@
 #include "views/tui/jobs.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "analysis/profile/select.h"
+#include "views/text/topics.h"
 
 enum {
-	NICENESS = 10
+	NICENESS = 10,
+	DETAILED_LOCKS = 3
 };
 
 struct wp_jobs {
 	const struct wp_run *run;
 	const struct wp_path *path;
-	GThreadPool *workers, *bin;
+	GThreadPool *workers, *discarded;
 	GAsyncQueue *finished;
 	struct wp_graph *graph; /* made once, by the first job that needs it */
 };
@@ -26,9 +29,11 @@ void wp_job_free(struct wp_job *job)
 	wp_tree_free(job->tree);
 	g_clear_pointer(&job->profile, wp_profile_free);
 	g_clear_pointer(&job->locks, wp_locks_free);
+	g_clear_pointer(&job->lock_uses, wp_lock_uses_free);
 	g_clear_pointer(&job->phases, wp_phases_free);
 	g_clear_pointer(&job->findings, wp_findings_free);
 	g_clear_pointer(&job->prediction, wp_prediction_free);
+	free(job->topics);
 	g_clear_error(&job->error);
 	wp_filter_release(&job->filter);
 	g_free(job);
@@ -42,14 +47,26 @@ static const struct wp_graph *graph_of(struct wp_jobs *jobs)
 }
 
 /* Lets the thread that draws go first. On Linux a priority belongs to one thread. */
-static void step_back(void)
+static void lower_priority(void)
 {
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + NICENESS);
 }
 
+static void print_topics(struct wp_jobs *jobs, struct wp_job *job)
+{
+	struct wp_topic_input input = {jobs->run, jobs->path, &job->filter, graph_of(jobs), job->file};
+	struct wp_term term = job->term;
+	size_t size;
+	term.out = open_memstream(&job->topics, &size);
+	if (!term.out)
+		return;
+	wp_topics_print(&term, &input);
+	fclose(term.out);
+}
+
 static void work(void *data, void *context)
 {
-	step_back();
+	lower_priority();
 	struct wp_job *job = data;
 	struct wp_jobs *jobs = context;
 	if (job->kind == WP_JOB_COSTS) {
@@ -59,10 +76,13 @@ static void work(void *data, void *context)
 			job->outlines[kind] = wp_outline_new(job->tree, kind, job->order);
 	} else if (job->kind == WP_JOB_LOCKS) {
 		job->locks = wp_locks_new(jobs->run, jobs->path, &job->filter);
+		job->lock_uses = wp_lock_uses_new(jobs->run, &job->filter, job->locks, DETAILED_LOCKS);
 	} else if (job->kind == WP_JOB_PHASES) {
 		job->phases = wp_phases_new(jobs->run, jobs->path);
 	} else if (job->kind == WP_JOB_FINDINGS) {
 		job->findings = wp_findings_new(graph_of(jobs), jobs->path, &job->filter, &job->error);
+	} else if (job->kind == WP_JOB_TOPICS) {
+		print_topics(jobs, job);
 	} else {
 		g_autoptr(WpScenario) scenario = wp_scenario_new(jobs->run);
 		wp_scenario_speed_up_function(scenario, job->function, job->factor);
@@ -73,7 +93,7 @@ static void work(void *data, void *context)
 
 static void discard(void *job, void *context G_GNUC_UNUSED)
 {
-	step_back();
+	lower_priority();
 	wp_job_free(job);
 }
 
@@ -84,7 +104,7 @@ struct wp_jobs *wp_jobs_new(const struct wp_run *run, const struct wp_path *path
 		.run = run,
 		.path = path,
 		.workers = g_thread_pool_new(work, jobs, WP_JOB_KIND_COUNT, FALSE, NULL),
-		.bin = g_thread_pool_new(discard, NULL, 1, FALSE, NULL),
+		.discarded = g_thread_pool_new(discard, NULL, 1, FALSE, NULL),
 		.finished = g_async_queue_new(),
 	};
 	return jobs;
@@ -93,7 +113,7 @@ struct wp_jobs *wp_jobs_new(const struct wp_run *run, const struct wp_path *path
 void wp_jobs_free(struct wp_jobs *jobs)
 {
 	g_thread_pool_free(jobs->workers, FALSE, TRUE);
-	g_thread_pool_free(jobs->bin, FALSE, TRUE);
+	g_thread_pool_free(jobs->discarded, FALSE, TRUE);
 	g_async_queue_unref(jobs->finished);
 	g_clear_pointer(&jobs->graph, wp_graph_free);
 	g_free(jobs);
@@ -112,5 +132,5 @@ struct wp_job *wp_jobs_collect(struct wp_jobs *jobs)
 void wp_jobs_discard(struct wp_jobs *jobs, struct wp_job *job)
 {
 	if (job)
-		g_thread_pool_push(jobs->bin, job, NULL);
+		g_thread_pool_push(jobs->discarded, job, NULL);
 }

@@ -3,8 +3,9 @@
 
 #include "analysis/explore/outline.h"
 #include "analysis/findings/findings.h"
-#include "analysis/summary/locks.h"
+#include "analysis/summary/lock_use.h"
 #include "analysis/summary/phases.h"
+#include "views/format/term.h"
 
 enum wp_job_kind {
 	WP_JOB_COSTS,
@@ -12,6 +13,7 @@ enum wp_job_kind {
 	WP_JOB_PHASES,
 	WP_JOB_FINDINGS,
 	WP_JOB_WHAT_IF,
+	WP_JOB_TOPICS,
 	WP_JOB_KIND_COUNT
 };
 
@@ -23,14 +25,18 @@ struct wp_job {
 	struct wp_order order;
 	uint32_t function; /* to speed up by `factor` */
 	double factor;
+	struct wp_term term; /* how to print the topics; its `out` is not used */
+	const char *file;    /* borrowed: as in struct wp_topic_input */
 
 	struct wp_profile *profile;
 	struct wp_tree *tree;
 	struct wp_outline *outlines[WP_OUTLINE_KIND_COUNT];
 	struct wp_locks *locks;
+	struct wp_lock_uses *lock_uses;
 	struct wp_phases *phases;
 	struct wp_findings *findings;
 	struct wp_prediction *prediction;
+	char *topics; /* as they were printed; from malloc() */
 	GError *error;
 };
 

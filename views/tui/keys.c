@@ -117,6 +117,10 @@ static void escape(struct wp_ui *ui)
 		ui->in_timeline = in_timeline;
 		return;
 	}
+	if (ui->timeline.highlight.count) {
+		wp_highlight_clear(&ui->timeline.highlight);
+		return;
+	}
 	if (narrowing->function)
 		narrowing->function = NULL;
 	else if (narrowing->thread || narrowing->cpu)
@@ -152,6 +156,8 @@ static void common_key(struct wp_ui *ui, int key)
 		wp_ui_show(ui, WP_TAB_HELP);
 	} else if (key == '\t' && ui->tab != WP_TAB_HELP) {
 		ui->in_timeline = !ui->in_timeline;
+	} else if (key == 'v') {
+		wp_timeline_light(ui, NULL);
 	} else if (key == 'o') {
 		ui->enlarged = !ui->enlarged;
 	} else if (key == 'm' || key == 's') {
@@ -172,6 +178,7 @@ static void common_key(struct wp_ui *ui, int key)
 void wp_ui_key(struct wp_ui *ui, int key)
 {
 	if (key == KEY_RESIZE) {
+		ui->versions[WP_JOB_TOPICS]++;
 		g_clear_pointer(&ui->page, g_array_unref);
 		return;
 	}

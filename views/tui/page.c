@@ -11,12 +11,17 @@ enum {
 
 struct line {
 	char *text; /* as wp_term_print() writes it, in colour */
-	const struct wp_call_function *function;
+	struct wp_page_mark about;
 };
 
 static void clear_line(void *line)
 {
 	g_free(((struct line *)line)->text);
+}
+
+struct wp_term wp_page_term(const struct wp_ui *ui)
+{
+	return (struct wp_term){.width = COLS - MARGIN, .colour = true, .utf8 = ui->screen.term.utf8};
 }
 
 static const GArray *page_of(struct wp_ui *ui)
@@ -28,23 +33,24 @@ static const GArray *page_of(struct wp_ui *ui)
 
 	char *text = NULL;
 	size_t size = 0;
-	struct wp_term term = {open_memstream(&text, &size), COLS - MARGIN, true, ui->screen.term.utf8};
+	struct wp_term term = wp_page_term(ui);
+	term.out = open_memstream(&text, &size);
 	if (!term.out)
 		return ui->page;
 	g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(struct wp_page_mark));
 	wp_contents_print(ui, &term, marks);
 	fclose(term.out);
 
-	const struct wp_call_function *function = NULL;
+	struct wp_page_mark about = {0};
 	for (size_t at = 0, next_mark = 0, length; at < size; at += length + 1) {
 		for (; next_mark < marks->len; next_mark++) {
 			struct wp_page_mark mark = g_array_index(marks, struct wp_page_mark, next_mark);
 			if ((size_t)mark.offset > at)
 				break;
-			function = mark.function;
+			about = mark;
 		}
 		length = strcspn(text + at, "\n");
-		g_array_append_vals(ui->page, &(struct line){g_strndup(text + at, length), function}, 1);
+		g_array_append_vals(ui->page, &(struct line){g_strndup(text + at, length), about}, 1);
 	}
 	free(text);
 	ui->lists[ui->tab].length = (int)ui->page->len;
@@ -60,7 +66,7 @@ static const struct line *line_at(struct wp_ui *ui, int index)
 static const struct wp_call_function *current_function(struct wp_ui *ui)
 {
 	const struct line *line = line_at(ui, ui->lists[ui->tab].cursor);
-	return line ? line->function : NULL;
+	return line ? line->about.function : NULL;
 }
 
 static void draw_line(const struct wp_ui *ui, int row, const char *text)
@@ -92,7 +98,11 @@ static void draw(struct wp_ui *ui, struct wp_area area)
 
 static bool take_key(struct wp_ui *ui, int key)
 {
-	page_of(ui);
+	const struct line *line = line_at(ui, ui->lists[ui->tab].cursor);
+	if (key == 'v' && line && line->about.finding) {
+		wp_timeline_light(ui, line->about.finding);
+		return true;
+	}
 	return wp_list_key(&ui->lists[ui->tab], key);
 }
 

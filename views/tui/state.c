@@ -17,6 +17,7 @@ void wp_ui_reselect(struct wp_ui *ui)
 	ui->versions[WP_JOB_COSTS]++;
 	ui->versions[WP_JOB_LOCKS]++;
 	ui->versions[WP_JOB_FINDINGS]++;
+	ui->versions[WP_JOB_TOPICS]++;
 }
 
 void wp_ui_show(struct wp_ui *ui, enum wp_tab tab)
@@ -33,6 +34,7 @@ enum wp_job_kind wp_job_for(enum wp_tab tab)
 {
 	return tab == WP_TAB_FINDINGS  ? WP_JOB_FINDINGS
 	       : tab == WP_TAB_LOCKS   ? WP_JOB_LOCKS
+	       : tab == WP_TAB_TOPICS  ? WP_JOB_TOPICS
 	       : tab == WP_TAB_WHAT_IF ? WP_JOB_WHAT_IF
 	                               : WP_JOB_COSTS;
 }
@@ -60,6 +62,8 @@ static void ask(struct wp_ui *ui, enum wp_job_kind kind)
 		.order = ui->order,
 		.function = ui->sped_up ? ui->sped_up - ui->run->calls.functions : 0,
 		.factor = ui->factor,
+		.term = wp_page_term(ui),
+		.file = ui->input.file,
 	};
 	ui->running[kind] = true;
 	wp_jobs_start(ui->jobs, job);

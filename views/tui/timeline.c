@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "views/content/names.h"
 #include "views/tui/ui.h"
 
 enum {
@@ -22,9 +23,9 @@ struct canvas {
 	const struct wp_ui *ui;
 	const struct wp_screen *screen;
 	const struct wp_window *window;
-	struct wp_path_glimpse *glimpses; /* by column */
-	int left;                         /* the screen column of the first */
-	int cursor;                       /* column */
+	struct wp_path_column *path_columns; /* by column */
+	int left;                            /* the screen column of the first */
+	int cursor;                          /* column */
 };
 
 static struct wp_word format_time(uint64_t time, uint64_t largest, double resolution)
@@ -192,7 +193,7 @@ static void draw_path(const struct canvas *canvas, int row)
 {
 	wp_screen_print(canvas->screen, row, 0, canvas->screen->inks[WP_INK_PATH], "critical path");
 	for (int column = 0; column < canvas->window->columns; column++) {
-		struct wp_state_times slice = canvas->glimpses[column].slice;
+		struct wp_state_times slice = canvas->path_columns[column].slice;
 		/* Here blocking is no background: undo what slice_cell() takes from it. */
 		slice.ns[WP_BLOCKED] *= BLOCKED_DISCOUNT;
 		put_cell(canvas, row, column,
@@ -215,19 +216,51 @@ static void draw_label(const struct canvas *canvas, int row, int lane, const cha
 	                number);
 }
 
+/* By column: whether the highlight has any of it on the thread's lane. NULL if nothing is lit. */
+static bool *find_lit_columns(const struct canvas *canvas, uint32_t thread)
+{
+	const struct wp_highlight *highlight = &canvas->ui->timeline.highlight;
+	const struct wp_window *window = canvas->window;
+	bool *columns = highlight->count ? g_new0(bool, window->columns) : NULL;
+	WP_EACH (lit, highlight->longest) {
+		uint64_t start = MAX(lit->start, window->from), end = MIN(lit->end, window->to);
+		if (!columns || start >= end || (lit->thread && lit->thread != thread))
+			continue;
+		for (int i = wp_window_column(window, start); i <= wp_window_column(window, end - 1); i++)
+			columns[i] = true;
+	}
+	return columns;
+}
+
+/* A process's main thread goes by its rank, or by the file that it works on. */
+static void draw_thread_label(const struct canvas *canvas, int row, int lane, uint32_t id)
+{
+	const struct wp_run *run = canvas->ui->run;
+	const struct wp_thread *thread = &run->threads[id];
+	g_autofree char *process =
+		thread->tid == thread->pid
+			? wp_process_title(&canvas->screen->term, run, id, canvas->left - 2)
+			: NULL;
+	draw_label(canvas, row, lane, process ?: thread->name, process ? 0 : thread->tid);
+}
+
 static void draw_thread(const struct canvas *canvas, int row, int lane)
 {
 	const struct wp_timeline *timeline = &canvas->ui->timeline;
 	uint32_t id = g_array_index(timeline->threads, uint32_t, lane);
-	const struct wp_thread *thread = &canvas->ui->run->threads[id];
+	g_autofree bool *lit = find_lit_columns(canvas, id);
 	g_autofree struct wp_state_times *slices =
 		g_new(struct wp_state_times, canvas->window->columns);
 	wp_activity_of_thread(timeline->activity, id, canvas->window, slices);
-	draw_label(canvas, row, lane, thread->name, thread->tid);
-	for (int column = 0; column < canvas->window->columns; column++)
-		put_cell(canvas, row, column,
-		         slice_cell(canvas->screen, &slices[column], column_width(canvas->window, column),
-		                    wp_path_glimpse_has(&canvas->glimpses[column], id)));
+	draw_thread_label(canvas, row, lane, id);
+	for (int column = 0; column < canvas->window->columns; column++) {
+		struct cell cell =
+			slice_cell(canvas->screen, &slices[column], column_width(canvas->window, column),
+		               wp_path_column_has(&canvas->path_columns[column], id));
+		if (lit)
+			cell.ink = lit[column] ? cell.ink | A_REVERSE : canvas->screen->inks[WP_INK_BLOCKED];
+		put_cell(canvas, row, column, cell);
+	}
 }
 
 static void draw_cpu(const struct canvas *canvas, int row, int lane)
@@ -242,7 +275,7 @@ static void draw_cpu(const struct canvas *canvas, int row, int lane)
 		                                      [WP_SPINNING] = llround(loads[column].spinning_ns)}};
 		put_cell(canvas, row, column,
 		         slice_cell(canvas->screen, &slice, column_width(canvas->window, column),
-		                    canvas->glimpses[column].cpu == cpu + 1));
+		                    canvas->path_columns[column].cpu == cpu + 1));
 	}
 }
 
@@ -301,12 +334,12 @@ int wp_timeline_draw(struct wp_ui *ui, struct wp_area area)
 	int left = COLS >= 120 ? WIDE_LABEL : NARROW_LABEL;
 	timeline->window.columns = COLS - left;
 	load_window(timeline);
-	g_autofree struct wp_path_glimpse *glimpses = g_new(struct wp_path_glimpse, COLS - left);
+	g_autofree struct wp_path_column *path_columns = g_new(struct wp_path_column, COLS - left);
 	for (int column = 0; column < timeline->window.columns; column++)
-		wp_path_glimpse(ui->run, ui->input.path, &timeline->window, column, &glimpses[column]);
+		wp_path_probe(ui->run, ui->input.path, &timeline->window, column, &path_columns[column]);
 	struct canvas canvas = {
-		ui,       &ui->screen, &timeline->window,
-		glimpses, left,        wp_window_column(&timeline->window, timeline->cursor)};
+		ui,           &ui->screen, &timeline->window,
+		path_columns, left,        wp_window_column(&timeline->window, timeline->cursor)};
 
 	int chart = CLAMP(area.height / 7, 1, 3), n_lanes = wp_timeline_lanes(timeline);
 	struct wp_list *lanes = &timeline->lanes;

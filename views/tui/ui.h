@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/explore/activity.h"
+#include "analysis/explore/highlight.h"
 #include "analysis/explore/moment.h"
 #include "analysis/explore/narrow.h"
 #include "views/tui/input.h"
@@ -26,6 +27,7 @@ enum wp_tab {
 	WP_TAB_FLAME,
 	WP_TAB_LOCKS,
 	WP_TAB_SOURCE,
+	WP_TAB_TOPICS,
 	WP_TAB_NUMBERED,
 	WP_TAB_WHAT_IF = WP_TAB_NUMBERED, /* these two lie over another tab for a while */
 	WP_TAB_HELP,
@@ -44,6 +46,8 @@ struct wp_timeline {
 	GArray *history;                 /* struct wp_moment: where jumps started */
 	struct wp_load *loads;           /* of `loaded` */
 	struct wp_window loaded;
+	struct wp_highlight highlight; /* of a finding, or empty */
+	size_t visited;                /* how many of its stretches the cursor has been taken to */
 };
 
 /* A row is known by a hash of the functions on the way to it, which outlasts a new selection. */
@@ -125,6 +129,8 @@ struct wp_moment wp_timeline_moment(const struct wp_ui *ui);
 /* As for a pane. Arrow keys count only if `in_timeline`. */
 bool wp_timeline_key(struct wp_ui *ui, int key);
 bool wp_timeline_search(struct wp_ui *ui);
+/* Lights the finding's stretches and goes to the longest. With NULL, goes to the next longest. */
+void wp_timeline_light(struct wp_ui *ui, const struct wp_finding *finding);
 /* Uses at most the area, and returns the height that it took. */
 int wp_timeline_draw(struct wp_ui *ui, struct wp_area area);
 /* Two lines on what is under the cursor. */
@@ -144,14 +150,17 @@ struct wp_pane {
 extern const struct wp_pane wp_calls_pane, wp_flame_pane, wp_page_pane;
 const struct wp_pane *wp_pane_of(enum wp_tab tab);
 
-/* The functions on the way to the next dearest call that matches the search, or NULL. */
+/* The functions on the way to the next costliest call that matches the search, or NULL. */
 GPtrArray *wp_calls_next_match(const struct wp_ui *ui);
 
-/* From here on in the text, lines are about `function`, which may be NULL. */
+/* From here on in the text, lines are about `function` and `finding`. Either may be NULL. */
 struct wp_page_mark {
 	long offset;
 	const struct wp_call_function *function;
+	const struct wp_finding *finding;
 };
 
+/* How text is printed for a page, but for its `out`. */
+struct wp_term wp_page_term(const struct wp_ui *ui);
 /* Prints the current tab. Adds struct wp_page_mark to `marks`. */
 void wp_contents_print(const struct wp_ui *ui, const struct wp_term *term, GArray *marks);

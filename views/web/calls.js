@@ -12,14 +12,21 @@ class CallTable {
 	 *   matches       by function, or null
 	 *   keeps(row, depth)   whether the search lets a row through
 	 *   opens(row, depth)   whether it starts open; undefined leaves that to its cost
-	 *   choose(row)   called for a row that is activated and has no children */
-	constructor(container, functions, view) {
-		Object.assign(this, {container, functions, view});
-		this.order = view.columns[0];
-		this.opened = new Map(); /* the rows that the reader opened or closed */
-		this.limit = ROWS_AT_ONCE;
-		this.current = null;
+	 *   choose(row)   called for a row that is activated and has no children
+	 * `memory` outlasts the table, and starts as CallTable.newMemory(). */
+	constructor(container, functions, view, memory) {
+		Object.assign(this, {container, functions, view, memory});
 		this.draw();
+	}
+
+	/* What the reader did to a table. A row is known by its key, the functions on the way to it, so
+	 * that all this holds for another weight or selection too. */
+	static newMemory() {
+		return {opened: new Map(), current: null, column: 0, limit: ROWS_AT_ONCE};
+	}
+
+	get order() {
+		return this.view.columns[this.memory.column];
 	}
 
 	costOf(row, column = this.order) {
@@ -33,24 +40,27 @@ class CallTable {
 			.sort((a, b) => this.costOf(b) - this.costOf(a));
 	}
 
-	isOpen(row, depth) {
-		if (this.opened.has(row))
-			return this.opened.get(row);
-		const opens = this.view.opens(row, depth);
+	/* A row that opened for its cost is remembered too, so that no change of weight closes it. */
+	isOpen(row, key, depth) {
+		const {opened} = this.memory;
+		const opens = opened.has(key) ? opened.get(key) : this.view.opens(row, depth);
 		const [first] = this.view.columns;
-		return opens === undefined ?
-			this.costOf(row, first) >= HOT_SHARE * this.view.whole[first.weight] : opens;
+		if (opens === undefined &&
+			this.costOf(row, first) >= HOT_SHARE * this.view.whole[first.weight])
+			opened.set(key, true);
+		return opens === undefined ? opened.has(key) : opens;
 	}
 
 	/* Lists at most one line more than the limit. */
 	collect(rows, parent, lines) {
 		for (const row of rows) {
-			if (lines.length > this.limit)
+			if (lines.length > this.memory.limit)
 				break;
 			const depth = parent ? parent.depth + 1 : 0;
 			const children = this.shown(row.children(), depth + 1);
-			const open = children.length ? this.isOpen(row, depth) : undefined;
-			const line = {row, parent, depth, open};
+			const key = `${parent ? parent.key : ""}/${row.fn}`;
+			const open = children.length ? this.isOpen(row, key, depth) : undefined;
+			const line = {row, key, parent, depth, open};
 			lines.push(line);
 			if (open)
 				this.collect(children, line, lines);
@@ -61,32 +71,37 @@ class CallTable {
 	draw() {
 		const all = this.collect(this.shown(this.view.rows, 0), null, []);
 		const {scrollTop} = this.container;
-		this.lines = all.slice(0, this.limit);
-		const current = this.lines.find(line => line.row === this.current) || this.lines[0];
+		this.lines = all.slice(0, this.memory.limit);
+		const current = this.lines.find(line => line.key === this.memory.current) || this.lines[0];
 		const headings = this.view.columns.map(column => this.makeHeading(column));
 		const more = () => {
-			this.current = all[this.limit].row;
-			this.limit += ROWS_AT_ONCE;
+			this.memory.current = all[this.memory.limit].key;
+			this.memory.limit += ROWS_AT_ONCE;
 			this.draw().focus();
 		};
 		this.container.replaceChildren(element("div", {},
 			table({role: "treegrid", "aria-label": "Functions"},
-				[["Function"], ["Where", "place"], ...headings],
+				[["Function"], ["Where", "place optional"], ...headings],
 				this.lines.map(line => this.makeLine(line, line === current))),
-			all.length > this.limit && element("button", {click: more}, "Show more"),
+			all.length > this.memory.limit && element("button", {click: more}, "Show more"),
 			!all.length && element("p", {class: "hint"}, "No function to show.")));
 		this.container.scrollTop = scrollTop;
 		return current && current.node;
 	}
 
+	/* A narrow screen has room only for the cost that the rows are sorted by. */
+	classOf(column) {
+		return column === this.order ? "number" : "number optional";
+	}
+
 	makeHeading(column) {
 		const sort = () => {
-			this.order = column;
+			this.memory.column = this.view.columns.indexOf(column);
 			this.draw();
 			this.container.querySelector("[aria-sort] button").focus();
 		};
-		return element("th",
-			{scope: "col", class: "number", "aria-sort": column === this.order && "descending"},
+		const sorted = column === this.order && "descending";
+		return element("th", {scope: "col", class: this.classOf(column), "aria-sort": sorted},
 			element("button", {class: "link", click: sort}, column.title));
 	}
 
@@ -96,28 +111,28 @@ class CallTable {
 		const place = [fn.place, fn.module].filter(Boolean).join(" in ");
 		const name = element("td", {title: fn.name},
 			view.matches && view.matches[line.row.fn] ? element("mark", {}, fn.short) : fn.short);
-		name.style.paddingLeft = `min(${4 + 13 * line.depth}px, 30vw)`;
+		name.style.paddingLeft = `min(${4 + 13 * line.depth}px, 20vw)`;
 		line.node = element("tr", {
 			tabindex: isCurrent ? 0 : -1,
 			"aria-level": line.depth + 1,
 			"aria-expanded": line.open === undefined ? undefined : String(line.open),
-			"aria-selected": String(line.row === this.current),
+			"aria-selected": String(line.key === this.memory.current),
 			click: () => this.activate(line),
 			keydown: event => this.onKey(event, line),
 		},
 		name,
-		element("td", {class: "muted", title: place}, place),
-		view.columns.map(column =>
-			costCell(this.costOf(line.row, column), view.whole[column.weight])));
+		element("td", {class: "muted optional", title: place}, place),
+		view.columns.map(column => costCell(this.costOf(line.row, column),
+			view.whole[column.weight], this.classOf(column))));
 		return line.node;
 	}
 
 	activate(line) {
-		this.current = line.row;
+		this.memory.current = line.key;
 		if (line.open === undefined)
 			this.view.choose(line.row);
 		else
-			this.opened.set(line.row, !line.open);
+			this.memory.opened.set(line.key, !line.open);
 		this.draw().focus();
 	}
 

@@ -1,6 +1,6 @@
-/* The Amdahl curve, and a gain curve for each top function. */
-/* global byId, element, addTip, duration, count, clamp */
-/* exported showPredictions */
+/* A curve of predictions, with a slider that chooses the point whose figures stand below it. */
+/* global element, clamp */
+/* exported Chart, roundTop */
 
 const PLOT = {left: 40, right: 288, top: 12, bottom: 138, width: 300, height: 176};
 
@@ -10,10 +10,8 @@ function roundTop(value) {
 	return 4 * decade * [1, 1.5, 2, 2.5, 3, 4, 5, 10].find(digit => 4 * digit * decade >= value);
 }
 
-/* `chart` has a `title`, a `note`, an `axis` title, the `top` of its scale and a `unit`, `ticks`
- * that are {x, label}, and `points` that are {x, y, range, guessed, ns, lines}.
- * Each x is from 0 to 1. */
-function makeChart(chart) {
+/* Returns the SVG element, with a circle for each point that has `lines`. */
+function drawChart(chart) {
 	const {left, right, top, bottom, width, height} = PLOT;
 	const x = part => left + part * (right - left);
 	const y = value => bottom - value / chart.top * (bottom - top);
@@ -34,91 +32,60 @@ function makeChart(chart) {
 		cy: y(point.y),
 		r: 4,
 		class: point.guessed && "guessed",
-		tabindex: 0,
-		role: "img",
-		"aria-label": point.lines.join(". "),
 		"data-ns": point.ns,
 	});
-	const dots = chart.points.filter(point => point.lines)
-		.map(point => addTip(dot(point), () => point.lines));
-	return element("figure", {},
-		element("figcaption", {}, element("strong", {title: chart.name}, chart.title),
-			element("span", {class: "muted", title: chart.note}, chart.note)),
-		element("svg:svg",
-			{viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": chart.title},
-			grid, chart.ticks.map(tick => text(x(tick.x), bottom + 17, "middle", tick.label)),
-			text(x(0.5), height - 4, "middle", chart.axis),
-			ranges, line("bound", guessed), line("curve", known), dots));
+	return element("svg:svg", {viewBox: `0 0 ${width} ${height}`, "aria-hidden": true},
+		grid, chart.ticks.map(tick => text(x(tick.x), bottom + 17, "middle", tick.label)),
+		text(x(0.5), height - 4, "middle", chart.axis),
+		ranges, line("bound", guessed), line("curve", known),
+		chart.points.filter(point => point.lines).map(dot));
 }
 
-function amdahlChart({points, span_ns: span, serial_ns: serial}) {
-	const x = cpus => Math.log2(cpus) / Math.log2(points[points.length - 1].cpus);
-	const speedup = point => points[0].predicted_ns / Math.max(point.predicted_ns, 1);
-	return {
-		title: "More CPUs (Amdahl curve)",
-		note: `Speed-up; ${duration(serial)} of ${duration(span)} is serial`,
-		axis: points.some(point => point.extrapolated) ? "CPUs (dashed: more threads)" : "CPUs",
-		top: roundTop(Math.max(1, ...points.map(speedup))),
-		unit: "\u00d7",
-		ticks: points.filter(({cpus}) => Number.isInteger(Math.log2(cpus)))
-			.map(({cpus}) => ({x: x(cpus), label: `${cpus}`})),
-		points: points.map(point => ({
-			x: x(point.cpus),
-			y: speedup(point),
-			guessed: point.extrapolated,
-			ns: point.predicted_ns,
-			lines: [
-				`On ${count(point.cpus, "CPU")}: ${duration(point.predicted_ns)}`,
-				`${speedup(point).toFixed(2)} times as fast as on one`,
-				...point.extrapolated ? ["Extrapolated: the program would need more threads"] : [],
-			],
-		})),
-	};
-}
+class Chart {
+	/* `chart` has a `title`, a `note`, an `axis` title, the `top` of its scale and a `unit`,
+	 * `ticks` that are {x, label}, and `points` that are {x, y, range, guessed, ns, lines, command,
+	 * usual}. Each x is from 0 to 1. Points with `lines` can be chosen, the `usual` one first. */
+	constructor(chart) {
+		this.points = chart.points.filter(point => point.lines);
+		this.usual = Math.max(this.points.findIndex(point => point.usual), 0);
+		this.svg = drawChart(chart);
+		this.svg.addEventListener("click", event => this.chooseNear(event.clientX));
+		this.slider = element("input", {
+			type: "range",
+			max: this.points.length - 1,
+			"aria-label": `${chart.name || chart.title}: ${chart.axis}`,
+			input: () => this.choose(this.index),
+		});
+		/* The slider starts under the first point. */
+		const {left, right, width} = PLOT;
+		const start = 100 * (left + this.points[0].x * (right - left)) / width;
+		this.slider.style.setProperty("--start", `${start}%`);
+		this.output = element("output");
+		this.node = element("figure", {},
+			element("figcaption", {}, element("strong", {title: chart.name}, chart.title),
+				element("span", {class: "muted", title: chart.note}, chart.note)),
+			this.svg, this.slider, this.output);
+	}
 
-const gainOf = (curve, point) => curve.replayed_ns - point.predicted_ns;
-const percentGained = (curve, point) => 100 * gainOf(curve, point) / Math.max(curve.replayed_ns, 1);
+	get index() {
+		return Number(this.slider.value);
+	}
 
-function gainChart(curve, top) {
-	const factor = ({removed}) =>
-		removed < 1 ? `${Number((1 / (1 - removed)).toFixed(2))}\u00d7` : "\u221e";
-	const best = gainOf(curve, curve.points[curve.points.length - 1]);
-	return {
-		title: curve.short,
-		name: curve.name,
-		note: `${best > 0 ? `Saves up to ${duration(best)}` : "Saves nothing"}` +
-			(curve.place && ` \u00b7 ${curve.place}`),
-		axis: "Wall time saved, by the function's speed-up",
-		top,
-		unit: "%",
-		ticks: [{removed: 0}, ...curve.points]
-			.map(point => ({x: point.removed, label: factor(point)})),
-		points: [{x: 0, y: 0}, ...curve.points.map(point => ({
-			x: point.removed,
-			y: Math.max(percentGained(curve, point), 0),
-			range: [point.low_ns, point.high_ns]
-				.map(ns => percentGained(curve, {predicted_ns: ns})),
-			ns: point.predicted_ns,
-			lines: [
-				`${curve.short} ${point.removed < 1 ? `${factor(point)} faster` : "in no time"}`,
-				`The run takes ${duration(point.predicted_ns)}, saving ` +
-					`${duration(gainOf(curve, point))} ` +
-					`(${percentGained(curve, point).toFixed(1)}%)`,
-				`Likely between ${duration(point.low_ns)} and ${duration(point.high_ns)}`,
-			],
-		}))],
-	};
-}
+	choose(index) {
+		this.slider.value = index;
+		const {lines: [first, ...rest], command, ns} = this.points[this.index];
+		this.slider.setAttribute("aria-valuetext", first);
+		this.svg.querySelectorAll("circle")
+			.forEach((dot, i) => dot.classList.toggle("chosen", i === this.index));
+		this.output.dataset.ns = ns;
+		this.output.replaceChildren(element("strong", {}, first),
+			...rest.map(line => element("span", {}, line)), element("code", {}, command));
+	}
 
-/* The gain curves share one scale, so that they can be compared by eye. */
-function showPredictions(data) {
-	const gains = data.gains
-		.flatMap(curve => curve.points.map(point => percentGained(curve, point)));
-	const top = roundTop(Math.max(1, ...gains));
-	const charts = data.gains.map(curve => gainChart(curve, top));
-	if (data.scaling)
-		charts.unshift(amdahlChart(data.scaling));
-	byId("charts").append(...charts.map(makeChart));
-	if (data.refusal)
-		byId("charts").before(element("p", {}, data.refusal));
+	chooseNear(clientX) {
+		const distances = [...this.svg.querySelectorAll("circle")]
+			.map(dot => dot.getBoundingClientRect())
+			.map(box => Math.abs(box.left + box.width / 2 - clientX));
+		this.choose(distances.indexOf(Math.min(...distances)));
+	}
 }

@@ -2,7 +2,7 @@
  *
  * A row has a `fn` (an index into data.functions), `self` and `total` by weight, and `children()`.
  * Children are made when they are first asked for, since most rows are never opened. */
-/* exported Stacks, Costs, WEIGHTS */
+/* exported Stacks, Costs, WEIGHTS, groupBy */
 
 const WEIGHTS = [
 	["Wall", "Wall time: each instant is split among the threads that work in it"],
@@ -20,16 +20,10 @@ class Stacks {
 		this.parent = data.parents;
 		this.fn = data.callees;
 		this.children = this.parent.map(() => []);
-		this.owner = this.fn.slice(); /* the innermost function of the program's own */
-		const owned = new Uint8Array(this.fn.length);
-		for (let node = 1; node < this.fn.length; node++) {
-			const parent = this.parent[node];
-			const own = this.functions[this.fn[node]].kind === "program";
-			this.children[parent].push(node);
-			owned[node] = own || owned[parent];
-			if (!own && owned[parent])
-				this.owner[node] = this.owner[parent];
-		}
+		this.ownerNode = data.owners; /* the innermost call of the program's own code */
+		this.owner = data.owners.map(node => this.fn[node]);
+		for (let node = 1; node < this.fn.length; node++)
+			this.children[this.parent[node]].push(node);
 		this.recursive = new Uint8Array(this.fn.length); /* its function is among its callers */
 		this.markRecursion(0, new Uint16Array(this.functions.length));
 	}
@@ -39,6 +33,29 @@ class Stacks {
 		for (const child of this.children[node])
 			this.markRecursion(child, active);
 		active[this.fn[node]]--;
+	}
+
+	/* The nodes from the outermost call down to `node`. */
+	trail(node) {
+		const nodes = [];
+		for (; node; node = this.parent[node])
+			nodes.push(node);
+		return nodes.reverse();
+	}
+
+	/* Whether `node` is `call` or lies under it. */
+	isInside(node, call) {
+		while (node > call)
+			node = this.parent[node];
+		return node === call;
+	}
+
+	/* By node: whether its stack holds one of the functions in `matches`. */
+	through(matches) {
+		const inside = [];
+		this.fn.forEach((fn, node) => inside.push(
+			matches[fn] || (this.parent[node] > 0 && inside[this.parent[node]])));
+		return inside;
 	}
 
 	/* Innermost first, without the middle of a long run of others' frames, or the far callers.
@@ -129,13 +146,20 @@ class Costs {
 			.map(([fn, nodes]) => this.rowOf(fn, nodes));
 	}
 
+	/* With `matches`, only the stacks that hold one of those functions count. */
+	bottomUp(matches) {
+		const inside = matches && this.stacks.through(matches);
+		return this.callers(this.nodes.filter(node => !inside || inside[node])
+			.map(node => ({spender: node, at: node})));
+	}
+
 	/* A walk goes outwards from the node that spent the time. */
-	bottomUp(walks = this.nodes.map(node => ({spender: node, at: node}))) {
+	callers(walks) {
 		const {parent, fn: functionOf} = this.stacks;
 		return groupBy(walks, walk => functionOf[walk.at]).map(([fn, group]) => {
 			const outwards = () => group.filter(walk => parent[walk.at])
 				.map(walk => ({spender: walk.spender, at: parent[walk.at]}));
-			const row = makeRow(fn, () => this.bottomUp(outwards()));
+			const row = makeRow(fn, () => this.callers(outwards()));
 			for (const {spender} of group)
 				addCosts(row.self, this.self, spender);
 			row.total = row.self;
@@ -169,11 +193,18 @@ class Costs {
 
 	/* The cost of the stacks that hold one of those functions. */
 	matched(matches, weight) {
+		const inside = this.stacks.through(matches);
+		return this.self[weight].reduce((sum, self, node) => inside[node] ? sum + self : sum, 0);
+	}
+
+	/* The innermost call that holds all of that cost. */
+	commonCall(matches, weight) {
 		const {parent, fn} = this.stacks;
-		const inside = [];
-		return this.self[weight].reduce((sum, self, node) => {
-			inside[node] = matches[fn[node]] || (parent[node] && inside[parent[node]]);
-			return inside[node] ? sum + self : sum;
-		}, 0);
+		const calls = this.nodes.filter(node => matches[fn[node]] && this.total[weight][node]);
+		return calls.reduce((common, node) => {
+			while (!this.stacks.isInside(node, common))
+				common = parent[common];
+			return common;
+		}, calls[0] || 0);
 	}
 }

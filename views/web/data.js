@@ -1,4 +1,5 @@
 /* Unpacks what views/export/html_data.c packed. */
+/* global clamp, readNumbers */
 /* exported loadData, Track, Scope */
 
 async function loadData(base64) {
@@ -79,11 +80,15 @@ class Scope extends EventTarget {
 		return this.bins ? this.bins.map(i => Math.min(start + i * bin, end)) : [start, end];
 	}
 
-	selectTime(one, other) {
-		const {start_ns: start, bin_ns: bin, n_bins: bins} = this.data;
-		const nearest = time => Math.max(0, Math.round((time - start) / bin));
+	binsOf(one, other) {
+		const {start_ns: start, end_ns: end, bin_ns: bin, n_bins: bins} = this.data;
+		const nearest = time => time >= end ? bins : Math.max(0, Math.round((time - start) / bin));
 		const first = Math.min(nearest(Math.min(one, other)), bins - 1);
-		this.bins = [first, Math.max(first + 1, Math.min(nearest(Math.max(one, other)), bins))];
+		return [first, Math.max(first + 1, Math.min(nearest(Math.max(one, other)), bins))];
+	}
+
+	selectTime(one, other) {
+		this.bins = this.binsOf(one, other);
 		this.dispatchEvent(new Event("change"));
 	}
 
@@ -92,6 +97,19 @@ class Scope extends EventTarget {
 			return;
 		if (!this.threads.delete(thread))
 			this.threads.add(thread);
+		this.dispatchEvent(new Event("change"));
+	}
+
+	save() {
+		return {time: this.bins ? this.range : undefined, threads: [...this.threads]};
+	}
+
+	restore(values) {
+		const {start_ns: start, end_ns: end, by_thread: byThread, rows} = this.data;
+		const times = readNumbers(values.time).map(time => clamp(time, start, end));
+		const threads = byThread ? readNumbers(values.threads) : [];
+		this.bins = times.length === 2 ? this.binsOf(...times) : null;
+		this.threads = new Set(threads.filter(thread => rows.includes(thread)));
 		this.dispatchEvent(new Event("change"));
 	}
 

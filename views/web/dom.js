@@ -1,7 +1,7 @@
 /* Making elements, and wording numbers.
  * The recorded program's text enters the page only as text nodes, never as markup. */
 /* exported byId, element, duration, share, count, meter, costCell, table, addTip, showTip, hideTip,
-   clamp, dispatchKey, moveFocus */
+   clamp, dispatchKey, moveFocus, placeOf, shellCommand */
 
 const byId = id => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
@@ -18,7 +18,7 @@ function element(tag, attributes = {}, ...children) {
 		else if (value !== false && value !== undefined)
 			node.setAttribute(name, value);
 	}
-	for (const child of children.flat()) {
+	for (const child of children.flat(Infinity)) {
 		if (child)
 			node.append(child);
 	}
@@ -39,6 +39,16 @@ function duration(ns, step = 0) {
 const share = (part, whole) => whole ? `${(100 * part / whole).toFixed(1)}%` : "\u2013";
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+function placeOf({file, line}) {
+	return file ? `${file.split("/").pop()}${line ? `:${line}` : ""}` : "";
+}
+
+/* A command of wallprof's, quoted so that a shell reads each word back as it is. */
+function shellCommand(...words) {
+	const quote = word => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
+	return ["wallprof", ...words].map(quote).join(" ");
+}
+
 /* Gives `node` a background bar. */
 function meter(node, part, whole) {
 	node.classList.add("meter");
@@ -46,8 +56,8 @@ function meter(node, part, whole) {
 	return node;
 }
 
-function costCell(ns, whole) {
-	const cell = element("td", {class: "number", "data-ns": ns},
+function costCell(ns, whole, classes = "number") {
+	const cell = element("td", {class: classes, "data-ns": ns},
 		ns && [duration(ns), " ", element("span", {class: "muted"}, share(ns, whole))]);
 	return meter(cell, ns, whole);
 }

@@ -4,6 +4,7 @@
 
 const FRAME_HEIGHT = 21;
 const NARROWEST_FRAME = 0.002; /* of the graph's width */
+const NARROWEST_TEXT = 40; /* pixels; a narrower frame could show only a letter or two */
 
 class Flame {
 	constructor(container, functions) {
@@ -15,6 +16,13 @@ class Flame {
 	show(costs, weight, matches) {
 		Object.assign(this, {costs, weight, matches});
 		this.draw();
+	}
+
+	/* Scrolls the graph, but not the page, to its first match. */
+	revealMatch() {
+		const match = this.container.querySelector(".match");
+		if (match)
+			this.container.scrollTop = match.offsetTop - this.container.clientHeight / 2;
 	}
 
 	zoom(trail) {
@@ -36,6 +44,7 @@ class Flame {
 		hideTip();
 		this.container.replaceChildren();
 		this.depth = 0;
+		this.pixels = this.container.clientWidth;
 
 		let box = this.addFrame(row, null, 0, 1);
 		for (const node of this.trail) {
@@ -87,7 +96,7 @@ class Flame {
 			"data-ns": ns,
 			click: () => this.zoom(box.trail),
 			keydown: event => this.onKey(event, box),
-		}, width > 0.015 && label);
+		}, width * this.pixels >= NARROWEST_TEXT && label);
 		Object.assign(box.frame.style, {
 			left: `${100 * left}%`,
 			width: `${100 * width}%`,

@@ -14,11 +14,11 @@ function pointedThread(timeline, {offsetX: x, offsetY: y}) {
 function hover(timeline, event) {
 	const thread = pointedThread(timeline, event);
 	const onName = event.offsetX < timeline.layout.gutter;
-	const stay = thread && !onName && timeline.stayAt(thread, timeline.timeOf(event.offsetX));
-	const {label, process} = timeline.data.threads[thread || 0];
+	const moment = thread && !onName && timeline.momentAt(thread, timeline.timeOf(event.offsetX));
+	const {label, command} = timeline.data.threads[thread || 0];
 	timeline.canvas.style.cursor = thread && onName ? "pointer" : "crosshair";
-	if (stay || (thread && onName))
-		showTip(event.clientX, event.clientY, stay ? timeline.describe(stay) : [label, process]);
+	if (moment || (thread && onName))
+		showTip(event.clientX, event.clientY, moment ? moment.describe() : [label, command]);
 	else
 		hideTip();
 }
@@ -78,25 +78,27 @@ function addPointer(timeline) {
 	}, {passive: false});
 }
 
-/* To the next or the previous stay, or to the same time some rows away. */
-function moveCursor(timeline, stays, rows) {
+/* To the next or the previous piece of a thread, or to the same time some rows away. */
+function moveCursor(timeline, pieces, rows) {
 	if (!timeline.cursor) {
 		timeline.setCursor({thread: timeline.rows[0], time: timeline.start});
 		return;
 	}
 	let {thread, time} = timeline.cursor;
-	const stay = timeline.stayAt(thread, time) || {start: time, end: time};
+	const {piece = {start: time, end: time}} = timeline.cursorMoment || {};
 	const track = timeline.trackOf(thread);
-	const next = track.slices[stays > 0 ? track.after(stay.end) : track.after(stay.start) - 1];
-	if (stays && next)
-		time = stays > 0 ? next.start : next.end - 1;
-	thread = timeline.rows[clamp(timeline.rowOf.get(thread) + rows, 0, timeline.rows.length - 1)];
+	const next = track.slices[pieces > 0 ? track.after(piece.end) : track.after(piece.start) - 1];
+	if (pieces && next)
+		time = pieces > 0 ? next.start : next.end - 1;
+	const row = (timeline.rowOf.get(thread) || 0) + rows;
+	if (rows)
+		thread = timeline.rows[clamp(row, 0, timeline.rows.length - 1)];
 	timeline.setCursor({thread, time});
 }
 
 function onKey(timeline, event) {
 	const {scope, cursor, data} = timeline;
-	const stay = cursor && timeline.stayAt(cursor.thread, cursor.time);
+	const {piece} = timeline.cursorMoment || {};
 	const sideways = way => event.shiftKey ? timeline.pan(way / 4) : moveCursor(timeline, way, 0);
 	dispatchKey(event, {
 		ArrowLeft: () => sideways(-1),
@@ -110,11 +112,12 @@ function onKey(timeline, event) {
 		"-": () => timeline.zoom(1 / 2),
 		0: () => timeline.show(data.start_ns, data.end_ns),
 		w: () => timeline.goToWaker(),
-		"[": () => stay && scope.selectTime(stay.start, Math.max(stay.end, scope.range[1])),
-		"]": () => stay && scope.selectTime(Math.min(stay.start, scope.range[0]), stay.end),
+		"[": () => piece && scope.selectTime(piece.start, Math.max(piece.end, scope.range[1])),
+		"]": () => piece && scope.selectTime(Math.min(piece.start, scope.range[0]), piece.end),
 		Enter: () => cursor && scope.toggleThread(cursor.thread),
 		Escape: () => {
 			timeline.setCursor(null);
+			timeline.clearHighlight();
 			scope.clear();
 		},
 	});
@@ -134,6 +137,9 @@ function addGestures(timeline) {
 	};
 	for (const [id, action] of Object.entries(buttons))
 		byId(id).addEventListener("click", action);
+	byId("row-search").addEventListener("input", () => timeline.chooseRows());
+	byId("row-search").addEventListener("keydown",
+		event => dispatchKey(event, {Enter: () => timeline.frameRows()}));
 	addPointer(timeline);
 	box.addEventListener("keydown", event => timeline.rows.length && onKey(timeline, event));
 	box.addEventListener("scroll", redraw);

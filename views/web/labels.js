@@ -1,19 +1,37 @@
 /* Decides which stretches of a track get a label, and what each is named after.
  *
  * The track is looked at once in each column of pixels. A band is a run of columns in one state,
- * with brief interruptions overlooked. A function that holds a wide part of a band gets a label
- * of its own; what lies between those is named after the innermost call that most of it is in. */
+ * with brief interruptions overlooked. A band is divided among the outermost calls, and each
+ * of those among its callees, for as long as the parts are wide enough for a name. So every part
+ * is named after the deepest function that fits. */
+/* global groupBy */
 /* exported findLabels */
 
 const NARROWEST_LABEL = 48; /* columns */
 const BRIEF_COLUMNS = 2;
 const MOST_OF_IT = 0.8;
 
-/* Each is the slice in a column's middle, with the column's times. */
+const isWide = run => run.solid && run.columns.length >= NARROWEST_LABEL;
+
+/* The calls down to the innermost of the program's own. One that has a name is preferred. */
+function namedTrail(stacks, node) {
+	const trail = stacks.trail(stacks.ownerNode[node]);
+	const isNamed = ({kind, unnamed}) => kind === "program" && !unnamed;
+	const depth = trail.map(call => isNamed(stacks.functions[stacks.fn[call]])).lastIndexOf(true);
+	return depth < 0 ? trail : trail.slice(0, depth + 1);
+}
+
+/* Each has the slice in a column's middle, the column's times, and the slice's calls. */
 function sampleColumns(timeline, slices) {
 	const {gutter, width} = timeline.layout;
 	const step = (timeline.end - timeline.start) / (width - gutter);
 	const columns = [];
+	const trails = new Map();
+	const trailOf = node => {
+		if (!trails.has(node))
+			trails.set(node, namedTrail(timeline.stacks, node));
+		return trails.get(node);
+	};
 	for (let x = 0, at = 0; x < width - gutter; x++) {
 		const start = timeline.start + x * step, middle = start + step / 2;
 		while (at < slices.length && slices[at].end <= middle)
@@ -21,7 +39,7 @@ function sampleColumns(timeline, slices) {
 		const slice = slices[at];
 		const plain = slice && slice.start <= middle &&
 			(!slice.mix || slice.mix[slice.state] >= 1000 * MOST_OF_IT);
-		columns.push(plain ? {slice, start, end: start + step} : null);
+		columns.push(plain ? {slice, start, end: start + step, trail: trailOf(slice.stack)} : null);
 	}
 	return columns;
 }
@@ -32,7 +50,7 @@ function findRuns(items, alike) {
 	for (let first = 0, last = 0; first < items.length; first = ++last) {
 		const run = [items[first]];
 		for (let next = first + 1; items[first] && next <= last + 1 + BRIEF_COLUMNS; next++) {
-			if (items[next] && alike(items[first].slice, items[next].slice)) {
+			if (items[next] && alike(items[first], items[next])) {
 				run.push(items[next]);
 				last = next;
 			}
@@ -43,39 +61,42 @@ function findRuns(items, alike) {
 	return runs;
 }
 
-/* A child's id is above its parent's, so the highest id that qualifies is the innermost. */
-function commonCall(stacks, columns) {
-	const counts = new Map();
-	for (const {slice} of columns) {
-		for (let node = slice.stack; node; node = stacks.parent[node])
-			counts.set(node, (counts.get(node) || 0) + 1);
+/* The deepest call that most of the `columns` are in. They are all in `call`, above `depth`. */
+function mainCall(columns, call, depth) {
+	const [callee] = groupBy(columns, column => column.trail[depth])
+		.find(([, group]) => group.length >= MOST_OF_IT * columns.length) || [];
+	return callee ? mainCall(columns, callee, depth + 1) : call;
+}
+
+/* Names the `columns`, which are all inside `call`, at `depth` of their stacks. */
+function divide(columns, call, depth, add) {
+	const sameCallee = (a, b) => a.trail[depth] === b.trail[depth];
+	const addRest = rest =>
+		rest.length >= NARROWEST_LABEL && add(rest, mainCall(rest, call, depth));
+	let done = 0;
+	for (const run of findRuns(columns, sameCallee).filter(isWide)) {
+		const callee = run.columns[0].trail[depth];
+		if (!callee)
+			continue;
+		addRest(columns.slice(done, run.first));
+		divide(run.columns, callee, depth + 1, add);
+		done = run.last + 1;
 	}
-	return [...counts].reduce((innermost, [node, times]) =>
-		times >= MOST_OF_IT * columns.length ? Math.max(innermost, node) : innermost, 0);
+	addRest(columns.slice(done));
 }
 
 /* Each label is like a slice. */
 function findLabels(timeline, slices, onPath) {
-	const {stacks} = timeline;
 	const labels = [];
-	const isWide = run => run.solid && run.columns.length >= NARROWEST_LABEL;
-	const add = columns => columns.length >= NARROWEST_LABEL && labels.push({
+	const add = (columns, call) => labels.push({
 		...columns[0].slice,
 		start: columns[0].start,
 		end: columns[columns.length - 1].end,
-		stack: commonCall(stacks, columns),
+		stack: call,
 	});
-	const sameState = (a, b) => a.state === b.state && a.reason === b.reason &&
+	const sameState = ({slice: a}, {slice: b}) => a.state === b.state && a.reason === b.reason &&
 		(!onPath && !a.other || a.other === b.other);
-	const sameOwner = (a, b) => stacks.owner[a.stack] === stacks.owner[b.stack];
-	for (const {columns} of findRuns(sampleColumns(timeline, slices), sameState).filter(isWide)) {
-		let done = 0;
-		for (const run of findRuns(columns, sameOwner).filter(isWide)) {
-			add(columns.slice(done, run.first));
-			add(run.columns);
-			done = run.last + 1;
-		}
-		add(columns.slice(done));
-	}
+	for (const band of findRuns(sampleColumns(timeline, slices), sameState).filter(isWide))
+		divide(band.columns, 0, 0, add);
 	return labels;
 }

@@ -1,6 +1,6 @@
 /* Puts the page together. */
 /* global byId, element, duration, share, count, loadData, Scope, Stacks, Profile, Timeline */
-/* global addGestures, showFindings, showLocks, showPredictions */
+/* global addGestures, Address, Findings, Locks, Predictions, showCommands, showTopics */
 
 const BASIS_WORDS = {
 	inferred: "rests on dependencies that were inferred, not observed",
@@ -47,6 +47,17 @@ function showHeader(data) {
 	notes("prediction-notes", data.prediction_notes);
 }
 
+/* The bar wraps on a narrow screen, and a heading that it jumps to must stay clear of it. */
+function listSections() {
+	const bar = document.querySelector("nav");
+	const measure = () =>
+		document.documentElement.style.setProperty("--bar-height", `${bar.offsetHeight}px`);
+	byId("theme").before(...[...document.querySelectorAll("section:not([hidden])")].map(section =>
+		element("a", {href: `#${section.id}`}, section.querySelector("h2").textContent)));
+	measure();
+	addEventListener("resize", measure);
+}
+
 async function main() {
 	addThemes();
 	const data = await loadData(byId("data").textContent);
@@ -55,11 +66,14 @@ async function main() {
 	document.querySelector("main").hidden = false;
 	showHeader(data);
 	const profile = new Profile(data, stacks, scope);
-	showFindings(data, profile);
-	showPredictions(data);
-	showLocks(data);
-	addGestures(new Timeline(data, stacks, scope));
+	const timeline = new Timeline(data, stacks, scope);
+	const lasting = [new Findings(data), new Predictions(data), new Locks(data)];
+	addGestures(timeline);
+	showCommands(data);
+	showTopics(data);
+	listSections();
 	byId("status").hidden = true;
+	new Address([scope, timeline, profile], lasting);
 	/* For tests and the benchmark: just after the first frame that shows it all. */
 	requestAnimationFrame(() => setTimeout(() => performance.mark("opened")));
 }

@@ -1,6 +1,6 @@
 /* The profile: a choice of view and weight over the selected time and threads. */
-/* global byId, element, table, costCell, duration, share, count, dispatchKey */
-/* global Costs, WEIGHTS, Flame, CallTable */
+/* global byId, element, table, costCell, duration, share, count, dispatchKey, linkTo */
+/* global readNumbers, matchingRows, Costs, WEIGHTS, Flame, CallTable */
 /* exported Profile */
 
 const TREE_KEYS = "Arrows move, open and close rows.";
@@ -14,6 +14,9 @@ const VIEWS = [
 const [FLAME, , BOTTOM_UP, FLAT] = VIEWS.keys();
 const [WALL, , CPU] = WEIGHTS.keys();
 const MOST_NEIGHBOURS = 12;
+const MOST_LINKED_THREADS = 100;
+
+const slug = ([name]) => name.toLowerCase().replace(" ", "-");
 
 class Profile {
 	constructor(data, stacks, scope) {
@@ -21,14 +24,19 @@ class Profile {
 		this.flame = new Flame(byId("flame"), data.functions);
 		this.addChoice("view", VIEWS.map(([name]) => [name]));
 		this.addChoice("weight", WEIGHTS);
-		byId("search").addEventListener("input", () => this.draw());
+		this.forgetRows();
+		byId("search").addEventListener("input", () => this.search());
 		byId("clear-selection").addEventListener("click", () => scope.clear());
 		scope.addEventListener("change", () => this.recount());
 		document.addEventListener("keydown", event => {
 			if (event.target !== byId("search"))
 				dispatchKey(event, {"/": () => byId("search").focus()});
 		});
-		this.recount();
+	}
+
+	forgetRows() {
+		this.memories = VIEWS.map(() => CallTable.newMemory());
+		this.chosen = undefined; /* the function whose callers and callees are listed */
 	}
 
 	addChoice(field, options) {
@@ -44,12 +52,57 @@ class Profile {
 		}));
 	}
 
-	/* For links from elsewhere on the page. */
-	find(name) {
-		byId("search").value = name;
-		byId("search").focus({preventScroll: true});
+	save() {
+		return {
+			view: this.view !== FLAME && slug(VIEWS[this.view]),
+			weight: this.weight !== this.data.weight && slug(WEIGHTS[this.weight]),
+			search: byId("search").value,
+			call: this.flame.trail[this.flame.trail.length - 1],
+		};
+	}
+
+	/* Links give a `function`. The profile then opens on it, in a weight in which it has a cost. */
+	restore(values) {
+		const choose = (options, value, usual) =>
+			options.map(slug).includes(value) ? options.map(slug).indexOf(value) : usual;
+		const query = values.function ? `"${values.function}"` : values.search || "";
+		if (query !== byId("search").value)
+			this.forgetRows();
+		byId("search").value = query;
+		this.view = choose(VIEWS, values.view, FLAME);
+		this.weight = choose(WEIGHTS, values.weight, this.data.weight);
+		let [call] = readNumbers(values.call).filter(node => node in this.stacks.fn);
+		if (values.function) {
+			const matches = this.findMatches();
+			this.weight = [this.weight, ...WEIGHTS.keys()]
+				.find(weight => this.costs.matched(matches, weight) > 0) ?? this.weight;
+			call = this.costs.commonCall(matches, this.weight);
+		}
+		this.flame.trail = this.stacks.trail(call);
+		for (const field of ["view", "weight"])
+			byId(`${field}s`).querySelectorAll("input")[this[field]].checked = true;
 		this.draw();
-		byId("profile").scrollIntoView();
+		this.flame.revealMatch();
+	}
+
+	/* By function, or null with no search. A name in quotes must match whole. */
+	findMatches() {
+		const query = byId("search").value.trim();
+		const [, exact] = /^"(.+)"$/s.exec(query) || [];
+		const has = text => text.toLowerCase().includes(query.toLowerCase());
+		return query ? this.data.functions.map(fn =>
+			exact ? fn.name === exact : has(fn.name) || has(fn.place.replace(/:\d+$/, ""))) : null;
+	}
+
+	/* The flame graph zooms out until it holds every match. */
+	search() {
+		const matches = this.findMatches();
+		const common = matches && this.costs.commonCall(matches, this.weight);
+		if (matches && this.costs.matched(matches, this.weight))
+			this.flame.trail = this.flame.trail.filter(node => this.stacks.isInside(common, node));
+		this.forgetRows();
+		this.draw();
+		this.flame.revealMatch();
 	}
 
 	recount() {
@@ -58,18 +111,20 @@ class Profile {
 	}
 
 	draw() {
-		const query = byId("search").value.trim().toLowerCase();
-		const matches = query ?
-			this.data.functions.map(fn => fn.name.toLowerCase().includes(query)) : null;
+		const matches = this.findMatches();
 		this.describeScope(matches);
 		byId("profile-keys").textContent = VIEWS[this.view][1];
 		byId("flame").hidden = this.view !== FLAME;
 		byId("calls").hidden = this.view === FLAME;
 		byId("neighbours").replaceChildren();
-		if (this.view === FLAME)
+		if (this.view === FLAME) {
 			this.flame.show(this.costs, this.weight, matches);
-		else
-			new CallTable(byId("calls"), this.data.functions, this.tableView(matches));
+			return;
+		}
+		new CallTable(byId("calls"), this.data.functions, this.tableView(matches),
+			this.memories[this.view]);
+		if (this.chosen !== undefined)
+			this.showNeighbours(this.chosen);
 	}
 
 	describeScope(matches) {
@@ -80,11 +135,28 @@ class Profile {
 		const threads = labels.length > 3 ? count(labels.length, "thread") : labels.join(", ");
 		const found = matches && costs.matched(matches, weight);
 		const line = byId("scope");
-		line.textContent = `${WEIGHTS[weight][1]}. ${duration(whole)} in all` +
+		line.replaceChildren(`${WEIGHTS[weight][1]}. ${duration(whole)} in all` +
 			(scope.bins ? ` from ${start} to ${end}` : "") + (threads && ` in ${threads}`) +
-			(matches ? `, ${duration(found)} (${share(found, whole)}) of it in matches.` : ".");
+			(found ? `, ${duration(found)} (${share(found, whole)}) of it in matches.` : "."),
+		...matches ? this.suggest(matches, found) : []);
 		[line.dataset.from, line.dataset.to] = scope.range;
 		byId("clear-selection").hidden = scope.isEmpty;
+	}
+
+	/* Says why a search found nothing here, and where else it finds something. */
+	suggest(matches, found) {
+		const {data, costs, scope} = this;
+		const query = byId("search").value.trim();
+		const other = WEIGHTS.find((_, weight) => costs.matched(matches, weight) > 0);
+		const reason = !matches.includes(true) ? " No function matches." :
+			other ? ` The matches have no such time. Try ${other[0]}.` :
+				scope.isEmpty ? " The matches have no time." :
+					" The matches lie outside the selection.";
+		const rows = data.threads.some(thread => thread.command) ? matchingRows(data, query) : [];
+		const threads = rows.length <= MOST_LINKED_THREADS ? rows : [];
+		const link = linkTo("timeline", {rows: query, threads},
+			`Show the ${count(rows.length, "matching row")} of the timeline`);
+		return [found ? "" : reason, ...rows.length ? [" ", link] : []];
 	}
 
 	tableView(matches) {
@@ -100,7 +172,8 @@ class Profile {
 		};
 		if (this.view === BOTTOM_UP) {
 			const opens = (row, depth) => depth > 0 ? undefined : false;
-			return {...view, rows: costs.bottomUp(), columns: [self], opens};
+			const rows = costs.bottomUp(matches);
+			return {...view, rows, columns: [self], keeps: () => true, opens};
 		}
 		if (this.view === FLAT) {
 			const other = weight === CPU ? WALL : CPU;
@@ -114,11 +187,10 @@ class Profile {
 	pruning(matches) {
 		if (!matches)
 			return {opens: () => undefined};
-		const {parent, fn} = this.stacks;
 		const leads = this.costs.leadsTo(matches);
-		const isUnder = node => node > 0 && (matches[fn[node]] || isUnder(parent[node]));
+		const inside = this.stacks.through(matches);
 		return {
-			keeps: row => leads[row.node] || isUnder(row.node),
+			keeps: row => leads[row.node] || inside[row.node],
 			opens: row => row.children().some(child => leads[child.node]),
 		};
 	}
@@ -132,6 +204,7 @@ class Profile {
 			.map(row => element("tr", {},
 				element("td", {title: functions[row.fn].name}, functions[row.fn].short),
 				costCell(row.total[weight], costs.whole[weight]))));
+		this.chosen = fn;
 		const {callers, callees} = costs.neighbours(fn);
 		byId("neighbours").replaceChildren(element("h3", {}, functions[fn].name),
 			list("Called by", callers), list("Calls", callees));

@@ -1,12 +1,23 @@
-/* The timeline's state: what is in view, where the cursor is, and how a slice is put in words. */
-/* global byId, element, duration, share, clamp, Track, Painter */
-/* exported Timeline */
+/* The timeline's state: which times and rows are in view, and where the cursor is. */
+/* global byId, element, clamp, count, readNumbers, stateWords */
+/* global Track, Painter, Moment, Highlight */
+/* exported Timeline, matchingRows */
 
 const NARROWEST_VIEW_NS = 100;
 const ROWS_HEIGHT = 420;
 const THIN_ROWS_HEIGHT = 630;
 const LEAST_ROW = 20;
-const STATE_WORDS = {runnable: "waiting for a CPU"};
+/* The check boxes: their keys in the URL, and their ids. */
+const SWITCHES = {wakeups: "show-wakeups", path: "path-only", thin: "compact"};
+
+/* The threads whose name or command has `query` in it, in any letter case. */
+function matchingRows(data, query) {
+	const wanted = query.trim().toLowerCase();
+	return data.rows.filter(thread => {
+		const {label, process_name: name, command} = data.threads[thread];
+		return [label, name, command].some(text => text && text.toLowerCase().includes(wanted));
+	});
+}
 
 class Timeline {
 	constructor(data, stacks, scope) {
@@ -15,21 +26,87 @@ class Timeline {
 		this.canvas = this.box.querySelector("canvas");
 		this.path = new Track(data, data.path);
 		this.tracks = new Map();
-		this.hasCommands = data.threads.some(thread => thread.process);
-		this.cursor = null;  /* {thread, time} */
-		this.dragged = null; /* the times between which a selection is being made */
+		this.hasCommands = data.threads.some(thread => thread.command);
+		this.isCrowded = data.rows.length * LEAST_ROW > ROWS_HEIGHT;
+		this.cursor = null;    /* {thread, time} */
+		this.dragged = null;   /* the times between which a selection is being made */
+		this.highlight = null;
+		this.rows = [];
 		for (const option of document.querySelectorAll(".crowded"))
-			option.hidden = data.rows.length * LEAST_ROW <= ROWS_HEIGHT;
+			option.hidden = !this.isCrowded;
+		byId("row-search").hidden = !this.isCrowded && !this.hasCommands;
 		this.addLegend();
+	}
+
+	save() {
+		const {data, cursor, highlight} = this;
+		const isZoomed = this.start > data.start_ns || this.end < data.end_ns;
+		return {
+			light: highlight ? highlight.key : undefined,
+			zoom: (isZoomed || Boolean(highlight)) && [this.start, this.end].map(Math.round),
+			rows: byId("row-search").value,
+			cursor: cursor ? [cursor.thread, Math.round(cursor.time)] : undefined,
+			...Object.fromEntries(Object.entries(SWITCHES).map(([key, id]) => [key,
+				byId(id).checked !== byId(id).defaultChecked && Number(byId(id).checked)])),
+		};
+	}
+
+	/* Without a `zoom`, the view is that of the highlight, or else of the rows searched for. */
+	restore(values) {
+		const {data} = this;
+		for (const [key, id] of Object.entries(SWITCHES))
+			byId(id).checked = key in values ? values[key] === "1" : byId(id).defaultChecked;
+		byId("row-search").value = values.rows || "";
+		this.highlight = Highlight.find(this, values.light);
+		const zoom = readNumbers(values.zoom);
+		if (zoom.length === 2)
+			this.show(...zoom);
+		else if (this.highlight)
+			this.frame(...this.highlight.extent);
+		else
+			this.show(data.start_ns, data.end_ns);
+		this.box.scrollTop = 0;
+		this.chooseRows();
+		if (values.rows && !zoom.length && !this.highlight)
+			this.frameRows();
+		const [thread, time] = readNumbers(values.cursor);
+		this.setCursor(this.rowOf.has(thread) && time >= 0 ? {thread, time} : null);
+	}
+
+	/* Applies the reader's choices. Of many rows, a highlight leaves only its own. */
+	chooseRows() {
+		const {highlight} = this;
+		const onPath = byId("path-only").checked && new Set(this.path.slices.map(leg => leg.other));
+		const lit = this.isCrowded && highlight && !highlight.byThread.has(0) && highlight.byThread;
+		this.chosen = matchingRows(this.data, byId("row-search").value)
+			.filter(thread => (!onPath || onPath.has(thread)) && (!lit || lit.has(thread)));
+		this.draw();
+		if (this.cursor && !this.chosen.includes(this.cursor.thread))
+			this.setCursor(null);
+	}
+
+	frameRows() {
+		const lives = this.chosen.map(thread => this.data.threads[thread]);
+		if (lives.length) {
+			this.frame(lives.reduce((first, life) => Math.min(first, life.start_ns), Infinity),
+				lives.reduce((last, life) => Math.max(last, life.end_ns), 0));
+		}
+	}
+
+	clearHighlight() {
+		this.highlight = Highlight.find(this, null);
 		this.chooseRows();
 	}
 
-	chooseRows() {
-		const onPath = byId("path-only").checked && new Set(this.path.slices.map(leg => leg.other));
-		this.rows = this.data.rows.filter(thread => !onPath || onPath.has(thread));
+	/* Of the chosen threads, those that were alive in the time in view have a row. */
+	listRows() {
+		const {threads, rows: all} = this.data;
+		this.rows = this.chosen.filter(thread =>
+			threads[thread].start_ns < this.end && threads[thread].end_ns > this.start);
 		this.rowOf = new Map(this.rows.map((thread, row) => [thread, row]));
-		this.draw();
-		this.setCursor(null);
+		const some = this.rows.length < all.length;
+		byId("row-count").textContent = !some ? "" :
+			`${this.rows.length.toLocaleString("en")} of ${count(all.length, "row")}`;
 	}
 
 	get showsWakeups() {
@@ -48,8 +125,9 @@ class Timeline {
 			return element("li", {id}, swatch, text);
 		};
 		byId("legend").append(
-			...this.data.states.filter((state, i) => this.data.state_ns[i] > 0)
-				.map(state => entry(state, STATE_WORDS[state] || state)),
+			...this.data.states
+				.map((name, state) => entry(name, stateWords(this.data, {state})))
+				.filter((_, state) => this.data.state_ns[state] > 0),
 			entry("ink", "critical path", "line"),
 			entry("arrow", "wake-up", "line", "wakeup-legend"));
 	}
@@ -61,20 +139,22 @@ class Timeline {
 	}
 
 	draw() {
-		const count = this.rows.length;
+		this.listRows();
+		const most = Math.max(this.chosen.length, 1); /* so that zooming moves nothing below */
 		const thin = byId("compact").checked;
 		const room = thin ? THIN_ROWS_HEIGHT : ROWS_HEIGHT;
-		const row = clamp(Math.floor(room / count), thin ? 1 : LEAST_ROW, thin ? 12 : 28);
+		const row = clamp(Math.floor(room / most), thin ? 1 : LEAST_ROW, thin ? 12 : 28);
 		const rowsTop = 94;
-		const height = rowsTop + Math.min(count * row, room);
+		const height = rowsTop + Math.min(most * row, room);
 		this.box.style.height = this.canvas.style.height = `${height}px`;
-		byId("tracks-extent").style.height = `${rowsTop + count * row}px`;
+		const extent = Math.max(rowsTop + this.rows.length * row, height);
+		byId("tracks-extent").style.height = `${extent}px`;
 		const width = Math.max(this.box.clientWidth, 200);
-		const gutter = Math.round(clamp(width * (this.hasCommands ? 0.2 : 0.1), 100, 340));
+		const gutter = Math.round(clamp(width * (this.hasCommands ? 0.16 : 0.1), 100, 280));
 		this.layout = {width, height, gutter, levelTop: 18, pathTop: 64, rowsTop, row};
 		new Painter(this, this.canvas).paint();
 		byId("zoom-selection").disabled = !this.scope.bins;
-		Object.assign(this.box.dataset, {from: this.start, to: this.end});
+		Object.assign(this.box.dataset, {from: this.start, to: this.end, rows: this.rows.length});
 	}
 
 	drawSoon() {
@@ -121,6 +201,12 @@ class Timeline {
 		this.drawSoon();
 	}
 
+	/* Shows a stretch of time with a margin around it. */
+	frame(start, end) {
+		const margin = (end - start) / 10;
+		this.show(start - margin, end + margin);
+	}
+
 	/* Keeps `time` in place: by default the cursor's, or else the middle. */
 	zoom(factor, time = this.cursor ? this.cursor.time : NaN) {
 		const fixed = time >= this.start && time <= this.end ? time : (this.start + this.end) / 2;
@@ -133,57 +219,14 @@ class Timeline {
 		this.show(this.start + shift, this.end + shift);
 	}
 
-	/* Whether a reader takes two neighbouring slices for one stay. */
-	continues(slice, next) {
-		return slice.end === next.start && slice.state === next.state && !slice.mix && !next.mix &&
-			slice.reason === next.reason && (slice.other === next.other || !slice.other) &&
-			this.stacks.owner[slice.stack] === this.stacks.owner[next.stack];
-	}
-
-	/* The slice at `time`, stretched over its stay, or null. */
-	stayAt(thread, time) {
+	/* Null where the thread has no slice. */
+	momentAt(thread, time) {
 		const track = this.trackOf(thread);
-		const {slices} = track;
-		let first = track.after(time), last = first;
-		if (!track.at(time))
-			return null;
-		while (first > 0 && this.continues(slices[first - 1], slices[first]))
-			first--;
-		while (last + 1 < slices.length && this.continues(slices[last], slices[last + 1]))
-			last++;
-		const {end, other, inferred} = slices[last];
-		return {...track.at(time), thread, start: slices[first].start, end, other, inferred};
+		return track.at(time) && new Moment(this.data, this.stacks, thread, track, time);
 	}
 
-	stateOf(slice) {
-		const state = this.data.states[slice.state];
-		const reason = this.data.reasons[slice.reason].replace("_", " ");
-		return STATE_WORDS[state] || (slice.reason ? `${state}: ${reason}` : state);
-	}
-
-	labelOf(slice) {
-		const fn = this.data.functions[this.stacks.owner[slice.stack]];
-		if (!slice.reason)
-			return slice.stack ? fn.short : "";
-		return this.stateOf(slice) + (fn.kind === "program" ? ` in ${fn.short}` : "");
-	}
-
-	describe(stay) {
-		const {threads, states} = this.data;
-		const {label, process} = threads[stay.thread];
-		const length = stay.end - stay.start;
-		const mix = stay.mix &&
-			stay.mix.map((part, i) => part && `${share(part, 1000)} ${states[i]}`);
-		return [
-			`${label}: ${mix ? "mostly " : ""}${this.stateOf(stay)} for ${duration(length)}, ` +
-				`from ${duration(stay.start, length / 10)}`,
-			process,
-			mix && `Short spans, merged: ${mix.filter(Boolean).join(", ")}`,
-			stay.statistical && "Statistical: shares are right on average, the order is not real",
-			stay.other &&
-				`Ended by ${threads[stay.other].label}${stay.inferred ? " (inferred)" : ""}`,
-			this.stacks.names(stay.stack).join(" \u2190 "),
-		].filter(Boolean);
+	get cursorMoment() {
+		return this.cursor && this.momentAt(this.cursor.thread, this.cursor.time);
 	}
 
 	/* Brings the cursor into view. Null takes it away. */
@@ -195,26 +238,29 @@ class Timeline {
 		if (!cursor)
 			return;
 		const {thread, time} = cursor;
-		const stay = this.stayAt(thread, time);
-		const lines = stay ? this.describe(stay) :
+		const moment = this.cursorMoment;
+		const lines = moment ? moment.describe() :
 			[`${this.data.threads[thread].label}: nothing here`];
 		panel.append(...lines.map(line => element("div", {}, line)));
 		const click = () => this.goToWaker();
-		if (stay && this.rowOf.has(stay.other))
+		if (moment && this.chosen.includes(moment.state.other))
 			panel.append(element("button", {class: "link", click}, "Go to waker"));
 
 		const half = (this.end - this.start) / 2;
 		if (time < this.start || time > this.end)
 			this.show(time - half, time + half);
+		this.draw();
 		const {rowsTop, height, row} = this.layout;
 		const top = this.topOf(thread);
-		this.box.scrollTop += top - clamp(top, rowsTop, height - row);
+		this.box.scrollTop += top - clamp(top, rowsTop, height - row) || 0;
 	}
 
 	goToWaker() {
-		const stay = this.cursor && this.stayAt(this.cursor.thread, this.cursor.time);
-		if (stay && this.rowOf.has(stay.other))
-			this.setCursor({thread: stay.other, time: stay.end - 1});
+		const {state} = this.cursorMoment || {};
+		if (state && this.chosen.includes(state.other)) {
+			const time = Math.min(state.end, this.data.threads[state.other].end_ns) - 1;
+			this.setCursor({thread: state.other, time});
+		}
 		this.box.focus();
 	}
 }

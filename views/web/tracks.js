@@ -2,7 +2,7 @@
  *
  * Each track is first reduced to the time that every column of pixels spends in every state. So
  * a pixel that holds a thousand spans shows their mix, and not whichever was painted last. */
-/* global duration, clamp, findLabels */
+/* global duration, clamp, findLabels, labelOf */
 /* exported Painter */
 
 const MOST_ARROWS = 300; /* more would hide the states */
@@ -49,6 +49,8 @@ class Painter {
 				if (barHeight >= 12)
 					this.paintLabels(slices, top, barHeight, false);
 			}
+			if (timeline.highlight)
+				rows.forEach(at => this.paintHighlight(at, barHeight));
 			this.paintPath(path, barHeight);
 			if (timeline.showsWakeups && barHeight >= 4)
 				this.paintWakeups(rows, barHeight);
@@ -172,29 +174,50 @@ class Painter {
 		for (const label of findLabels(timeline, slices, onPath)) {
 			const left = Math.max(this.x(label.start), gutter);
 			const right = Math.min(this.x(label.end), width);
-			const command = onPath && this.data.threads[label.other].process;
+			const command = onPath && this.data.threads[label.other].process_name;
 			for (const edge of [left, right].filter(x => x > gutter && x < width))
 				this.box(this.colour("card"), Math.round(edge) - 0.5, top, 0.5, height);
-			this.text([command, timeline.labelOf(label)].filter(Boolean).join(": "), left + 4,
-				top + height / 2 + 0.5, right - left - 8, this.inks[label.state],
-				this.fills[label.state]);
+			const words = [command, labelOf(this.data, timeline.stacks, label)].filter(Boolean);
+			this.text(words.join(": "), left + 4, top + height / 2 + 0.5, right - left - 8,
+				this.inks[label.state], this.fills[label.state]);
 		}
 	}
 
 	paintName({thread, top}) {
 		const {gutter, row} = this.layout;
-		const {label, process, pid} = this.data.threads[thread];
+		const {label, process, process_name: name} = this.data.threads[thread];
 		const selected = this.timeline.scope.threads.has(thread);
 		if (selected)
 			this.box(this.colour("accent"), 0, top, gutter - 4, row - 1);
 		if (row < 14)
 			return;
-		/* A process's first row has its command, and its other threads are set in. */
+		/* A process's first row has the process's name, and its other threads are indented. */
 		const {rows, rowOf} = this.timeline;
-		const leads = process && this.data.threads[rows[rowOf.get(thread) - 1] || 0].pid !== pid;
-		const left = process && !leads ? 18 : 6;
-		this.text(leads ? `${pid} ${process}` : label, left, top + (row - 4) / 2, gutter - left - 8,
+		const above = this.data.threads[rows[rowOf.get(thread) - 1] || 0];
+		const leads = name && above.process !== process;
+		const left = name && !leads ? 18 : 6;
+		this.text(leads ? name : label, left, top + (row - 4) / 2, gutter - left - 8,
 			this.colour(selected ? "card" : "muted"));
+	}
+
+	/* The rest of the row fades. A stretch narrower than a pixel still lights one. */
+	paintHighlight({thread, top}, barHeight) {
+		const {timeline, layout: {gutter, width}} = this;
+		const lit = new Uint8Array(width + 1);
+		for (const {start, end} of timeline.highlight.on(thread))
+			this.spread(start, end, column => lit[column] = 1);
+		const [faded, edge] = ["card", "match"].map(this.colour);
+		const thickness = Math.min(2, barHeight / 4);
+		for (let from = gutter, x = gutter + 1; x <= width; x++) {
+			if (lit[x] === lit[from] && x < width)
+				continue;
+			this.pen.globalAlpha = lit[from] ? 0.25 : 0.72;
+			this.box(lit[from] ? edge : faded, from, top, x - from, barHeight);
+			this.pen.globalAlpha = 1;
+			for (const y of lit[from] ? [top, top + barHeight - thickness] : [])
+				this.box(edge, from, y, x - from, thickness);
+			from = x;
+		}
 	}
 
 	/* A line under the thread that the path is on, with risers where it crosses to another. */
@@ -254,16 +277,15 @@ class Painter {
 	}
 
 	paintCursor(barHeight) {
-		const {timeline, timeline: {cursor}, pen} = this;
-		const stay = cursor && timeline.stayAt(cursor.thread, cursor.time);
-		if (!stay)
+		const {timeline, timeline: {cursorMoment: moment}, pen} = this;
+		if (!moment)
 			return;
-		const [left, right] = [stay.start, stay.end]
+		const [left, right] = [moment.piece.start, moment.piece.end]
 			.map(time => clamp(this.x(time), 0, this.layout.width + 2));
 		pen.setLineDash([]);
 		pen.lineWidth = 2;
 		pen.strokeStyle = this.colour("ink");
-		pen.strokeRect(left, timeline.topOf(stay.thread) + 1, right - left, barHeight - 1);
+		pen.strokeRect(left, timeline.topOf(moment.thread) + 1, right - left, barHeight - 1);
 	}
 
 	/* What is not selected fades. */

@@ -1,0 +1,96 @@
+"""What the tests of the web report share: one Chromium, and ways to open and read a page.
+
+tests/page.bats sets WALLPROF and TOOLS, and runs them in a scratch directory.
+"""
+# Selenium has types for only some of its functions.
+# mypy: allow-untyped-calls
+import atexit
+import functools
+import json
+import os
+import subprocess
+import unittest
+from typing import Any
+
+from selenium.webdriver import ActionChains, Chrome
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+
+import browser
+
+ROUNDING_NS = 2000  # half a nanosecond for each of a row's cells
+
+
+@functools.cache
+def shared_browser() -> Chrome:
+    chromium = browser.start()
+    atexit.register(chromium.quit)
+    return chromium
+
+
+class PageTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.chromium = shared_browser()
+
+    def tearDown(self) -> None:
+        log = self.chromium.get_log("browser")
+        self.assertEqual([entry for entry in log if entry["level"] == "SEVERE"], [])
+
+    def wallprof(self, *arguments: str) -> bytes:
+        return subprocess.check_output([os.environ["WALLPROF"], *arguments], stderr=subprocess.PIPE)
+
+    def ask(self, *arguments: str) -> Any:
+        return json.loads(self.wallprof(*arguments, "--json"))
+
+    def open(self, shape: str, *generation: str, export: tuple[str, ...] = ()) -> None:
+        subprocess.check_call([f"{os.environ['TOOLS']}/generate", shape, "-o", "wallprof.data",
+                               "--events=3000", "--cpus=4", "--threads=4", *generation])
+        self.export(*export)
+
+    def open_tour(self) -> None:
+        """The run that tests/tools/tour.c describes."""
+        subprocess.check_call([f"{os.environ['TOOLS']}/tour", "wallprof.data"])
+        self.export()
+
+    def export(self, *options: str) -> None:
+        self.wallprof("export", "-o", "page.html", *options)
+        browser.open_page(self.chromium, "page.html")
+
+    def find(self, selector: str) -> WebElement:
+        return self.chromium.find_element(By.CSS_SELECTOR, selector)
+
+    def each(self, selector: str, expression: str) -> list[Any]:
+        """The JavaScript expression for each element `e`, once the next frame is drawn."""
+        return list(self.chromium.execute_async_script(
+            "const [selector, done] = arguments; requestAnimationFrame(() => "
+            f"done([...document.querySelectorAll(selector)].map(e => {expression})))", selector))
+
+    def choose(self, label: str) -> None:
+        self.chromium.find_element(By.XPATH, f"//label[span='{label}']").click()
+
+    def follow(self, text: str, within: str = "body") -> None:
+        link = self.find(within).find_element(By.PARTIAL_LINK_TEXT, text)
+        self.chromium.execute_script("arguments[0].scrollIntoView({block: 'center'})", link)
+        link.click()
+
+    def press(self, *keys: str) -> None:
+        ActionChains(self.chromium).send_keys(*keys).perform()
+
+    def painted(self) -> list[str]:
+        """The texts that the timeline draws."""
+        return list(self.chromium.execute_async_script("""
+            const pen = document.querySelector("canvas").getContext("2d"), texts = [];
+            pen.fillText = text => texts.push(text);
+            dispatchEvent(new Event("resize"));
+            requestAnimationFrame(() => arguments[0](delete pen.fillText && texts));"""))
+
+    def row_count(self) -> int:
+        return int(self.each("#tracks", "e.dataset.rows")[0])
+
+    def rows(self) -> list[tuple[str, list[int]]]:
+        return self.each("#calls tbody tr", "[e.cells[0].title, "
+                         "[...e.cells].slice(2).map(cell => Number(cell.dataset.ns))]")
+
+    def range_of(self, selector: str) -> tuple[float, float]:
+        start, end = self.each(selector, "[e.dataset.from, e.dataset.to].map(Number)")[0]
+        return start, end

@@ -1,0 +1,63 @@
+#include "views/text/topics.h"
+
+#include <stdlib.h>
+
+#include "views/text/cluster.h"
+#include "views/text/cpu_time.h"
+#include "views/text/regions.h"
+
+#define LISTED_ROWS 20
+#define REGION_PATHS 3
+
+static void print_cpu_time(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	g_autoptr(WpCpuTime) time = wp_cpu_time_new(input->run, input->path, input->filter);
+	wp_cpu_time_print(term, input->run, time);
+}
+
+static void print_ranks(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	g_autoptr(WpMpiRanks) ranks = wp_mpi_ranks_new(input->run, input->path, input->filter);
+	if (ranks->ranks->len)
+		wp_mpi_ranks_print(term, input->run, ranks, LISTED_ROWS);
+}
+
+static void print_regions(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	if (!input->run->regions)
+		return;
+	g_autoptr(WpProfile) profile = wp_profile_new(input->run, input->path, input->filter);
+	g_autoptr(GArray) latencies = wp_latencies_new(input->run, profile, input->filter);
+	struct wp_regions_view view = {input->run, profile, latencies, input->file};
+	wp_regions_print(term, &view, LISTED_ROWS, REGION_PATHS);
+}
+
+const struct wp_topic wp_topics[] = {
+	{"cpu-time", "CPU time", print_cpu_time},
+	{"mpi", "MPI", print_ranks},
+	{"regions", "Regions", print_regions},
+	{0},
+};
+
+void wp_topics_print(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	const char *rule = wp_term_glyph(term, "──", "--");
+	bool first = true;
+	for (const struct wp_topic *topic = wp_topics; topic->id; topic++) {
+		struct wp_term held = *term;
+		char *text = NULL;
+		size_t size = 0;
+		held.out = open_memstream(&text, &size);
+		if (!held.out)
+			g_error("out of memory"); /* as every other allocation does */
+		topic->print(&held, input);
+		fclose(held.out);
+		if (size) {
+			wp_term_print(term, WP_ACCENT, first ? "%s %s %s\n" : "\n%s %s %s\n", rule,
+			              topic->title, rule);
+			fputs(text + strspn(text, "\n"), term->out);
+			first = false;
+		}
+		free(text);
+	}
+}
