@@ -206,6 +206,25 @@ on_terminal() {
 	assert_json 'any(.groups[].name; startswith("e\u001b[31m\"\\</script>%n\ufffd\n"))'
 }
 
+@test "no table is wider than a terminal of 48 columns" {
+	for command in report "report --view callers" "report --by process" bottlenecks locks \
+		"annotate setup" info "diff wallprof.data wallprof.data"; do
+		read -ra words <<<"$command"
+		NO_COLOR=1 LC_ALL=C on_terminal 48 "${words[@]}" >shown
+		(($(wc -l <shown) > 5))
+		# A command to copy stays on one line.
+		assert_equal "$command: $(grep -v 'wallprof ' shown | grep -E '^.{49}')" "$command: "
+	done
+}
+
+@test "by process, a long command is cut down to its file, also in a pipe" {
+	require_root
+	wallprof record -q -- sh -c : -Dflag{1..100} solver.c
+	run -0 wallprof report --by process
+	assert_contains "$output" "solver.c"
+	refute_contains "$output" "flag100"
+}
+
 @test "on a terminal text fits, and has colour unless NO_COLOR is set" {
 	export LC_ALL=C.UTF-8
 	for arguments in info report "report --view top-down" "report --by thread" "annotate solve"; do

@@ -1,4 +1,5 @@
-/* What each span, stack and function cost, in four weights: wall, critical path, CPU and off-CPU time.
+/* What each span, stack and function cost, in four weights: wall, critical path, CPU and off-CPU
+ * time.
  *
  * Wall weight: each instant is split equally among the threads that do useful work in it. An
  * instant with none goes to the span on the critical path. So without a filter the wall weights

@@ -13,15 +13,15 @@ struct wp_page_stacks {
 	uint32_t pruned;   /* how many cheap calls are lumped into "[small calls]" */
 };
 
-/* Puts "functions", "parents", "callees" and "owners" in `data`, for at most about twice `limit` nodes.
- * The caller frees `node_of`. */
+/* Puts "functions", "parents", "callees" and "owners" in `data`, for at most about twice `limit`
+ * nodes. The caller frees `node_of`. */
 struct wp_page_stacks wp_page_put_stacks(json_t *data, const struct wp_export *export,
                                          const struct wp_profile *profile, size_t limit);
 /* A function's name, short enough for a label. */
 json_t *wp_page_short_name(const char *name);
 
-/* A new object with "findings", "locks", "commands", "topics", "scaling", "gains" and "prediction_notes". It reports no
- * progress, so that it can be made on another thread. */
+/* A new object with "findings", "locks", "commands", "topics", "scaling", "gains" and
+ * "prediction_notes". It reports no progress, so that it can be made on another thread. */
 json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile);
 
 /* A new list of the topics that have something to say. */

@@ -20,7 +20,7 @@ struct capture {
 static json_t *run_json(enum wp_style style, const char *prefix, const char *text)
 {
 	static const char *const names[WP_STYLE_COUNT] = {
-		[WP_PLAIN] = "",          [WP_BOLD] = "bold", [WP_DIM] = "muted",    [WP_GOOD] = "good",
+		[WP_PLAIN] = "",          [WP_BOLD] = "bold", [WP_DIM] = "muted",     [WP_GOOD] = "good",
 		[WP_WARNING] = "warning", [WP_BAD] = "bad",   [WP_ACCENT] = "accent",
 	};
 	return json_pack("[s s+]", names[style], prefix ?: "", text);

@@ -56,7 +56,8 @@ void wp_table_cell(struct wp_table *table, enum wp_style style, const char *form
 
 void wp_table_prefix(struct wp_table *table, const char *prefix)
 {
-	struct wp_table_cell *cell = &g_array_index(table->cells, struct wp_table_cell, table->cells->len - 1);
+	struct wp_table_cell *cell =
+		&g_array_index(table->cells, struct wp_table_cell, table->cells->len - 1);
 	g_free(cell->prefix);
 	cell->prefix = wp_term_safe(&table->term, prefix);
 }
@@ -117,16 +118,17 @@ static char *fit_cell(const struct wp_table *table, const struct wp_column *colu
 	                                          : wp_term_fit(&table->term, text, width);
 }
 
-static void print_row(const struct wp_table *table, const struct wp_table_cell *cells, const int *widths,
-                      int indent)
+static void print_row(const struct wp_table *table, const struct wp_table_cell *cells,
+                      const int *widths, int indent)
 {
 	int pending = indent; /* spaces, held back so that no line ends in them */
 	int left = indent;    /* where the next column starts */
+	bool breaks = false;  /* the line ends before the next text */
 	for (size_t i = 0; i < table->n_columns; i++) {
 		if (!widths[i])
 			continue;
 		if (table->term.width && left > indent && left + widths[i] > table->term.width) {
-			fputc('\n', table->term.out);
+			breaks = true;
 			left = pending = indent + HANGING_INDENT;
 		}
 		left += widths[i] + GAP;
@@ -138,6 +140,8 @@ static void print_row(const struct wp_table *table, const struct wp_table_cell *
 		bool right = column->kind == WP_COLUMN_NUMBER;
 		pending += right ? padding : 0;
 		if (*text || *prefix) {
+			fputs(breaks ? "\n" : "", table->term.out);
+			breaks = false;
 			wp_term_print(&table->term, WP_PLAIN, "%*s", pending, "");
 			wp_term_print(&table->term, WP_DIM, "%s", prefix);
 			wp_term_print(&table->term, cells[i].style, "%s", text);
@@ -162,8 +166,8 @@ void wp_table_print(const struct wp_table *table, int indent)
 	g_autofree struct wp_table_cell *heading = g_new0(struct wp_table_cell, table->n_columns);
 	bool titled = false;
 	for (size_t i = 0; i < table->n_columns; i++) {
-		heading[i] =
-			(struct wp_table_cell){.text = (char *)(table->columns[i].title ?: ""), .style = WP_BOLD};
+		heading[i] = (struct wp_table_cell){.text = (char *)(table->columns[i].title ?: ""),
+		                                    .style = WP_BOLD};
 		titled |= *heading[i].text;
 	}
 	if (titled)

@@ -174,9 +174,13 @@ void wp_term_print(const struct wp_term *term, enum wp_style style, const char *
 	while (leading + trailing < length && format[length - 1 - trailing] == '\n')
 		trailing++;
 	raw[strlen(raw) - trailing] = '\0';
-	g_autofree char *safe = wp_term_safe(term, raw + leading);
+	bool is_heading = style == WP_BOLD && trailing;
+	g_auto(GStrv) lines = wp_term_wrap(term, raw + leading, is_heading ? term->width : 0);
 	fwrite(format, 1, leading, term->out);
-	put_styled(term, style, safe);
+	for (char **line = lines; *line; line++) {
+		fputs(line == lines ? "" : "\n", term->out);
+		put_styled(term, style, *line);
+	}
 	fputs(format + length - trailing, term->out);
 }
 

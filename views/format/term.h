@@ -52,7 +52,8 @@ char *wp_term_fit_function(const struct wp_term *term, const char *raw, int colu
  */
 char **wp_term_wrap(const struct wp_term *term, const char *raw, int columns);
 
-/* Newlines at the start and the end of `format` are printed. Any other is escaped. */
+/* Newlines at the start and the end of `format` are printed. Any other is escaped. Bold text that
+ * ends a line is a heading, and is wrapped. */
 void wp_term_print(const struct wp_term *term, enum wp_style style, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 /* Whole lines, indented and wrapped. */

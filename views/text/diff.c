@@ -85,14 +85,14 @@ void wp_diff_print(const struct wp_term *term, const struct wp_diff_view *view, 
 	const struct wp_diff_totals *old = &diff->totals[WP_OLD], *new = &diff->totals[WP_NEW];
 	double notable = NOTABLE * MAX(old->wall, new->wall), slowdown = wp_diff_slowdown(diff);
 	print_notes(term, view);
+	struct wp_word before = wp_duration(old->wall), after = wp_duration(new->wall);
 	if (fabs(new->wall - old->wall) <= notable)
-		wp_term_print(term, WP_BOLD, "The runs take about as long: ");
+		wp_term_paragraph(term, WP_BOLD, 0, "The runs take about as long: %s, then %s.",
+		                  before.text, after.text);
 	else
-		wp_term_print(term, slowdown < 0 ? WP_GOOD : WP_BAD,
-		              "The new run takes %.1f%% %s: ", fabs(slowdown),
-		              slowdown < 0 ? "less time" : "more time");
-	wp_term_print(term, WP_BOLD, "%s, then %s.\n", wp_duration(old->wall).text,
-	              wp_duration(new->wall).text);
+		wp_term_paragraph(term, slowdown < 0 ? WP_GOOD : WP_BAD, 0,
+		                  "The new run takes %.1f%% %s time: %s, then %s.", fabs(slowdown),
+		                  slowdown < 0 ? "less" : "more", before.text, after.text);
 	wp_term_print(term, WP_PLAIN, "Threads working on average: %.2f, then %.2f.\n",
 	              old->parallelism, new->parallelism);
 	wp_efficiencies_print_change(term, &old->cpu_time->efficiencies, &new->cpu_time->efficiencies);

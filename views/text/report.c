@@ -6,7 +6,8 @@
 #include "views/format/costs.h"
 #include "views/format/table.h"
 
-/* What stands beside a group's name, at most, what the name gets in a pipe, and what it gets at least. */
+/* What stands beside a group's name, at most, what the name gets in a pipe, and what it gets at
+ * least. */
 enum {
 	GROUP_TABLE_COLUMNS = 48,
 	GROUP_TITLE_COLUMNS = 17,
@@ -161,7 +162,8 @@ static char *group_name(const struct printer *printer, const struct wp_group *gr
 	if (!group->command)
 		return g_strdup(group->name);
 	return wp_command_brief(term, printer->report->run, group->command,
-	                        term->width ? MAX(term->width - taken, LEAST_NAME_COLUMNS) : PIPED_NAME_COLUMNS);
+	                        term->width ? MAX(term->width - taken, LEAST_NAME_COLUMNS)
+	                                    : PIPED_NAME_COLUMNS);
 }
 
 static void print_group_table(const struct printer *printer, unsigned count)

@@ -111,7 +111,7 @@ class CallTable {
 		const place = [fn.place, fn.module].filter(Boolean).join(" in ");
 		const name = element("td", {title: fn.name},
 			view.matches && view.matches[line.row.fn] ? element("mark", {}, fn.short) : fn.short);
-		name.style.paddingLeft = `min(${4 + 13 * line.depth}px, 20vw)`;
+		name.style.paddingLeft = `min(4px + ${line.depth} * var(--indent), 30vw)`;
 		line.node = element("tr", {
 			tabindex: isCurrent ? 0 : -1,
 			"aria-level": line.depth + 1,

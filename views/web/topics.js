@@ -41,7 +41,7 @@ function showTopics(data) {
 	const makeBlock = block => block.cells ? makeTable(block, functions) : element("p", {},
 		block.runs.map(([style, text]) => element("span", {class: style}, text)));
 	for (const {id, title, blocks} of data.topics) {
-		byId("profile").before(
+		byId("predictions").before(
 			element("section", {id, class: "topic", tabindex: -1, "aria-label": title},
 				element("div", {class: "bar"}, element("h2", {}, title)), blocks.map(makeBlock)));
 	}

@@ -206,13 +206,13 @@ class Painter {
 		const lit = new Uint8Array(width + 1);
 		for (const {start, end} of timeline.highlight.on(thread))
 			this.spread(start, end, column => lit[column] = 1);
-		const [faded, edge] = ["card", "match"].map(this.colour);
+		const [faded, shade, edge] = ["card", "ink", "match"].map(this.colour);
 		const thickness = Math.min(2, barHeight / 4);
 		for (let from = gutter, x = gutter + 1; x <= width; x++) {
 			if (lit[x] === lit[from] && x < width)
 				continue;
-			this.pen.globalAlpha = lit[from] ? 0.25 : 0.72;
-			this.box(lit[from] ? edge : faded, from, top, x - from, barHeight);
+			this.pen.globalAlpha = lit[from] ? 0.12 : 0.72;
+			this.box(lit[from] ? shade : faded, from, top, x - from, barHeight);
 			this.pen.globalAlpha = 1;
 			for (const y of lit[from] ? [top, top + barHeight - thickness] : [])
 				this.box(edge, from, y, x - from, thickness);
