@@ -1,7 +1,13 @@
 #include "analysis/explore/highlight.h"
 
+#include "analysis/explore/moment.h"
+#include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "base/heap.h"
+
+/* A thread that worked for less than this part of its wait at a barrier had no share of the work.
+ * It waits for serial code, which is no imbalance. */
+#define LEAST_WORK_PART 20
 
 struct kept {
 	uint64_t length;
@@ -55,7 +61,7 @@ static struct wp_highlight finish(const struct wp_highlight_scope *scope,
 	while (count--)
 		longest.at[count] = kept_heap_pop(&collector->kept).lit;
 	kept_heap_clear(&collector->kept);
-	return (struct wp_highlight){longest, collector->count};
+	return (struct wp_highlight){.longest = longest, .count = collector->count};
 }
 
 static struct wp_lit piece_of(uint32_t thread, const struct wp_span *span)
@@ -63,26 +69,146 @@ static struct wp_lit piece_of(uint32_t thread, const struct wp_span *span)
 	return (struct wp_lit){span->start, wp_span_end(span), thread};
 }
 
+static bool *stacks_through(const struct wp_calls *calls, uint32_t node)
+{
+	g_autofree bool *functions = g_new0(bool, calls->n_functions);
+	functions[calls->nodes[node].function] = true;
+	return wp_select_through(calls, functions);
+}
+
 static void add_calls(const struct wp_highlight_scope *scope, struct collector *collector,
-                      uint32_t function)
+                      uint32_t node)
 {
 	const struct wp_run *run = scope->run;
-	g_autofree bool *functions = g_new0(bool, run->calls.n_functions);
-	functions[function] = true;
-	g_autofree bool *stacks = wp_select_through(&run->calls, functions);
+	g_autofree bool *stacks = stacks_through(&run->calls, node);
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
 			if (stacks[run->threads[id].spans[i].stack])
 				add_piece(scope, collector, piece_of(id, &run->threads[id].spans[i]));
 }
 
+/* With `blocked`, the function's own sleeps on the path; else all of its time there. */
+static void add_path_in(const struct wp_highlight_scope *scope, struct collector *collector,
+                        uint32_t node, bool blocked)
+{
+	const struct wp_run *run = scope->run;
+	g_autofree bool *stacks = stacks_through(&run->calls, node);
+	for (struct wp_piece piece = {0}; wp_path_next(run, scope->path, &piece);) {
+		const struct wp_span *span = piece.span;
+		bool sleeps = span->state == WP_BLOCKED &&
+		              wp_owner_function(run, span->stack) == run->calls.nodes[node].function;
+		if (piece.thread && (blocked ? sleeps : stacks[span->stack]))
+			add_piece(scope, collector, (struct wp_lit){piece.start, piece.end, piece.thread});
+	}
+}
+
+/* Whether a stack is at the line of `place`, or in an OpenMP region that was opened there. */
+static bool is_at(const struct wp_calls *calls, uint32_t stack, const struct wp_node *place)
+{
+	const struct wp_node *owner = &calls->nodes[calls->nodes[stack].owner];
+	const struct wp_node *region = &calls->nodes[calls->nodes[stack].region];
+	return (owner->function == place->function && owner->line == place->line) ||
+	       (region->function == place->function && region->line == place->line);
+}
+
+/* An OpenMP worker waits for the next region with no stack of the program's. Its wait belongs to
+ * the region that it has just left. */
+static bool waits_at(const struct wp_run *run, const struct wp_thread *thread,
+                     const struct wp_span *wait, const struct wp_node *place)
+{
+	const struct wp_span *before = wait;
+	while (before > thread->spans && (before->reason || before->state != WP_RUNNING ||
+	                                  run->calls.nodes[before->stack].flags & WP_NODE_WORKER))
+		before--;
+	bool in_worker = run->calls.nodes[wait->stack].flags & WP_NODE_WORKER;
+	return is_at(&run->calls, (in_worker ? before : wait)->stack, place);
+}
+
+static uint64_t wait_length(const struct wp_thread *thread, const struct wp_span *first)
+{
+	const struct wp_span *last = first;
+	while (last + 1 < thread->spans + thread->n_spans && !last->waker &&
+	       last[1].reason == first->reason)
+		last++;
+	return wp_span_end(last) - first->start;
+}
+
+static void add_waits_at(const struct wp_highlight_scope *scope, struct collector *collector,
+                         uint32_t node, bool for_lock)
+{
+	const struct wp_run *run = scope->run;
+	for (uint32_t id = 1; id < run->n_threads; id++) {
+		const struct wp_thread *thread = &run->threads[id];
+		bool lit = false;
+		uint64_t worked = 0; /* since its last wait */
+		for (uint32_t i = 0; i < thread->n_spans; i++) {
+			const struct wp_span *span = &thread->spans[i];
+			worked += span->state == WP_RUNNING ? wp_span_length(span) : 0;
+			if (!span->reason || span->reason == WP_REASON_TIMER ||
+			    (span->reason == WP_REASON_LOCK) != for_lock)
+				continue;
+			if (!i || span[-1].reason != span->reason || span[-1].waker)
+				lit = waits_at(run, thread, span, &run->calls.nodes[node]) &&
+				      (for_lock || worked * LEAST_WORK_PART >= wait_length(thread, span));
+			if (lit)
+				add_piece(scope, collector, piece_of(id, span));
+			worked = span->waker ? 0 : worked;
+		}
+	}
+}
+
+/* Adds to `ns`, by function, what the thread that ended the wait ran during it, since its own last
+ * wait of that kind. */
+static void add_awaited_work(const struct wp_run *run, const struct wp_lit *wait, uint64_t *ns)
+{
+	struct wp_moment end = {wait->thread, wait->end - 1};
+	struct wp_moment waker = wp_moment_of_waker(run, end);
+	const struct wp_span *span = waker.thread ? wp_moment_span(run, waker) : NULL;
+	if (!span)
+		return;
+	enum wp_reason reason = wp_moment_span(run, end)->reason;
+	for (; wp_span_end(span) > wait->start && !(span->reason == reason && span->waker); span--) {
+		if (span->state == WP_RUNNING && span->start < wait->end)
+			ns[wp_owner_function(run, span->stack)] +=
+				MIN(wp_span_end(span), wait->end) - MAX((uint64_t)span->start, wait->start);
+		if (span == run->threads[waker.thread].spans)
+			break;
+	}
+}
+
+/* 0 if the awaited threads ran none of the program's own. */
+static uint32_t awaited_function(const struct wp_run *run, const struct wp_lits *waits)
+{
+	g_autofree uint64_t *ns = g_new0(uint64_t, run->calls.n_functions);
+	WP_EACH (wait, *waits)
+		add_awaited_work(run, wait, ns);
+	uint32_t most = 0;
+	ns[0] = 0;
+	for (uint32_t id = 1; id < run->calls.n_functions; id++)
+		if (run->calls.functions[id].code == WP_CODE_PROGRAM && ns[id] > ns[most])
+			most = id;
+	return most;
+}
+
 struct wp_highlight wp_highlight_finding(const struct wp_highlight_scope *scope,
                                          const struct wp_finding *finding)
 {
 	struct collector collector = {0};
-	if (finding->node)
-		add_calls(scope, &collector, scope->run->calls.nodes[finding->node].function);
-	return finish(scope, &collector);
+	enum wp_finding_kind kind = finding->kind;
+	if (!finding->node)
+		return (struct wp_highlight){0};
+	if (kind == WP_FINDING_LOCK || kind == WP_FINDING_IMBALANCE)
+		add_waits_at(scope, &collector, finding->node, kind == WP_FINDING_LOCK);
+	bool has_waits = collector.open.end;
+	if (kind == WP_FINDING_SERIAL || kind == WP_FINDING_WAIT)
+		add_path_in(scope, &collector, finding->node, kind == WP_FINDING_WAIT);
+	if (!collector.open.end)
+		add_calls(scope, &collector, finding->node);
+
+	struct wp_highlight highlight = finish(scope, &collector);
+	uint32_t awaited = has_waits ? awaited_function(scope->run, &highlight.longest) : 0;
+	highlight.function = awaited ?: scope->run->calls.nodes[finding->node].function;
+	return highlight;
 }
 
 /* By id, below `limit`: its index in `ids` plus one, or 0. Id 0 has none. */

@@ -17,6 +17,7 @@ WP_DEFINE_ARRAY(wp_lits, struct wp_lit)
 struct wp_highlight {
 	struct wp_lits longest; /* the longest first */
 	uint64_t count;         /* of all stretches, kept or not */
+	uint32_t function;      /* of a finding: the one to edit, or 0 */
 };
 
 static inline void wp_highlight_clear(struct wp_highlight *highlight)
@@ -35,6 +36,9 @@ struct wp_highlight_scope {
 	size_t most; /* stretches to keep */
 };
 
+/* Where threads wait for each other, the stretches are those waits, and the function to edit is the
+ * one that the awaited threads ran meanwhile. Other findings light the time in their own function.
+ */
 struct wp_highlight wp_highlight_finding(const struct wp_highlight_scope *scope,
                                          const struct wp_finding *finding);
 

@@ -44,10 +44,22 @@ class LinksTest(PageTest):
         self.follow("Show in the timeline", ".finding[open]")
         self.assertIn("One stretch of 800 ms", self.text("#highlight"))
         self.assertEqual(self.range_of("#tracks"), (3120 * MS, 4080 * MS))
-        self.follow("Open it in the profile", "#highlight")
+        self.follow("Open nap in the profile", "#highlight")
         self.assertEqual(self.each(".frame.match", "e.textContent"), ["nap 12.5%"])
         self.assertIn("800 ms (12.5%) of it in matches", self.text("#scope"))
         self.assertEqual(len(self.each(".finding[open]", "1")), 1)
+
+    def test_waits_lead_to_the_function_that_was_waited_for(self) -> None:
+        for shape, title, function in (("locks", "Lock contention", "update"),
+                                       ("barriers", "Load imbalance", "solve")):
+            self.open(shape)
+            titles = [finding["title"] for finding in self.ask("bottlenecks")["findings"]]
+            rank = 1 + next(i for i, each in enumerate(titles) if each.startswith(title))
+            self.go(f"#timeline&light=finding-{rank}")
+            self.find("#highlight button").click()
+            self.assertRegex(self.text("#cursor"), "(blocked|spinning): (lock|barrier)")
+            self.follow(f"Open {function} in the profile", "#highlight")
+            self.assertIn("of it in matches", self.text("#scope"))
 
     def test_a_lock_says_what_ran_under_it_and_who_met_there(self) -> None:
         self.open_tour()

@@ -88,10 +88,25 @@ static void test_a_highlight_keeps_the_longest_and_counts_the_rest(G_GNUC_UNUSED
 	assert_int_equal(highlight.longest.at->end, 60 * MS);
 }
 
+static void test_a_lock_finding_lights_the_waits_and_names_the_holder(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(WpRun) run = make_run();
+	g_autoptr(WpPath) path = wp_path_new(run);
+	uint32_t wait = run->threads[C].spans[wp_thread_span_at(&run->threads[C], 50 * MS)].stack;
+	struct wp_finding finding = {.kind = WP_FINDING_LOCK, .node = run->calls.nodes[wait].owner};
+	g_auto(WpHighlight) highlight =
+		wp_highlight_finding(&(struct wp_highlight_scope){run, path, NULL, 10}, &finding);
+	assert_int_equal(highlight.count, 2);
+	assert_int_equal(highlight.longest.at[1].thread, B);
+	assert_int_equal(highlight.longest.at[1].end - highlight.longest.at[1].start, 20 * MS);
+	assert_string_equal(run->calls.functions[highlight.function].name, "erase");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_each_hold_counts_once_however_many_wait),
+		cmocka_unit_test(test_a_lock_finding_lights_the_waits_and_names_the_holder),
 		cmocka_unit_test(test_a_highlight_keeps_the_longest_and_counts_the_rest),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,9 +131,15 @@ static void put_findings(json_t *data, const struct search *search)
 	}
 	json_t *list = wp_findings_json(search->export->run, findings);
 	struct wp_highlight_scope scope = scope_of(search->export, 1);
-	for (uint32_t i = 0; i < findings->n_findings; i++)
-		put_highlight(json_array_get(list, i),
-		              wp_highlight_finding(&scope, &findings->findings[i]));
+	for (uint32_t i = 0; i < findings->n_findings; i++) {
+		struct wp_highlight highlight = wp_highlight_finding(&scope, &findings->findings[i]);
+		const char *name = scope.run->calls.functions[highlight.function].name;
+		json_object_set_new(json_array_get(list, i), "to_edit",
+		                    highlight.function ? json_pack("{so so}", "name", wp_json_text(name),
+		                                                   "short", wp_page_short_name(name))
+		                                       : json_null());
+		put_highlight(json_array_get(list, i), highlight);
+	}
 	json_object_set_new(data, "findings", list);
 	json_object_set_new(data, "outsiders_ns", json_integer(findings->outsiders_ns));
 	json_object_set_new(data, "balanced", json_boolean(findings->balanced));

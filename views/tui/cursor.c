@@ -196,7 +196,7 @@ void wp_timeline_light(struct wp_ui *ui, const struct wp_finding *finding)
 	go(ui, (struct wp_moment){thread, lit.start + length / 2});
 	timeline->lanes.cursor = MAX(timeline->lanes.cursor, 0);
 	place_window(ui, 3 * length, 3 * length / 2);
-	wp_ui_say(ui, "Stretch %zu of %s takes %s. Press v for the next, Esc to unlight.", rank + 1,
+	wp_ui_say(ui, "Stretch %zu of %s takes %s. Press v for the next, Esc to clear.", rank + 1,
 	          wp_count(highlight->count).text, wp_duration((double)length).text);
 }
 

@@ -103,7 +103,7 @@ static const char *hints_for(const struct wp_ui *ui)
 	if (ui->timeline.selecting)
 		return "Left/Right extend\tSpace finish\tEsc cancel";
 	if (ui->timeline.highlight.count)
-		return "Tab lower pane\tv next longest\tEsc unlight\t0 whole run\tw waker\tp path";
+		return "Tab lower pane\tv next longest\tEsc clear\t0 whole run\tw waker\tp path";
 	if (ui->narrowing.to)
 		return "Tab lower pane\tEsc unselect\tz zoom to it\tw waker\tp path\t+/- zoom\tc CPUs";
 	return "Tab lower pane\t+/- zoom\tSpace select\tw waker\tp path\tt this lane\tc CPUs";

@@ -9,10 +9,8 @@ function makeFinding(data, finding, rank) {
 	const badge = element("span", {class: "gain", "data-ns": gain},
 		`\u2212${duration(gain)} `, element("span", {class: "muted"}, share(gain, data.wall_ns)));
 	const isLit = finding.highlight.count > 0;
-	const values = {
-		light: isLit && `finding-${rank + 1}`,
-		function: finding.function || undefined,
-	};
+	const fn = finding.to_edit;
+	const values = {light: isLit && `finding-${rank + 1}`, function: fn ? fn.name : undefined};
 	return element("details", {class: "finding"},
 		element("summary", {}, meter(badge, gain, data.findings[0].gain_ns),
 			element("span", {}, element("strong", {}, finding.title), " ",
@@ -24,7 +22,7 @@ function makeFinding(data, finding, rank) {
 					[": ", element("code", {}, shellCommand("what-if", ...finding.what_if))]),
 			element("p", {class: "links"},
 				isLit && linkTo("timeline", values, "Show in the timeline"),
-				finding.function && linkTo("profile", values, "Open it in the profile"))));
+				fn && linkTo("profile", values, `Open ${fn.short} in the profile`))));
 }
 
 class Findings extends OpenItems {

@@ -33,14 +33,15 @@ class Highlight {
 		const [kept, all] = [stretches.length, count].map(number => number.toLocaleString("en"));
 		const longest = duration(this.stretches[0].end - this.stretches[0].start);
 		const extent = count === 1 ? `One stretch of ${longest} is lit.` :
-			`${kept === all ? "All" : `The longest ${kept} of`} ${all} stretches are lit. ` +
+			`${kept === all ? "" : `The longest ${kept} of `}${all} stretches are lit. ` +
 				`The longest takes ${longest}.`;
+		const fn = item.to_edit;
 		this.button = element("button", {click: () => this.visitNext()}, "Zoom to the longest");
 		byId("highlight").replaceChildren(element("p", {class: "links"},
 			element("span", {}, element("strong", {}, title), `. ${extent}`),
 			count > 1 && this.button,
-			item.function &&
-				linkTo("profile", {light: key, function: item.function}, "Open it in the profile"),
+			fn && linkTo("profile", {light: key, function: fn.name},
+				`Open ${fn.short} in the profile`),
 			element("button", {click: () => timeline.clearHighlight()}, "Clear")));
 	}
 
