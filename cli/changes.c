@@ -58,7 +58,8 @@ bool wp_change_options_check(const struct wp_change_options *options, GError **e
 		if (!parse_count(value_of(*text), WP_MAX_CPUS))
 			return wp_cli_reject(error, "--parallelize takes FUNC=N, with N from 1 to %d, not '%s'",
 			                     WP_MAX_CPUS, *text);
-	return true;
+	static const char *const readings[] = {"shared", "separate", NULL};
+	return !options->pools || wp_cli_parse_choice("--pools", options->pools, readings, error) >= 0;
 }
 
 /* What follows "KIND:", or NULL. "thread::run" is a function. */
@@ -202,6 +203,10 @@ struct wp_scenario *wp_change_options_resolve(const struct wp_change_options *op
 		ok = balance(scenario, run, *text, error);
 	for (char **text = options->uncontended; ok && text && *text; text++)
 		ok = uncontend(scenario, locks, *text, error);
+	if (options->pools)
+		wp_scenario_settle_pools(scenario, g_ascii_strcasecmp(options->pools, "shared") == 0);
+	if (options->threads)
+		wp_scenario_set_threads(scenario, options->threads);
 	if (options->jobs)
 		wp_scenario_set_jobs(scenario, options->jobs);
 	if (options->cpus)

@@ -5,7 +5,8 @@
 
 typedef struct wp_change_options {
 	char **speedups, **parallelized, **uncontended, **balanced; /* each NULL, or NULL-ended */
-	uint32_t cpus, jobs;                                        /* or 0 */
+	uint32_t cpus, threads, jobs;                               /* or 0 */
+	const char *pools;                                          /* or NULL */
 	bool unpin, idle;
 } WpChangeOptions;
 

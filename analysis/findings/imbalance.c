@@ -2,22 +2,16 @@
 #include "analysis/findings/survey.h"
 
 struct lateness {
-	double work, excess; /* of the portions above their mean */
+	double work, excess; /* of the loads above their mean */
 	uint32_t function;   /* that fills most of them */
 	double function_work;
 };
 
-static const struct wp_portion *portion_at(const struct wp_survey *survey, uint32_t index)
-{
-	return &g_array_index(survey->graph->portions, struct wp_portion, index);
-}
-
-static bool is_late(const struct wp_survey *survey, const struct wp_portion *portion)
+static bool is_late(const struct wp_survey *survey, const struct wp_thread_load *load)
 {
 	const bool *stacks = survey->filter->stacks;
-	return portion->to_mean < 1 &&
-	       wp_survey_covers(survey, portion->thread, portion->start, portion->end) &&
-	       (!stacks || stacks[portion->site]);
+	return load->to_mean < 1 && wp_survey_covers(survey, load->thread, load->start, load->end) &&
+	       (!stacks || stacks[load->site]);
 }
 
 static struct lateness measure(const struct wp_survey *survey, const bool *sites)
@@ -25,21 +19,20 @@ static struct lateness measure(const struct wp_survey *survey, const bool *sites
 	const struct wp_run *run = survey->run;
 	g_autofree double *work = g_new0(double, run->calls.n_functions);
 	struct lateness lateness = {0};
-	for (uint32_t i = 1; i < survey->graph->portions->len; i++) {
-		const struct wp_portion *portion = portion_at(survey, i);
-		const struct wp_thread *thread = &run->threads[portion->thread];
-		if (!sites[portion->site] || !is_late(survey, portion))
+	WP_EACH (load, survey->graph->model->loads) {
+		const struct wp_thread *thread = &run->threads[load->thread];
+		if (!sites[load->site] || !is_late(survey, load))
 			continue;
-		for (uint32_t at = wp_thread_span_at(thread, portion->start);
-		     at < thread->n_spans && thread->spans[at].start < portion->end; at++) {
+		for (uint32_t at = wp_thread_span_at(thread, load->start);
+		     at < thread->n_spans && thread->spans[at].start < load->end; at++) {
 			const struct wp_span *span = &thread->spans[at];
 			if (span->state != WP_RUNNING)
 				continue;
-			double ns = (double)(MIN(portion->end, wp_span_end(span)) -
-			                     MAX(portion->start, (uint64_t)span->start));
+			double ns = (double)(MIN(load->end, wp_span_end(span)) -
+			                     MAX(load->start, (uint64_t)span->start));
 			work[wp_owner_function(run, span->stack)] += ns;
 			lateness.work += ns;
-			lateness.excess += ns * (1 - portion->to_mean);
+			lateness.excess += ns * (1 - load->to_mean);
 		}
 	}
 	lateness.function = wp_index_of_max(work, run->calls.n_functions);
@@ -123,11 +116,9 @@ void wp_find_imbalance(struct wp_survey *survey)
 {
 	uint32_t n_nodes = survey->run->calls.n_nodes;
 	g_autofree double *excess = g_new0(double, n_nodes);
-	for (uint32_t i = 1; i < survey->graph->portions->len; i++) {
-		const struct wp_portion *portion = portion_at(survey, i);
-		if (is_late(survey, portion))
-			excess[portion->site] +=
-				(1 - portion->to_mean) * (double)(portion->end - portion->start);
+	WP_EACH (load, survey->graph->model->loads) {
+		if (is_late(survey, load))
+			excess[load->site] += (1 - load->to_mean) * (double)(load->end - load->start);
 	}
 	for (int i = 0; i < 2 * WP_MAX_CANDIDATES; i++) {
 		uint32_t site = wp_index_of_max(excess, n_nodes);

@@ -93,11 +93,9 @@ static struct workload weigh(const struct wp_survey *survey, uint32_t id, const 
 /* Whether much of the thread's time goes to its part of work that ends in a barrier or a join. */
 static bool shares_work(const struct wp_survey *survey, uint32_t id)
 {
-	const GArray *portions = survey->graph->portions;
 	uint64_t ns = 0;
-	for (uint32_t i = 1; i < portions->len; i++) {
-		const struct wp_portion *portion = &g_array_index(portions, struct wp_portion, i);
-		ns += portion->thread == id ? portion->end - portion->start : 0;
+	WP_EACH (load, survey->graph->model->loads) {
+		ns += load->thread == id ? load->end - load->start : 0;
 	}
 	return (double)ns > survey->profile->threads[id].cpu / 2;
 }

@@ -106,7 +106,7 @@ static uint64_t time_when_idle(const struct wp_graph *graph)
 {
 	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
 	wp_scenario_idle_machine(scenario);
-	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, 0);
+	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
 	return !outcome->abandoned && (double)outcome->ns < (1 - MIN_GAIN) * (double)graph->replayed_ns
 	           ? outcome->ns
 	           : 0;

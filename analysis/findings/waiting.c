@@ -148,7 +148,7 @@ static void add_queueing(G_GNUC_UNUSED uint32_t thread, const struct wp_span *sp
 
 static void try_more_cpus(struct wp_survey *survey, uint32_t node, double queued)
 {
-	uint32_t cpus = survey->graph->cpus;
+	uint32_t cpus = survey->graph->model->cpus;
 	g_autoptr(WpOutcome) unlimited = wp_simulate_unlimited(survey->graph);
 	uint32_t threads = wp_outcome_threads(unlimited);
 	if (threads <= cpus)
@@ -198,10 +198,11 @@ static void try_unpinning(struct wp_survey *survey, uint32_t node, double queued
 	finding->title = threads > 1 ? g_strdup_printf("Bad pinning: %u threads are confined to CPU %s",
 	                                               threads, list)
 	                             : g_strdup("Bad pinning: threads are confined to the same CPUs");
-	finding->evidence = g_strdup_printf(
-		"On average %.1f threads were ready and had no CPU, while the "
-		"program used %.1f of its %u CPUs.",
-		queued / survey->wall, survey->profile->total[0].cpu / survey->wall, survey->graph->cpus);
+	finding->evidence =
+		g_strdup_printf("On average %.1f threads were ready and had no CPU, while the "
+	                    "program used %.1f of its %u CPUs.",
+	                    queued / survey->wall, survey->profile->total[0].cpu / survey->wall,
+	                    survey->graph->model->cpus);
 	finding->assumption = g_strdup("if any thread could run on any CPU");
 	finding->advice =
 		g_strdup("Check taskset, OMP_PLACES, OMP_PROC_BIND, the MPI launcher's binding, "
@@ -220,9 +221,9 @@ void wp_find_cpu_shortage(struct wp_survey *survey)
 	for (uint32_t f = 1; f < run->calls.n_functions; f++)
 		if (functions[f].own.cpu - functions[f].own.spin > busiest->own.cpu - busiest->own.spin)
 			busiest = &functions[f];
-	if (survey->graph->cpu_sets->len > 1)
+	if (survey->graph->model->cpu_sets.n > 1)
 		try_unpinning(survey, busiest->hottest, queued);
 	/* A helper thread that queues now and then is not oversubscription. */
-	if (queued > survey->wall * survey->graph->cpus / 4)
+	if (queued > survey->wall * survey->graph->model->cpus / 4)
 		try_more_cpus(survey, busiest->hottest, queued);
 }

@@ -4,7 +4,8 @@
  * rest, the outermost function that nearly always runs alone names the phase, or a callee that has
  * nearly all of its time. */
 #include "analysis/findings/survey.h"
-#include "analysis/replay/entries.h"
+#include "base/search.h"
+#include "base/sort.h"
 
 #define PURE 0.7        /* of a function's work is done alone */
 #define WHOLE_RUN 0.9   /* a function with this much of the path, like main, names no phase */
@@ -12,15 +13,20 @@
 #define HOT_SHARE 0.1   /* of all work */
 #define HOT_FACTOR 1.1
 
+struct interval {
+	uint64_t start, end;
+};
+WP_DEFINE_ARRAY(interval_list, struct interval)
+
 struct split {
 	const struct wp_survey *survey;
-	struct wp_entries *explained; /* by thread: from the key, for as long as `a` and `b` tell */
-	double *alone, *work;         /* by node */
+	struct interval_list *explained; /* by thread */
+	double *alone, *work;            /* by node */
 };
 
 static void explain(struct split *split, uint32_t thread, uint64_t start, uint64_t end)
 {
-	wp_entries_add(&split->explained[thread], start, (end - start) >> 32, (uint32_t)(end - start));
+	interval_list_add(&split->explained[thread], (struct interval){start, end});
 }
 
 /* A lock that is only spun on has no sections. Its holder is known from the spins that it ended. */
@@ -40,31 +46,26 @@ static void find_explained(struct split *split)
 {
 	const struct wp_survey *survey = split->survey;
 	const struct wp_graph *graph = survey->graph;
-	for (uint32_t i = 0; i < graph->sections->len; i++) {
-		const struct wp_section *section = &g_array_index(graph->sections, struct wp_section, i);
-		if (survey->explained_locks[section->object])
+	WP_EACH (section, graph->model->sections) {
+		if (survey->explained_locks[graph->model->resources.at[section->resource].object])
 			explain(split, section->thread, section->start, section->end);
 	}
-	for (uint32_t i = 1; i < graph->portions->len; i++) {
-		const struct wp_portion *portion = &g_array_index(graph->portions, struct wp_portion, i);
-		if (survey->explained_sites[portion->site])
-			explain(split, portion->thread, portion->start, portion->end);
+	WP_EACH (load, graph->model->loads) {
+		if (survey->explained_sites[load->site])
+			explain(split, load->thread, load->start, load->end);
 	}
 	for (uint32_t thread = 1; survey->explained_locks[0] && thread < survey->run->n_threads;
 	     thread++)
 		explain_spins(split, &survey->run->threads[thread]);
 	for (uint32_t thread = 1; thread < survey->run->n_threads; thread++)
-		wp_entries_sort(&split->explained[thread]);
+		WP_SORT_BY(split->explained[thread], start);
 }
 
 static bool is_explained(const struct split *split, uint32_t thread, uint64_t time)
 {
-	const struct wp_entries *stretches = &split->explained[thread];
-	size_t before = wp_entries_below(stretches, time + 1);
-	if (!before)
-		return false;
-	const struct wp_entry *last = &stretches->at[before - 1];
-	return time - last->key < ((uint64_t)last->a << 32 | last->b);
+	const struct interval_list *times = &split->explained[thread];
+	size_t before = WP_COUNT_BEFORE(i, times->n, times->at[i].start <= time);
+	return before && time < times->at[before - 1].end;
 }
 
 static void add_work(uint32_t thread, const struct wp_span *span, uint32_t stack,
@@ -136,7 +137,7 @@ static char *name_in_run(const struct wp_run *run, uint32_t function)
 static void try_parallel(struct wp_survey *survey, uint32_t function, const bool *stacks, double ns)
 {
 	const struct wp_run *run = survey->run;
-	uint32_t cpus = survey->graph->cpus;
+	uint32_t cpus = survey->graph->model->cpus;
 	g_autoptr(WpScenario) remedy = wp_scenario_new(run);
 	wp_scenario_parallelize(remedy, stacks, cpus, "parallel");
 	struct wp_finding *finding =
@@ -163,17 +164,17 @@ void wp_find_serial_phases(struct wp_survey *survey)
 {
 	const struct wp_run *run = survey->run;
 	const struct wp_calls *calls = &run->calls;
-	if (survey->graph->cpus < 2)
+	if (survey->graph->model->cpus < 2)
 		return;
 	g_autofree double *alone = g_new0(double, calls->n_nodes),
 					  *self = g_new0(double, calls->n_nodes);
 	struct split split = {.survey = survey,
-	                      .explained = g_new0(struct wp_entries, run->n_threads),
+	                      .explained = g_new0(struct interval_list, run->n_threads),
 	                      .alone = alone,
 	                      .work = self};
 	find_explained(&split);
 	wp_costs_visit(run, survey->path, survey->filter, add_work, &split);
-	wp_entries_free_each(split.explained, run->n_threads);
+	interval_list_free_each(split.explained, run->n_threads);
 
 	wp_survey_blind(survey, alone[0], "serial work that has no stack",
 	                "Record again with sampling on, or raise -F.");
@@ -220,7 +221,7 @@ void wp_find_hot_loops(struct wp_survey *survey)
 	const struct wp_cost *all = &survey->profile->total[0];
 	g_autofree double *work = g_new0(double, calls->n_functions);
 	/* On one CPU, or a busy machine, even parallel work runs alone. */
-	double least_threads = survey->graph->cpus > 1 && !survey->idle_ns ? 1 / WP_ALONE : 0;
+	double least_threads = survey->graph->model->cpus > 1 && !survey->idle_ns ? 1 / WP_ALONE : 0;
 	for (uint32_t f = 1; f < calls->n_functions; f++) {
 		const struct wp_cost *own = &survey->profile->functions[f].own;
 		if (!survey->explained_functions[f] && calls->functions[f].code != WP_CODE_MARKER &&

@@ -3,6 +3,7 @@
 #include "analysis/load/nests.h"
 #include "analysis/load/passes.h"
 #include "analysis/load/resymbolize.h"
+#include "analysis/model/model.h"
 #include "recording/cpulist.h"
 
 struct wp_run_storage {
@@ -68,6 +69,9 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	traits = wp_call_builder_traits(storage->calls);
 	wp_rebuild_short_phases(run, traits);
 	wp_infer_spin_edges(run, traits);
+	wp_infer_interruptions(run);
+	wp_infer_polling(run);
+	wp_infer_cut_offs(run);
 	if (run->n_teams > 1)
 		wp_regions_frame(run, storage->calls);
 	wp_regions_finish(run, storage->calls);
@@ -105,6 +109,7 @@ void wp_run_free(struct wp_run *run)
 {
 	if (!run)
 		return;
+	wp_model_free(run->model);
 	for (uint32_t id = 0; id < run->n_threads; id++) {
 		g_free(run->threads[id].spans);
 		g_free(run->threads[id].syncs);

@@ -154,6 +154,7 @@ struct wp_thread {
 	uint64_t killed_at;
 	uint64_t exit_time; /* when it began to exit */
 	bool exited;        /* else it outlived the run */
+	bool periodic;      /* it runs on its own timer, and the program does not wait for its sleeps */
 	bool killed;        /* the source says that it did not choose to exit */
 };
 
@@ -225,6 +226,7 @@ struct wp_run {
 	uint32_t n_counter_times;
 	struct wp_quality quality;
 
+	struct wp_model *model;         /* private: see analysis/infer/infer.h */
 	struct wp_run_storage *storage; /* private */
 };
 typedef struct wp_run WpRun;

@@ -1,7 +1,11 @@
 /* Walks back from the end. The walk stays on a thread until it meets the end of a wait that another
  * thread ended, or the thread's own creation, and then crosses over at the same instant. A wait
- * with no edge stays on the path. In a statistical stretch, it follows the team's leader. */
+ * with no edge stays on the path. In a statistical stretch, it follows the team's leader. It
+ * follows a periodic thread only through the wait that it caused, and then returns to the waiter.
+ */
 #include "analysis/path/path.h"
+
+#include "base/search.h"
 
 /* Edges at one instant can form a loop. After this many crossings the walk stays put. */
 #define MAX_CROSSINGS 64
@@ -13,12 +17,17 @@ struct walk {
 	uint32_t *cursors; /* by thread: one more than the span last visited, or 0 */
 	uint64_t time, floor;
 	uint32_t thread;
-	bool by_guess; /* the walk came to this thread over an inferred edge */
+	bool by_guess;     /* the walk came to this thread over an inferred edge */
+	enum wp_rule rule; /* by which it did */
+	/* While it follows an interruption: the waiter, and the start of its wait. Else 0. */
+	uint32_t interrupted;
+	uint64_t interrupted_at;
 };
 
 struct crossing {
 	uint32_t thread;
 	enum wp_link link; /* WP_LINK_NONE: stay */
+	enum wp_rule rule;
 };
 
 static const struct wp_span nobody = {.state = WP_UNKNOWN};
@@ -53,11 +62,14 @@ static struct crossing find_crossing(struct walk *walk, const struct wp_span *sp
 {
 	const struct wp_thread *threads = walk->run->threads, *thread = &threads[walk->thread];
 
-	if (span->waker && wp_span_end(span) == walk->time)
-		return (struct crossing){span->waker, span->flags & WP_SPAN_INFERRED ? WP_LINK_INFERRED
-		                                                                     : WP_LINK_OBSERVED};
 	if (thread->killer && thread->killed_at == walk->time)
-		return (struct crossing){thread->killer, WP_LINK_OBSERVED};
+		return threads[thread->killer].killed
+		           ? (struct crossing){thread->killer, WP_LINK_INFERRED, WP_RULE_CUT_OFF}
+		           : (struct crossing){thread->killer, WP_LINK_OBSERVED, WP_RULE_OBSERVED};
+	if (span->waker && wp_span_end(span) == walk->time)
+		return (struct crossing){
+			span->waker, span->flags & WP_SPAN_INFERRED ? WP_LINK_INFERRED : WP_LINK_OBSERVED,
+			span->rule};
 	if (span->flags & WP_SPAN_STATISTICAL) {
 		uint32_t leader = leader_before(walk)->id;
 
@@ -65,7 +77,7 @@ static struct crossing find_crossing(struct walk *walk, const struct wp_span *sp
 			return (struct crossing){0};
 		const struct wp_span *leading = span_before(walk, leader);
 		if ((leading->flags & WP_SPAN_STATISTICAL) || wp_span_preempted(leading))
-			return (struct crossing){leader, WP_LINK_STATISTICAL};
+			return (struct crossing){leader, WP_LINK_STATISTICAL, WP_RULE_SHORT_PHASES};
 	}
 	return (struct crossing){0};
 }
@@ -79,6 +91,7 @@ static void cross(struct walk *walk, struct crossing crossing)
 		path->legs[path->n_legs - 1].link = crossing.link;
 	walk->by_guess = path->n_legs > 1 && path->legs[path->n_legs - 1].link == WP_LINK_INFERRED;
 	walk->thread = crossing.thread;
+	walk->rule = crossing.rule ?: walk->by_guess ? walk->rule : WP_RULE_OBSERVED;
 }
 
 static void add_leg(struct walk *walk, struct wp_leg leg)
@@ -95,7 +108,7 @@ static void add_leg(struct walk *walk, struct wp_leg leg)
 /* Puts the part of `span` from `start` to the walk's time on the path. */
 static void take(struct walk *walk, const struct wp_span *span, uint64_t start)
 {
-	start = MAX(start, walk->floor);
+	start = MAX(start, MAX(walk->floor, walk->interrupted_at));
 	struct wp_path *path = walk->path;
 	struct wp_leg *last = &path->legs[path->n_legs - 1];
 	uint64_t length = walk->time - start;
@@ -116,6 +129,9 @@ static void take(struct walk *walk, const struct wp_span *span, uint64_t start)
 		path->unresolved_ns += length;
 	else if (walk->by_guess)
 		path->inferred_ns += length;
+	path->rule_ns[span->flags & WP_SPAN_STATISTICAL ? WP_RULE_SHORT_PHASES
+	              : walk->interrupted               ? WP_RULE_INTERRUPTION
+	                                                : walk->rule] += length;
 	walk->time = start;
 }
 
@@ -128,7 +144,7 @@ static uint32_t latest_worker(const struct wp_run *run, uint64_t time)
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
 
-		if (!alive_before(thread, time))
+		if (!alive_before(thread, time) || thread->periodic)
 			continue;
 		const struct wp_span *span = &thread->spans[wp_thread_span_at(thread, time - 1)];
 		while (span > thread->spans && span->state != WP_RUNNING)
@@ -152,6 +168,7 @@ static void lose_the_trail(struct walk *walk)
 		gap--;
 	walk->thread = 0;
 	walk->by_guess = false;
+	walk->rule = WP_RULE_OBSERVED;
 	take(walk, &nobody, gap ? run->gaps[gap - 1].start : 0);
 	walk->thread = latest_worker(run, walk->time);
 	walk->by_guess = true;
@@ -161,6 +178,10 @@ static void step(struct walk *walk)
 {
 	const struct wp_thread *threads = walk->run->threads;
 
+	if (walk->interrupted && walk->time <= walk->interrupted_at) {
+		cross(walk, (struct crossing){walk->interrupted, WP_LINK_OBSERVED, WP_RULE_OBSERVED});
+		walk->interrupted = walk->interrupted_at = 0;
+	}
 	for (int crossings = 0;; crossings++) {
 		const struct wp_thread *thread = &threads[walk->thread];
 
@@ -169,12 +190,16 @@ static void step(struct walk *walk)
 				lose_the_trail(walk);
 				return;
 			}
-			cross(walk, (struct crossing){thread->creator, WP_LINK_FORK});
+			cross(walk, (struct crossing){thread->creator, WP_LINK_FORK, WP_RULE_OBSERVED});
 			continue;
 		}
 		const struct wp_span *span = span_before(walk, walk->thread);
 		struct crossing crossing = find_crossing(walk, span);
 		if (crossing.link && crossings < MAX_CROSSINGS) {
+			if (crossing.rule == WP_RULE_INTERRUPTION && !walk->interrupted) {
+				walk->interrupted = walk->thread;
+				walk->interrupted_at = span->start;
+			}
 			cross(walk, crossing);
 			continue;
 		}
@@ -248,12 +273,7 @@ void wp_path_free(struct wp_path *path)
 
 size_t wp_path_leg_at(const struct wp_path *path, uint64_t time)
 {
-	size_t low = 0;
-
-	for (size_t count = path->n_legs; count > 1; count -= count / 2)
-		if (path->legs[low + count / 2].start <= time)
-			low += count / 2;
-	return low;
+	return WP_LAST_BEFORE(i, path->n_legs, path->legs[i].start <= time);
 }
 
 bool wp_path_next(const struct wp_run *run, const struct wp_path *path, struct wp_piece *piece)

@@ -30,6 +30,7 @@ struct wp_path {
 	uint64_t inferred_ns;                 /* in legs that the path leaves by an inferred edge */
 	uint64_t statistical_ns;              /* in statistical spans */
 	uint64_t unresolved_ns;               /* in waits whose ender could not be told */
+	uint64_t rule_ns[WP_RULE_COUNT]; /* by the rule that led the path there, from the next leg */
 };
 typedef struct wp_path WpPath;
 

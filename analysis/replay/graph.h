@@ -1,30 +1,32 @@
-/* The dependency graph, as one small program for each thread.
+/* The model, compiled into what the simulator runs: a small program for each thread and each task.
  *
- * A program holds the thread's work and its sleeps with their recorded lengths. It holds no time
- * spent waiting for another thread, or for a CPU that another thread had: the simulator finds those
- * anew from gates, locks, job slots and CPUs.
+ * A program holds work and sleeps with their recorded lengths. It holds no time spent waiting for
+ * another thread, or for a CPU that another thread had. The simulator finds those anew:
  *
- * Every dependency was met in the recorded run, and no lock had two holders at once. So the
- * recorded schedule is a valid one, and an unchanged replay finds it again.
+ *   edges      become latches, which count signals from the edges' sources
+ *   resources  are acquired and released
+ *   tasks      ask their pool for a worker; a thread's program lacks the stretches of its tasks
+ *
+ * The recorded schedule obeys the model, so an unchanged replay finds it again, or one very like
+ * it.
  */
 #pragma once
 
+#include "analysis/model/model.h"
 #include "analysis/replay/replay.h"
 
-/* Of the steps that fall on one instant of one thread, those listed first come first. */
 enum wp_step_kind {
-	WP_STEP_RELEASE,  /* lock `arg` */
-	WP_STEP_WAIT,     /* until gate `arg` has had all its signals */
-	WP_STEP_SLOT,     /* until job number `arg` of pool `stack` has a slot */
-	WP_STEP_SIGNAL,   /* gate `arg` */
-	WP_STEP_JOB_DONE, /* in pool `stack` */
-	WP_STEP_ARRIVE,   /* signals gate `arg`, and waits for it */
-	WP_STEP_ACQUIRE,  /* lock `arg` */
-	WP_STEP_PORTION,  /* the work from here is of portion `arg`, or of none if that is 0 */
-	WP_STEP_PIN,      /* from here the thread keeps to CPU set `arg` */
-	WP_STEP_SELECT,   /* whether changes apply from here on: `arg` */
-	WP_STEP_WORK,     /* `ns` on a CPU, for which it had queued `arg` ns */
-	WP_STEP_DELAY,    /* `ns` off the CPUs */
+	WP_STEP_WORK,         /* `ns` on a CPU, for which it had queued `arg` ns */
+	WP_STEP_DELAY,        /* `ns` off the CPUs */
+	WP_STEP_INTERRUPTION, /* a delay for a periodic thread, which ran `stack` */
+	WP_STEP_WAIT,         /* until latch `arg` has had all its signals */
+	WP_STEP_SIGNAL,       /* latch `arg` */
+	WP_STEP_ACQUIRE,      /* resource `arg`. `stack` is the rule, if the section is only likely */
+	WP_STEP_RELEASE,      /* resource `arg` */
+	WP_STEP_LOAD,         /* the work from here is of load `arg` - 1, or of none if `arg` is 0 */
+	WP_STEP_PIN,          /* from here the thread keeps to CPU set `arg` */
+	WP_STEP_BEGIN,        /* the task is ready, and needs a worker */
+	WP_STEP_END,          /* the task is done, and lets its worker go */
 	WP_STEP_EXIT,
 };
 
@@ -38,8 +40,10 @@ enum wp_step_flag {
 	WP_STEP_WAKEUP = 1 << 2,
 	/* Overhead: a task from outside the program had the CPU. */
 	WP_STEP_OUTSIDER = 1 << 3,
-	/* A dependency that left no event, and that the program may not have. */
-	WP_STEP_GUESSED = 1 << 4,
+	/* The filter left it out, so a scenario does not change its length. */
+	WP_STEP_UNSELECTED = 1 << 4,
+	/* On a step that acquires, and so has none of the above: when it did so was inferred. */
+	WP_STEP_UNSEEN_START = WP_STEP_UNSELECTED,
 };
 
 struct wp_step {
@@ -51,61 +55,40 @@ struct wp_step {
 	uint32_t arg;
 };
 
-/* Jobs that one thread ran as processes, starting the next whenever one of `slots` came free. Gate
- * `first_gate + k` opens when more than k of them are done. */
-struct wp_pool {
-	uint32_t slots, jobs, first_gate;
-};
-
-/* A stretch in which a thread held a lock. */
-struct wp_section {
-	uint64_t start, end;
-	uint32_t thread, object;
-};
-
-/* One thread's part of the work that several did ahead of one meeting, where the parts differed. */
-struct wp_portion {
-	uint64_t start, end;
-	uint32_t thread;
-	uint32_t site;  /* the node of the barrier, region, collective or fork */
-	double to_mean; /* the mean of the parts, divided by this one */
-};
+static inline bool wp_step_takes_time(const struct wp_step *step)
+{
+	return step->kind <= WP_STEP_INTERRUPTION;
+}
 
 /* Its last step is WP_STEP_EXIT. A thread with no spans has no steps. */
 struct wp_program {
 	struct wp_step *steps;
+	/* For a loop, by step and rising: the iteration, or the part of one, at which the step begins.
+	 * A critical section has one position, so that no chunk ends inside it. Else NULL. */
+	double *positions;
+	uint32_t *threads; /* by step: who ran it, if that was not always `thread`; else NULL */
 	uint32_t n_steps;
+	uint32_t thread, task;
 };
+
+/* The edges that lead to one point. */
+struct wp_latch {
+	uint32_t signals;
+	uint8_t kind, rule, belief; /* of the edges */
+};
+WP_DEFINE_ARRAY(wp_latches, struct wp_latch)
 
 struct wp_graph {
 	const struct wp_run *run;
-	struct wp_program *programs; /* by thread */
+	const struct wp_model *model;
+	struct wp_program *programs; /* the threads', and then the tasks' */
+	uint32_t n_programs;
+	uint32_t finisher; /* the program whose exit ends the run, or 0 for the last to exit */
+	struct wp_latches latches;
+	struct wp_ids *worker_sets; /* by pool: the CPU set of each of its recorded workers */
 
-	uint32_t *gates; /* the signals that each needs */
-	uint32_t n_gates;
-	GArray *locks;    /* uint32_t: the object of each */
-	GArray *cpu_sets; /* uint32_t: how many CPUs each has; set 0 is all of them */
-	GArray *pools;    /* struct wp_pool */
-	GArray *sections; /* struct wp_section */
-	GArray *portions; /* struct wp_portion; entry 0 is unused */
-
-	bool selective; /* changes apply only after a WP_STEP_SELECT */
-	uint32_t cpus;
-	/* The run ends `tail_ns` after `finisher` exits, or after all threads have if that is 0. */
-	uint32_t finisher;
-	uint64_t tail_ns;
-	uint64_t wakeup_ns;     /* the usual time to wake a thread on an idle CPU */
-	uint64_t cpu_ns;        /* of all steps */
-	uint64_t inferred_ns;   /* in waits whose edge was inferred */
-	uint64_t unresolved_ns; /* in waits that an unknown thread of the program ended */
+	uint64_t wakeup_ns; /* the usual time to wake a thread on an idle CPU */
+	uint64_t cpu_ns;    /* of all steps */
 	uint64_t throttled_ns;
-
 	uint64_t replayed_ns; /* with nothing changed */
 };
-
-/* The two halves of wp_graph_new_within(). The first may leave `sections` empty, which no replay
- * reads. The second takes a graph, sets its `replayed_ns` and returns it; other simulations of it
- * may run meanwhile. */
-struct wp_graph *wp_graph_build(const struct wp_run *run, const struct wp_path *path,
-                                const struct wp_filter *filter, bool with_sections);
-void *wp_graph_calibrate(void *data);

@@ -1,9 +1,10 @@
-/* Predictions: the run is turned into a dependency graph once, and replayed for each scenario.
+/* Predictions: the run's model is compiled into a graph once, and replayed for each scenario.
  *
  * analysis/replay/graph.h says what the graph holds, and simulator.h how it is replayed.
  */
 #pragma once
 
+#include "analysis/model/model.h"
 #include "analysis/summary/locks.h"
 
 typedef struct wp_graph WpGraph;
@@ -43,8 +44,16 @@ void wp_scenario_parallelize(struct wp_scenario *scenario, const bool *stacks, u
                              const char *label);
 /* Nobody waits for the lock. */
 void wp_scenario_uncontend(struct wp_scenario *scenario, const struct wp_lock *lock);
-/* Threads get equal work ahead of the meetings at or below `stacks`. */
+/* Threads get equal work ahead of the barriers and joins, and in the loops, at or below `stacks`.
+ */
 void wp_scenario_balance(struct wp_scenario *scenario, const bool *stacks, const char *label);
+/* The loops at or below `stacks` run under another schedule. `chunk` is 0 for its default. */
+void wp_scenario_set_schedule(struct wp_scenario *scenario, const bool *stacks,
+                              enum wp_schedule kind, uint64_t chunk, const char *label);
+/* Each resizable pool has `threads` workers, on as many CPUs unless those are set too. */
+void wp_scenario_set_threads(struct wp_scenario *scenario, uint32_t threads);
+/* Settles whether the threads of inferred pools share their work. */
+void wp_scenario_settle_pools(struct wp_scenario *scenario, bool shared);
 void wp_scenario_set_cpus(struct wp_scenario *scenario, uint32_t cpus);
 void wp_scenario_set_jobs(struct wp_scenario *scenario, uint32_t jobs);
 /* Every thread may run on every CPU. */
@@ -63,7 +72,7 @@ enum wp_limit_kind {
 struct wp_limit {
 	enum wp_limit_kind kind;
 	enum wp_reason reason;
-	uint32_t function, object;
+	uint32_t function, resource, object; /* `object` is the resource's */
 	uint64_t ns;
 };
 
@@ -92,8 +101,25 @@ enum wp_replay_error {
 /* Fails, with the reason and the remedy, where the recording gives a forecast no basis. */
 struct wp_prediction *wp_predict(const struct wp_graph *graph, const struct wp_scenario *scenario,
                                  GError **error);
-/* The same for one scenario alone, and sooner than with a graph from wp_graph_new_within(). */
-struct wp_prediction *wp_predict_once(const struct wp_path *path, const struct wp_filter *filter,
-                                      const struct wp_scenario *scenario, GError **error);
 void wp_prediction_free(struct wp_prediction *prediction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpPrediction, wp_prediction_free)
+
+/* Fails, as wp_predict() does, if no forecast at all can rest on this graph. */
+bool wp_graph_is_sound(const struct wp_graph *graph, GError **error);
+
+/* How much a prediction rests on one inference rule. */
+struct wp_reliance {
+	enum wp_rule rule;
+	uint64_t uses;      /* the edges, sections, tasks and pools that it made */
+	uint64_t waited_ns; /* at those in the replay, summed over threads */
+	/* The prediction with the rule's doubtful conclusions taken the other way, if `doubted`. */
+	uint64_t low_ns, high_ns;
+	bool doubted;
+};
+WP_DEFINE_ARRAY(wp_reliances, struct wp_reliance)
+
+/* wp_predict() for one scenario alone, and sooner than with a graph from wp_graph_new_within().
+ * Unless `reliances` is NULL, it gets the rules that the model used, the weightiest first. */
+struct wp_prediction *wp_predict_once(const struct wp_path *path, const struct wp_filter *filter,
+                                      const struct wp_scenario *scenario,
+                                      struct wp_reliances *reliances, GError **error);

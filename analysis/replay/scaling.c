@@ -26,7 +26,7 @@ static void replay_point(const struct wp_graph *graph, void *points, size_t inde
 		point->ns = prediction ? prediction->predicted_ns : 0;
 		return;
 	}
-	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, 0);
+	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
 	if (finished(outcome, error))
 		point->ns = outcome->ns;
 }
@@ -42,20 +42,20 @@ bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling
 		.span_ns = unlimited->ns,
 		.serial_ns = unlimited->serial_ns,
 		.threads = wp_outcome_threads(unlimited),
-		.recorded_cpus = graph->cpus,
+		.recorded_cpus = graph->model->cpus,
 	};
 	struct wp_scaling_point *replayed[WP_MAX_SCALING_POINTS];
 	size_t n_replayed = 0;
 	for (uint32_t cpus = 1; cpus <= MOST_CPUS; cpus++) {
-		if ((cpus & (cpus - 1)) && cpus != scaling->threads && cpus != graph->cpus)
+		if ((cpus & (cpus - 1)) && cpus != scaling->threads && cpus != graph->model->cpus)
 			continue;
 		struct wp_scaling_point *point = &scaling->points[scaling->n_points++];
 		point->cpus = cpus;
-		point->extrapolated = cpus > scaling->threads && cpus != graph->cpus;
+		point->extrapolated = cpus > scaling->threads && cpus != graph->model->cpus;
 		if (point->extrapolated)
 			point->ns = scaling->serial_ns +
 			            (scaling->span_ns - scaling->serial_ns) / cpus * scaling->threads;
-		else if (cpus == graph->cpus)
+		else if (cpus == graph->model->cpus)
 			point->ns = graph->replayed_ns;
 		else
 			replayed[n_replayed++] = point;

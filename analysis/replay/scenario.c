@@ -22,6 +22,7 @@ void wp_scenario_free(struct wp_scenario *scenario)
 		g_free(scenario->wait_scale[reason]);
 	g_free(scenario->ways);
 	g_free(scenario->balanced);
+	g_free(scenario->schedules);
 	g_free(scenario->uncontended);
 	g_ptr_array_unref(scenario->labels);
 	g_free(scenario);
@@ -113,6 +114,32 @@ void wp_scenario_balance(struct wp_scenario *scenario, const bool *stacks, const
 	g_free(scenario->balanced);
 	scenario->balanced = chosen;
 	g_ptr_array_add(scenario->labels, g_strdup(label));
+}
+
+void wp_scenario_set_schedule(struct wp_scenario *scenario, const bool *stacks,
+                              enum wp_schedule kind, uint64_t chunk, const char *label)
+{
+	const struct wp_calls *calls = &scenario->run->calls;
+	g_autofree bool *chosen = with_callees(calls, stacks);
+	if (!scenario->schedules)
+		scenario->schedules = g_new0(struct wp_loop_schedule, calls->n_nodes);
+	for (uint32_t id = 0; id < calls->n_nodes; id++)
+		if (chosen[id])
+			scenario->schedules[id] = (struct wp_loop_schedule){kind, chunk};
+	g_ptr_array_add(scenario->labels, g_strdup(label));
+}
+
+void wp_scenario_set_threads(struct wp_scenario *scenario, uint32_t threads)
+{
+	scenario->threads = threads;
+	g_ptr_array_add(scenario->labels,
+	                g_strdup_printf("%u thread%s", threads, threads == 1 ? "" : "s"));
+}
+
+void wp_scenario_settle_pools(struct wp_scenario *scenario, bool shared)
+{
+	scenario->settled |= WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
+	scenario->pessimistic |= shared ? 0 : WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
 }
 
 void wp_scenario_set_cpus(struct wp_scenario *scenario, uint32_t cpus)

@@ -3,6 +3,11 @@
 
 #include "analysis/replay/replay.h"
 
+struct wp_loop_schedule {
+	enum wp_schedule kind; /* WP_SCHEDULE_NONE: as recorded */
+	uint64_t chunk;
+};
+
 struct wp_scenario {
 	const struct wp_run *run;
 	/* What lengths are multiplied by. */
@@ -10,9 +15,12 @@ struct wp_scenario {
 	double *thread_scale;                /* by thread */
 	double *wait_scale[WP_REASON_COUNT]; /* by node */
 	uint32_t *ways;                      /* by node; 0 where the work stays on one CPU */
-	bool *balanced;                      /* by node: the site of a portion */
+	bool *balanced;                      /* by node: the site of a load or a loop */
+	struct wp_loop_schedule *schedules;  /* by node: the site of a loop */
 	bool *uncontended;                   /* by object */
-	uint32_t cpus, jobs;                 /* 0: as recorded */
+	uint32_t cpus, threads, jobs;        /* 0: as recorded */
 	bool unpinned, idle_machine;
+	/* Sets of rules: those that the user has settled, and which way (see struct wp_variant). */
+	uint64_t settled, optimistic, pessimistic;
 	GPtrArray *labels;
 };

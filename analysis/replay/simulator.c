@@ -1,254 +1,269 @@
+/* Takes the programs' steps, and keeps their latches and locks. */
 #include "analysis/replay/machine.h"
 
-#define SLICE_NS 1000000
-/* Beyond those that the steps need anyway. Slices grow to keep to these, so that a small recording
- * of a long time replays quickly. */
-#define MAX_SLICES 4000000
-#define SLICES_PER_EVENT 20
-#define SPARE_SLICES 5000
 #define MAX_DEADLOCKS 1000
+/* Waits at likely edges that add up to less than this part of the run deserve no second replay. */
+#define NOTABLE_DIVISOR 200
 
-struct gate {
+struct latch {
 	uint32_t missing; /* signals */
 	uint32_t waiter;  /* the first of a list */
 };
 
 struct lock {
 	uint32_t holder;
-	bool contested;                  /* listed in `contested` */
-	bool overtaken;                  /* the holder's tenure; see `overtaken_ns2` */
-	uint64_t taken, latest;          /* in recorded time: by its holder, and by any so far */
-	struct wp_entries waiters;       /* thread `a`, by recorded time */
-	struct wp_replay_point released; /* where it last was */
+	uint32_t released;       /* in the trace: where it last was */
+	bool contested;          /* listed in `contested` */
+	bool overtaken;          /* the holder's section; see `overtaken_ns2` */
+	uint64_t taken, latest;  /* in recorded time: by its holder, and by any so far */
+	struct wp_turns waiters; /* by recorded time */
 };
 
 struct simulation {
 	struct wp_machine machine;
-	unsigned flags;
-	struct gate *gates;
+	struct latch *latches;
 	struct lock *locks;
-	uint32_t *jobs_done;         /* by pool */
-	struct wp_entries woken;     /* threads `a` that can go on now */
-	struct wp_entries contested; /* locks `a` that are free and wanted */
+	struct wp_ids contested;           /* locks that are free and wanted */
+	uint64_t likely_ns[WP_RULE_COUNT]; /* waited at likely edges and sections */
 	uint32_t alive;
 	bool over;
 };
 
-static struct wp_replay_point position_of(const struct simulation *s, uint32_t thread)
+static struct wp_actor *actor_of(const struct simulation *s, uint32_t id)
 {
-	const struct wp_actor *actor = &s->machine.actors[thread];
-	return (struct wp_replay_point){thread, actor->step - s->machine.graph->programs[thread].steps,
-	                                actor->link};
+	return &s->machine.actors.at[id];
 }
 
-/* Ends the thread's wait. */
-static void wake(struct simulation *s, uint32_t thread, struct wp_replay_point cause)
+/* The latch of a step that waits at one. For a lock, one that has its section's rule. */
+static struct wp_latch latch_of(const struct simulation *s, const struct wp_step *step)
+{
+	if (step->kind == WP_STEP_WAIT)
+		return s->machine.graph->latches.at[step->arg];
+	if (step->stack)
+		return (struct wp_latch){.rule = step->stack, .belief = WP_LIKELY};
+	return (struct wp_latch){0};
+}
+
+/* Ends the actor's wait. `cause` is a node of the trace. */
+static void wake(struct simulation *s, uint32_t id, uint32_t cause)
 {
 	struct wp_machine *m = &s->machine;
-	struct wp_actor *actor = &m->actors[thread];
+	struct wp_actor *actor = actor_of(s, id);
+	const struct wp_step *wait = actor->waiting;
+	struct wp_latch latch = latch_of(s, wait);
+	uint64_t waited = m->now - actor->waiting_since;
 	bool spinning = (actor->step->flags & WP_STEP_FILLER) && actor->step->kind == WP_STEP_WORK;
-	bool waited = m->now > actor->waiting_since;
-	bool spins =
-		(actor->waiting[1].flags & WP_STEP_FILLER) || actor->waiting->kind == WP_STEP_ARRIVE;
-	wp_unschedule(m, thread);
+	bool spins = (wait[1].flags & WP_STEP_FILLER) || latch.kind == WP_EDGE_DEPARTURE;
+	wp_unschedule(m, id);
 	while (actor->step->flags & WP_STEP_FILLER)
 		actor->step++;
-	if (actor->waiting->flags & WP_STEP_GUESSED)
-		m->outcome->guessed_ns += m->now - actor->waiting_since;
-	actor->held_up = actor->waiting->reason ? 0 : actor->held_up + m->now - actor->waiting_since;
+	/* A task that has not begun keeps no thread waiting. */
+	if (actor->worker || !actor->program->task || latch.belief != WP_CERTAIN)
+		m->outcome->waited_ns[latch.rule] += waited;
+	s->likely_ns[latch.rule] += latch.belief == WP_LIKELY ? waited : 0;
+	actor->held_up = wait->reason ? 0 : actor->held_up + waited;
 	/* A lock that was free is taken without a sleep, and so without the cost of waking. */
-	actor->slept |= waited || (!spinning && actor->waiting->kind != WP_STEP_ACQUIRE);
+	actor->slept |= waited || (!spinning && wait->kind != WP_STEP_ACQUIRE);
 	actor->waiting = NULL;
-	if (waited && m->outcome->links) {
-		m->outcome->links[m->outcome->n_links] =
-			(struct wp_replay_link){position_of(s, thread).step, cause};
-		actor->link = m->outcome->n_links++;
-	}
+	if (waited)
+		wp_follow_node(actor, cause);
 	/* A wake-up that found no idle CPU in the recording, or that did not happen there, would take
 	 * the usual time. */
 	const struct wp_step *next = actor->step;
-	if (waited && !spins && m->graph->wakeup_ns &&
-	    m->used + m->ready.n + s->woken.n + 1 < m->cpus && next->kind == WP_STEP_WORK &&
-	    !(next->flags & WP_STEP_OVERHEAD) && !actor->set)
-		wp_schedule_pause(m, thread, m->graph->wakeup_ns);
+	if (actor->suspended)
+		wp_request_worker(m, id);
+	else if (waited && !spins && m->graph->wakeup_ns && !actor->set && !actor->worker &&
+	         m->used + m->ready.n + m->runnable.n + 1 < m->cpus && next->kind == WP_STEP_WORK &&
+	         !(next->flags & WP_STEP_OVERHEAD))
+		wp_schedule_pause(m, id, m->graph->wakeup_ns);
 	else
-		wp_entries_add(&s->woken, 0, thread, 0);
+		wp_ids_add(&m->runnable, id);
 }
 
-static void begin_waiting(struct simulation *s, uint32_t thread)
+static void begin_waiting(struct simulation *s, struct wp_actor *actor)
 {
-	struct wp_actor *actor = &s->machine.actors[thread];
 	actor->waiting = actor->step;
 	actor->waiting_since = s->machine.now;
 }
 
-static void wait_at(struct simulation *s, uint32_t thread, uint32_t id)
+/* Whether the replay's variant or its scenario lets the actor pass a step that would wait. */
+static bool is_waived(const struct simulation *s, const struct wp_step *step)
 {
-	struct gate *gate = &s->gates[id];
-	__builtin_prefetch((const char *)gate + 64); /* where the thread most likely waits later */
-	if (!gate->missing)
+	const struct wp_machine *m = &s->machine;
+	struct wp_latch latch = latch_of(s, step);
+	uint64_t rule = WP_RULE_BIT(latch.rule);
+	if (latch.belief == WP_LIKELY && (m->variant.optimistic & rule))
+		return true;
+	if (latch.belief == WP_UNLIKELY && !(m->variant.pessimistic & rule)) {
+		m->outcome->doubts.pessimistic |= rule;
+		return true;
+	}
+	if (!m->scenario->uncontended)
+		return false;
+	if (step->kind == WP_STEP_ACQUIRE)
+		return m->scenario->uncontended[m->graph->model->resources.at[step->arg].object];
+	return step->reason == WP_REASON_LOCK &&
+	       m->scenario->wait_scale[WP_REASON_LOCK][step->stack] == 0;
+}
+
+static void wait_at(struct simulation *s, uint32_t id, const struct wp_step *step)
+{
+	struct latch *latch = &s->latches[step->arg];
+	struct wp_actor *actor = actor_of(s, id);
+	if (!latch->missing || is_waived(s, step))
 		return;
-	s->machine.actors[thread].next_waiter = gate->waiter;
-	gate->waiter = thread;
-	begin_waiting(s, thread);
-}
-
-static void open_gate(struct simulation *s, struct gate *gate, struct wp_replay_point cause)
-{
-	gate->missing = 0;
-	for (; gate->waiter; gate->waiter = s->machine.actors[gate->waiter].next_waiter)
-		wake(s, gate->waiter, cause);
-}
-
-static void signal_gate(struct simulation *s, uint32_t thread, uint32_t id)
-{
-	struct gate *gate = &s->gates[id];
-	if (gate->missing && --gate->missing == 0)
-		open_gate(s, gate, position_of(s, thread));
-}
-
-/* The gate that a step of kind WAIT, ARRIVE or SLOT waits at. Gate 0 is open. */
-static uint32_t gate_of(const struct simulation *s, const struct wp_step *step)
-{
-	if (step->kind != WP_STEP_SLOT)
-		return step->arg;
-	const struct wp_pool *pool =
-		&g_array_index(s->machine.graph->pools, struct wp_pool, step->stack);
-	uint32_t slots = s->machine.scenario->jobs ?: pool->slots;
-	/* The launcher cannot wait for more jobs than it has started. */
-	return step->arg > slots ? pool->first_gate + MIN(step->arg - slots, pool->jobs) - 1 : 0;
-}
-
-static void contest(struct simulation *s, uint32_t id)
-{
-	struct lock *lock = &s->locks[id];
-	if (!lock->holder && lock->waiters.n && !lock->contested) {
-		lock->contested = true;
-		wp_entries_add(&s->contested, 0, id, 0);
+	actor->next_waiter = latch->waiter;
+	latch->waiter = id;
+	begin_waiting(s, actor);
+	if (actor->worker && latch_of(s, step).kind == WP_EDGE_TASK) {
+		actor->suspended = true;
+		wp_release_worker(&s->machine, actor);
 	}
 }
 
-static void acquire(struct simulation *s, uint32_t thread, const struct wp_step *step)
+static void open_latch(struct simulation *s, struct latch *latch, uint32_t cause)
+{
+	latch->missing = 0;
+	for (; latch->waiter; latch->waiter = actor_of(s, latch->waiter)->next_waiter)
+		wake(s, latch->waiter, cause);
+}
+
+static void contest(struct simulation *s, uint32_t resource)
+{
+	struct lock *lock = &s->locks[resource];
+	if (!lock->holder && lock->waiters.n && !lock->contested) {
+		lock->contested = true;
+		wp_ids_add(&s->contested, resource);
+	}
+}
+
+static void acquire(struct simulation *s, uint32_t id, const struct wp_step *step)
 {
 	struct lock *lock = &s->locks[step->arg];
-	if (lock->holder == thread)
+	if (lock->holder == id || is_waived(s, step))
 		return;
-	wp_heap_push(&lock->waiters, step->ns, thread, 0);
-	begin_waiting(s, thread);
+	wp_turns_push(&lock->waiters, (struct wp_turn){.key = step->ns, .actor = id});
+	begin_waiting(s, actor_of(s, id));
 	contest(s, step->arg);
 }
 
-static void release(struct simulation *s, uint32_t thread, uint32_t id)
+static void release(struct simulation *s, uint32_t resource)
 {
-	struct lock *lock = &s->locks[id];
-	if (lock->holder != thread)
-		return;
+	struct lock *lock = &s->locks[resource];
+	struct wp_actor *holder = actor_of(s, lock->holder);
 	lock->holder = 0;
-	lock->released = position_of(s, thread);
-	contest(s, id);
+	lock->released = wp_share_node(holder);
+	holder->resource = holder->resource == resource ? 0 : holder->resource;
+	contest(s, resource);
 }
 
-static void note_overtaken(struct simulation *s, uint32_t thread, const struct wp_step *release)
+static void end_section(struct simulation *s, uint32_t id, const struct wp_step *step)
 {
-	const struct lock *lock = &s->locks[release->arg];
-	if (lock->holder != thread || !lock->overtaken)
+	const struct lock *lock = &s->locks[step->arg];
+	if (lock->holder != id)
 		return;
-	double length = (double)release->ns - (double)lock->taken;
+	double length = lock->overtaken ? (double)step->ns - (double)lock->taken : 0;
 	s->machine.outcome->overtaken_ns2 += length * length;
+	release(s, step->arg);
 }
 
 /* Locks change hands last in each instant, when all who want them have come. */
 static void grant(struct simulation *s)
 {
-	struct lock *lock = &s->locks[s->contested.at[--s->contested.n].a];
+	struct wp_machine *m = &s->machine;
+	uint32_t resource = s->contested.at[--s->contested.n];
+	struct lock *lock = &s->locks[resource];
+	struct wp_turn next = wp_turns_pop(&lock->waiters);
+	struct wp_actor *actor = actor_of(s, next.actor);
 	lock->contested = false;
-	struct wp_entry next = wp_heap_pop(&lock->waiters);
-	lock->holder = next.a;
+	lock->holder = next.actor;
 	lock->taken = next.key;
-	lock->overtaken = next.key < lock->latest && !s->machine.actors[next.a].waiting->reason;
+	lock->overtaken = next.key < lock->latest && (actor->waiting->flags & WP_STEP_UNSEEN_START);
 	lock->latest = MAX(lock->latest, next.key);
-	wake(s, lock->holder, lock->released);
+	actor->resource = resource;
+	uint32_t cause = m->outcome->trace.n;
+	if (m->variant.traced && m->now > actor->waiting_since)
+		wp_trace_add(&m->outcome->trace, (struct wp_trace_node){.kind = WP_LIMIT_LOCK,
+		                                                        .previous = lock->released,
+		                                                        .resource = resource});
+	wake(s, next.actor, cause);
 }
 
-static bool is_waived(const struct simulation *s, const struct wp_step *step)
+/* Returns whether the actor can go on to its next step now. */
+static bool take_step(struct simulation *s, uint32_t id, const struct wp_step *step)
 {
-	const struct wp_scenario *scenario = s->machine.scenario;
-	if ((step->flags & WP_STEP_GUESSED) && (s->flags & WP_SIMULATE_NO_GUESSES))
-		return true;
-	if (!scenario->uncontended)
-		return false;
-	if (step->kind == WP_STEP_ACQUIRE)
-		return scenario->uncontended[g_array_index(s->machine.graph->locks, uint32_t, step->arg)];
-	return step->kind == WP_STEP_WAIT && step->reason == WP_REASON_LOCK &&
-	       scenario->wait_scale[WP_REASON_LOCK][step->stack] == 0;
-}
-
-static void take_step(struct simulation *s, uint32_t thread, const struct wp_step *step)
-{
-	const struct wp_graph *graph = s->machine.graph;
-	const struct wp_scenario *scenario = s->machine.scenario;
-	struct wp_actor *actor = &s->machine.actors[thread];
-	if (step->kind == WP_STEP_SIGNAL || step->kind == WP_STEP_ARRIVE)
-		signal_gate(s, thread, step->arg);
-	if (is_waived(s, step))
-		return;
+	struct wp_machine *m = &s->machine;
+	struct wp_actor *actor = actor_of(s, id);
 	switch (step->kind) {
 	case WP_STEP_WAIT:
-	case WP_STEP_ARRIVE:
-	case WP_STEP_SLOT:
-		wait_at(s, thread, gate_of(s, step));
+		wait_at(s, id, step);
 		break;
-	case WP_STEP_JOB_DONE:
-		signal_gate(s, thread,
-		            g_array_index(graph->pools, struct wp_pool, step->stack).first_gate +
-		                s->jobs_done[step->stack]++);
+	case WP_STEP_SIGNAL:
+		if (s->latches[step->arg].missing && --s->latches[step->arg].missing == 0)
+			open_latch(s, &s->latches[step->arg], wp_share_node(actor));
 		break;
 	case WP_STEP_ACQUIRE:
-		acquire(s, thread, step);
+		acquire(s, id, step);
 		break;
 	case WP_STEP_RELEASE:
-		note_overtaken(s, thread, step);
-		release(s, thread, step->arg);
+		end_section(s, id, step);
 		break;
-	case WP_STEP_PORTION: {
-		const struct wp_portion *portion =
-			&g_array_index(graph->portions, struct wp_portion, step->arg);
-		bool balance = step->arg && scenario->balanced && scenario->balanced[portion->site];
-		actor->in_portion = step->arg;
-		actor->portion = balance ? portion->to_mean : 1;
+	case WP_STEP_LOAD: {
+		const struct wp_thread_load *load =
+			step->arg ? &m->graph->model->loads.at[step->arg - 1] : NULL;
+		bool balance = load && m->scenario->balanced && m->scenario->balanced[load->site];
+		actor->sharing = load;
+		actor->load_scale = balance ? load->to_mean : 1;
 		break;
 	}
-	case WP_STEP_SELECT:
-		actor->selected = step->arg;
-		break;
 	case WP_STEP_PIN:
-		actor->set = scenario->unpinned ? 0 : step->arg;
+		actor->set = m->scenario->unpinned ? 0 : step->arg;
 		break;
-	default:
+	case WP_STEP_BEGIN:
+		if (!wp_task_of(m, actor)->pool)
+			break;
+		actor->step++;
+		wp_request_worker(m, id);
+		return false;
+	case WP_STEP_END:
+		wp_release_worker(m, actor);
 		break;
+	case WP_STEP_EXIT: {
+		bool counts = actor->program->task || !m->graph->run->threads[id].periodic;
+		m->outcome->last_node = actor->node;
+		s->alive -= counts;
+		s->over = m->graph->finisher ? id == m->graph->finisher : s->alive == 0;
+		return false;
 	}
+	default:
+		return !wp_schedule(m, id);
+	}
+	return true;
 }
 
-/* Takes steps until the thread needs time, has to wait, or exits. */
-static void proceed(struct simulation *s, uint32_t thread)
+static bool is_past_chunk(const struct wp_actor *actor)
 {
-	struct wp_actor *actor = &s->machine.actors[thread];
-	for (;; actor->step++) {
-		const struct wp_step *step = actor->step;
-		bool filler = step->flags & WP_STEP_FILLER;
-		if (actor->waiting && !filler)
+	const double *positions = actor->program->positions;
+	double position = positions[actor->step - actor->program->steps];
+	return actor->step->kind == WP_STEP_END ||
+	       (position >= actor->to && actor->to < positions[actor->program->n_steps - 1]);
+}
+
+/* Takes steps until the actor needs time, has to wait, or exits. */
+static void proceed(struct simulation *s, uint32_t id)
+{
+	struct wp_actor *actor = actor_of(s, id);
+	for (;;) {
+		bool filler = actor->step->flags & WP_STEP_FILLER;
+		if (actor->waiting && (!filler || actor->suspended))
 			return;
-		if (filler && !actor->waiting)
-			continue;
-		if (step->kind == WP_STEP_WORK || step->kind == WP_STEP_DELAY) {
-			if (wp_schedule(&s->machine, thread))
+		if (actor->loop && !filler && is_past_chunk(actor)) {
+			if (!wp_finish_chunk(&s->machine, id))
 				return;
-		} else if (step->kind == WP_STEP_EXIT) {
-			s->machine.outcome->last = position_of(s, thread);
-			s->over = --s->alive == 0 || thread == s->machine.graph->finisher;
-			return;
+		} else if ((filler && !actor->waiting) || take_step(s, id, actor->step)) {
+			actor->step++;
 		} else {
-			take_step(s, thread, step);
+			return;
 		}
 	}
 }
@@ -256,117 +271,129 @@ static void proceed(struct simulation *s, uint32_t thread)
 /* Locks may be taken in a new order, and a wrong guess may then close a circle. */
 static bool break_deadlock(struct simulation *s)
 {
-	struct wp_machine *m = &s->machine;
 	const struct wp_step *first = NULL;
-	for (uint32_t thread = 1; thread < m->graph->run->n_threads; thread++) {
-		const struct wp_step *step = m->actors[thread].waiting;
-		if (step && (!first || step->ns < first->ns))
-			first = step;
-	}
-	if (!first || ++m->outcome->deadlocks > MAX_DEADLOCKS)
+	WP_EACH (actor, s->machine.actors)
+		if (actor->waiting && (!first || actor->waiting->ns < first->ns))
+			first = actor->waiting;
+	if (!first || ++s->machine.outcome->deadlocks > MAX_DEADLOCKS)
 		return false;
 	if (first->kind == WP_STEP_ACQUIRE)
-		release(s, s->locks[first->arg].holder, first->arg);
+		release(s, first->arg);
 	else
-		open_gate(s, &s->gates[gate_of(s, first)], m->outcome->last);
+		open_latch(s, &s->latches[first->arg], s->machine.outcome->last_node);
 	return true;
 }
 
 static void run_to_end(struct simulation *s)
 {
+	struct wp_machine *m = &s->machine;
 	while (!s->over) {
-		uint32_t thread = s->woken.n ? s->woken.at[--s->woken.n].a : wp_next_due(&s->machine);
-		if (thread)
-			proceed(s, thread);
+		uint32_t id = m->runnable.n ? m->runnable.at[--m->runnable.n] : wp_next_due(m);
+		if (id)
+			proceed(s, id);
+		else if (m->wanted_pools.n)
+			wp_assign_workers(m);
 		else if (s->contested.n)
 			grant(s);
-		else if (!wp_advance(&s->machine) && !break_deadlock(s))
+		else if (!wp_advance(m) && !break_deadlock(s))
 			break;
 	}
-	s->machine.outcome->abandoned = !s->over;
-}
-
-/* An upper bound on the factor by which the scenario lengthens work. */
-static double worst_slowdown(const struct wp_scenario *scenario)
-{
-	double stacks = 1, threads = 1;
-	for (uint32_t i = 0; scenario->stack_scale && i < scenario->run->calls.n_nodes; i++)
-		stacks = MAX(stacks, scenario->stack_scale[i]);
-	for (uint32_t i = 0; scenario->thread_scale && i < scenario->run->n_threads; i++)
-		threads = MAX(threads, scenario->thread_scale[i]);
-	return stacks * threads;
+	m->outcome->abandoned = !s->over;
 }
 
 static void set_up(struct simulation *s)
 {
 	struct wp_machine *m = &s->machine;
 	const struct wp_graph *graph = m->graph;
-	uint64_t most = MIN(SPARE_SLICES + SLICES_PER_EVENT * graph->run->quality.events, MAX_SLICES);
-	double slices = (double)graph->cpu_ns * worst_slowdown(m->scenario) / (double)most;
-	m->slice_ns = (uint64_t)CLAMP(slices, SLICE_NS, (double)WP_MAX_WALL);
-	/* Outsiders take a smaller part of a larger machine. */
-	m->outsider_scale = m->scenario->idle_machine ? 0 : MIN(1, (double)graph->cpus / m->cpus);
-	m->sets = g_new0(struct wp_cpu_set, graph->cpu_sets->len);
-	for (uint32_t i = 0; i < graph->cpu_sets->len; i++)
-		m->sets[i].size = g_array_index(graph->cpu_sets, uint32_t, i);
-	s->gates = g_new(struct gate, graph->n_gates);
-	for (uint32_t i = 0; i < graph->n_gates; i++)
-		s->gates[i] = (struct gate){graph->gates[i], 0};
-	s->locks = g_new0(struct lock, graph->locks->len);
-	s->jobs_done = g_new0(uint32_t, graph->pools->len);
-	m->actors = g_new0(struct wp_actor, graph->run->n_threads);
-	for (uint32_t thread = 1; thread < graph->run->n_threads; thread++)
-		if (graph->run->threads[thread].n_spans) {
-			m->actors[thread] = (struct wp_actor){.step = graph->programs[thread].steps,
-			                                      .left = -1,
-			                                      .portion = 1,
-			                                      .slept = true,
-			                                      .selected = !graph->selective};
-			wp_entries_add(&s->woken, 0, thread, 0);
-			s->alive++;
+	m->outcome = g_new0(struct wp_outcome, 1);
+	m->outcome->cpus = m->cpus = m->scenario->cpus ?: m->scenario->threads ?: graph->model->cpus;
+	m->outcome->n_levels = MIN(m->cpus, WP_MAX_CPUS) + 1;
+	m->outcome->level_ns = g_new0(uint64_t, m->outcome->n_levels);
+	wp_trace_add(&m->outcome->trace, (struct wp_trace_node){0});
+	wp_cpus_init(m);
+	wp_dispatch_init(m);
+	s->latches = g_new(struct latch, graph->latches.n);
+	for (size_t i = 0; i < graph->latches.n; i++)
+		s->latches[i] = (struct latch){graph->latches.at[i].signals, 0};
+	s->locks = g_new0(struct lock, graph->model->resources.n);
+	for (uint32_t id = 0; id < graph->n_programs; id++) {
+		const struct wp_program *program = &graph->programs[id];
+		wp_actors_add(&m->actors, (struct wp_actor){.program = program,
+		                                            .step = program->steps,
+		                                            .left = -1,
+		                                            .load_scale = 1,
+		                                            .work_scale = 1,
+		                                            .slept = true});
+		if (program->n_steps) {
+			wp_ids_add(&m->runnable, id);
+			s->alive += program->task || !graph->run->threads[id].periodic;
 		}
-	s->over = s->alive == 0;
+	}
+	s->over = !m->runnable.n;
 }
 
 static void tear_down(struct simulation *s)
 {
 	struct wp_machine *m = &s->machine;
-	for (uint32_t i = 0; i < m->graph->cpu_sets->len; i++)
-		wp_entries_clear(&m->sets[i].parked);
-	for (uint32_t i = 0; i < m->graph->locks->len; i++)
-		wp_entries_clear(&s->locks[i].waiters);
-	wp_entries_clear(&m->ready);
-	wp_agenda_clear(&m->timers);
-	wp_entries_clear(&s->woken);
-	wp_entries_clear(&s->contested);
-	g_free(m->sets);
-	g_free(m->actors);
-	g_free(s->gates);
+	for (size_t i = 0; i < m->graph->model->resources.n; i++)
+		wp_turns_clear(&s->locks[i].waiters);
+	wp_cpus_clear(m);
+	wp_dispatch_clear(m);
+	wp_actors_clear(&m->actors);
+	wp_ids_clear(&m->runnable);
+	wp_ids_clear(&s->contested);
+	g_free(s->latches);
 	g_free(s->locks);
-	g_free(s->jobs_done);
 }
 
 struct wp_outcome *wp_simulate(const struct wp_graph *graph, const struct wp_scenario *scenario,
-                               unsigned flags)
+                               const struct wp_variant *variant)
 {
-	uint32_t cpus = scenario->cpus ?: graph->cpus;
-	struct wp_outcome *outcome = wp_outcome_new(graph, cpus, flags);
-	struct simulation s = {
-		.machine = {.graph = graph, .scenario = scenario, .outcome = outcome, .cpus = cpus},
-		.flags = flags,
-	};
+	const struct wp_scenario unchanged = {.run = graph->run};
+	struct simulation s = {.machine = {.graph = graph, .scenario = scenario ?: &unchanged}};
+	if (variant)
+		s.machine.variant = *variant;
+	s.machine.variant.optimistic |= s.machine.scenario->optimistic;
+	s.machine.variant.pessimistic |= s.machine.scenario->pessimistic;
 	set_up(&s);
 	run_to_end(&s);
-	outcome->ns = s.machine.now + graph->tail_ns;
-	outcome->level_ns[0] += graph->tail_ns;
-	outcome->serial_ns += graph->tail_ns;
 	tear_down(&s);
+
+	struct wp_outcome *outcome = s.machine.outcome;
+	outcome->ns = s.machine.now + graph->model->tail_ns;
+	outcome->level_ns[0] += graph->model->tail_ns;
+	outcome->serial_ns += graph->model->tail_ns;
+	for (enum wp_rule rule = 0; rule < WP_RULE_COUNT; rule++)
+		if (s.likely_ns[rule] > outcome->ns / NOTABLE_DIVISOR)
+			outcome->doubts.optimistic |= WP_RULE_BIT(rule);
+	outcome->doubts.optimistic &= ~s.machine.scenario->settled;
+	outcome->doubts.pessimistic &= ~s.machine.scenario->settled;
 	return outcome;
 }
 
 struct wp_outcome *wp_simulate_unlimited(const struct wp_graph *graph)
 {
-	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
-	wp_scenario_set_cpus(scenario, MAX(graph->run->n_threads - 1, graph->cpus));
-	return wp_simulate(graph, scenario, 0);
+	const struct wp_scenario scenario = {
+		.run = graph->run, .cpus = MAX(graph->run->n_threads - 1, graph->model->cpus)};
+	return wp_simulate(graph, &scenario, NULL);
+}
+
+void wp_outcome_free(struct wp_outcome *outcome)
+{
+	if (!outcome)
+		return;
+	g_free(outcome->level_ns);
+	wp_trace_clear(&outcome->trace);
+	g_free(outcome);
+}
+
+uint32_t wp_outcome_threads(const struct wp_outcome *outcome)
+{
+	uint32_t level = outcome->n_levels - 1;
+	for (uint64_t above = 0; level > 1; level--) {
+		above += outcome->level_ns[level];
+		if (above > outcome->ns / 100)
+			break;
+	}
+	return level;
 }

@@ -1,7 +1,9 @@
 /* wallprof critical-path */
 #include "cli/lookup.h"
 #include "cli/session.h"
+#include "views/json/inferences.h"
 #include "views/json/path.h"
+#include "views/text/inferences.h"
 #include "views/text/path.h"
 
 #define DEFAULT_LIMIT 10
@@ -34,9 +36,11 @@ static bool end_path_at(struct wp_session *session, const char *target, GError *
 static int run_critical_path(int argc, char **argv)
 {
 	const char *target = NULL;
+	bool explain = false;
 	const struct wp_option options[] = {
 		{"to", 0, "THREAD@TIME", "End the path at a thread (tid or name), a time, or both",
 	     .text = &target},
+		{"explain", 0, NULL, "Show the inferences that the path rests on", .flag = &explain},
 		{0},
 	};
 	const struct wp_cli_usage usage = {
@@ -67,10 +71,14 @@ static int run_critical_path(int argc, char **argv)
 		struct wp_json json = wp_session_begin_json(session);
 
 		wp_path_put_json(&json, &view);
+		if (explain)
+			wp_json_put(&json, "inferences", wp_path_inferences_json(session->path));
 		wp_json_end(&json);
 	} else {
 		wp_session_print_notes(session);
 		wp_path_print(&session->term, &view, session->limit);
+		if (explain)
+			wp_path_inferences_print(&session->term, session->path);
 	}
 	return WP_EXIT_OK;
 }

@@ -2,23 +2,32 @@
 #include "cli/changes.h"
 #include "cli/session.h"
 #include "views/json/advice.h"
+#include "views/json/inferences.h"
 #include "views/text/advice.h"
+#include "views/text/inferences.h"
 
-static void show(const struct wp_session *session, const struct wp_prediction *prediction)
+/* `reliances` may be NULL. */
+static void show(const struct wp_session *session, const struct wp_prediction *prediction,
+                 const struct wp_reliances *reliances)
 {
 	if (session->json) {
 		struct wp_json json = wp_session_begin_json(session);
 		wp_json_put_all(&json, wp_prediction_json(session->run, prediction));
+		if (reliances)
+			wp_json_put(&json, "inferences", wp_reliances_json(reliances));
 		wp_json_end(&json);
 	} else {
 		wp_session_print_notes(session);
 		wp_prediction_print(&session->term, session->run, prediction);
+		if (reliances)
+			wp_reliances_print(&session->term, reliances);
 	}
 }
 
 static int run_what_if(int argc, char **argv)
 {
 	g_auto(WpChangeOptions) changes = {0};
+	bool explain = false;
 	const struct wp_option options[] = {
 		{"speedup", 0, "TARGET=FACTOR", "Make TARGET faster by FACTOR", .list = &changes.speedups},
 		{"parallelize", 0, "FUNC=N", "Split a function's work among N threads",
@@ -26,11 +35,16 @@ static int run_what_if(int argc, char **argv)
 		{"balance", 0, "PLACE", "Even out the work ahead of a barrier, region or join",
 	     .list = &changes.balanced},
 		{"uncontend", 0, "LOCK", "Let nobody wait for a lock", .list = &changes.uncontended},
+		{"threads", 0, "N", "Give each pool N threads, on N CPUs", .count = &changes.threads,
+	     .least = 1, .most = WP_MAX_CPUS},
 		{"cpus", 0, "N", "Run on N CPUs", .count = &changes.cpus, .least = 1, .most = WP_MAX_CPUS},
 		{"jobs", 'j', "N", "Give a build N job slots", .count = &changes.jobs, .least = 1,
 	     .most = WP_MAX_JOBS},
 		{"unpin", 0, NULL, "Let every thread run on every CPU", .flag = &changes.unpin},
 		{"idle-machine", 0, NULL, "Let no other program take a CPU", .flag = &changes.idle},
+		{"pools", 0, "shared|separate", "Say whether like threads share their work",
+	     .text = &changes.pools},
+		{"explain", 0, NULL, "Show the inferences that the prediction rests on", .flag = &explain},
 		{0},
 	};
 	const struct wp_cli_usage usage = {
@@ -44,6 +58,7 @@ static int run_what_if(int argc, char **argv)
 		.examples = "wallprof what-if --speedup load_input=2\n"
 					"wallprof what-if --speedup wait:disk=10 --speedup solve.c:120=1.5\n"
 					"wallprof what-if --parallelize load_input=8 --cpus 8\n"
+					"wallprof what-if --threads 64 --explain\n"
 					"wallprof what-if --jobs 16 --cpus 16",
 		.options = options,
 	};
@@ -62,11 +77,13 @@ static int run_what_if(int argc, char **argv)
 			session->selection,
 			session->filter.cpus ? "\nFor another number of CPUs, give --cpus N." : "");
 	wp_progress("Replaying");
-	g_autoptr(WpPrediction) prediction = wp_predict_once(
-		session->path, session->selection ? &session->filter : NULL, scenario, &error);
+	g_auto(wp_reliances) reliances = {0};
+	g_autoptr(WpPrediction) prediction =
+		wp_predict_once(session->path, session->selection ? &session->filter : NULL, scenario,
+	                    explain ? &reliances : NULL, &error);
 	if (!prediction)
 		return wp_cli_fail(error);
-	show(session, prediction);
+	show(session, prediction, explain ? &reliances : NULL);
 	return WP_EXIT_OK;
 }
 

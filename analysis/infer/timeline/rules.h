@@ -27,3 +27,12 @@ void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits)
 
 /* Infers who ended each spin. */
 void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits);
+
+/* Finds the periodic threads, and the waits in which one only interrupted the program. */
+void wp_infer_interruptions(struct wp_run *run);
+
+/* Finds who a loop of sleeps was waiting for. */
+void wp_infer_polling(struct wp_run *run);
+
+/* Finds the work that was under way when a signal killed the program. */
+void wp_infer_cut_offs(struct wp_run *run);
