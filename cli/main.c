@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
+#include "cli/out_of_memory.h"
 #include "cli/perf_hints.h"
 #include "cli/progress.h"
 #include "cli/suggest.h"
@@ -63,6 +64,7 @@ static int run_command(int argc, char **argv)
 {
 	for (const struct wp_cli_command *const *at = first_command; at < end_of_commands; at++)
 		if (strcmp(argv[0], (*at)->name) == 0) {
+			wp_catch_out_of_memory(argv[0]);
 			int status = (*at)->run(argc, argv);
 			wp_progress_end();
 			return status;

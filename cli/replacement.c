@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/interrupt.h"
+
 bool wp_is_same_file(const char *one, const char *other)
 {
 	struct stat a, b;
@@ -22,10 +24,17 @@ static bool fail(const struct wp_replacement *file, GError **error)
 	return false;
 }
 
-static char *temporary_name(const struct wp_replacement *file)
+static void remove_path(const void *path)
+{
+	unlink(path);
+}
+
+static void name_temporary(struct wp_replacement *file)
 {
 	g_autofree char *folder = g_path_get_dirname(file->target);
-	return g_strdup_printf("%s/.wallprof-%08x%08x", folder, g_random_int(), g_random_int());
+	file->temporary =
+		g_strdup_printf("%s/.wallprof-%08x%08x", folder, g_random_int(), g_random_int());
+	wp_on_interrupt(remove_path, file->temporary);
 }
 
 /* A file with no name vanishes even if wallprof is killed, but not every file system has those. */
@@ -35,7 +44,7 @@ static FILE *create_beside(struct wp_replacement *file, const struct stat *earli
 	mode_t mode = earlier ? earlier->st_mode & ACCESSPERMS : DEFFILEMODE;
 	int fd = access("/proc/self/fd", F_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY, mode);
 	if (fd < 0) {
-		file->temporary = temporary_name(file);
+		name_temporary(file);
 		fd = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY, mode);
 	}
 	if (fd < 0)
@@ -80,12 +89,13 @@ bool wp_replacement_commit(struct wp_replacement *file, GError **error)
 		return fail(file, error);
 	if (!file->temporary) {
 		g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fileno(file->stream));
-		file->temporary = temporary_name(file);
+		name_temporary(file);
 		if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
 			return fail(file, error);
 	}
 	if (rename(file->temporary, file->target) != 0)
 		return fail(file, error);
+	wp_on_interrupt(NULL, NULL);
 	g_clear_pointer(&file->temporary, g_free);
 	return true;
 }
@@ -96,8 +106,10 @@ void wp_replacement_free(struct wp_replacement *file)
 		clearerr(stdout); /* a failure has been reported */
 	else if (file->stream)
 		fclose(file->stream);
-	if (file->temporary)
+	if (file->temporary) {
 		unlink(file->temporary);
+		wp_on_interrupt(NULL, NULL);
+	}
 	g_free(file->temporary);
 	free(file->target);
 	g_free(file->path);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
@@ -28,7 +29,8 @@ static int copy_of(int pipe_fd, GError **error)
 	while ((size = read(pipe_fd, block, sizeof block)) > 0 && wp_write_all(fd, block, size))
 		continue;
 	if (size != 0) {
-		wp_fail_errno(error, "cannot copy it to %s (TMPDIR)", g_get_tmp_dir());
+		wp_fail_errno(error, "cannot copy it to %s (set TMPDIR to a folder with room)",
+		              g_get_tmp_dir());
 		wp_close_fd(&fd);
 	}
 	return fd;
@@ -72,6 +74,7 @@ static bool import(const char *input, const char *output, const struct wp_import
 		*destination = wp_destination_open(output, error);
 		if (!*destination)
 			return false;
+		wp_on_interrupt(wp_destination_abandon, *destination);
 		writer = wp_writer_new(wp_destination_fd(*destination));
 	}
 	if (fd < 0 || !wp_import(fd, options, writer, result, error)) {
@@ -128,6 +131,7 @@ static int run(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	struct wp_import_result result = {0};
 	bool done = import(argv[1], output, &options, &destination, &result, &error);
+	wp_on_interrupt(NULL, NULL);
 	wp_progress_end();
 	if (done && !quiet)
 		print_result(&result, wp_destination_path(destination));

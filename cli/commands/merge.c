@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/interrupt.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/replacement.h"
@@ -52,8 +53,10 @@ static bool write_job(const struct wp_mpi_job *job, const char *output, GError *
 	if (!file)
 		return false;
 	g_autoptr(WpWriter) writer = wp_writer_new(wp_destination_fd(file));
-	return wp_mpi_job_write(job, writer, error) && wp_writer_finish(writer, error) &&
-	       wp_destination_commit(file, error);
+	wp_on_interrupt(wp_destination_abandon, file);
+	bool written = wp_mpi_job_write(job, writer, error) && wp_writer_finish(writer, error);
+	wp_on_interrupt(NULL, NULL);
+	return written && wp_destination_commit(file, error);
 }
 
 static int merge(char **inputs, const char *output, int alignment, uint32_t size, bool as_json)

@@ -197,16 +197,22 @@ bool wp_destination_commit(struct wp_destination *destination, GError **error)
 	                     old);
 }
 
-void wp_destination_free(struct wp_destination *destination)
+void wp_destination_abandon(const void *abandoned)
 {
-	if (!destination)
-		return;
+	const struct wp_destination *destination = abandoned;
 	bool created = destination->target && destination->fd >= 0;
 	if (destination->aside)
 		rename(destination->aside, destination->target);
 	else if (created && !destination->committed)
 		unlink(destination->target);
-	if (created)
+}
+
+void wp_destination_free(struct wp_destination *destination)
+{
+	if (!destination)
+		return;
+	wp_destination_abandon(destination);
+	if (destination->target && destination->fd >= 0)
 		flock(destination->fd, LOCK_UN); /* a helper may hold the descriptor a moment longer */
 	wp_close_fd(&destination->fd);
 	g_free(destination->path);

@@ -28,6 +28,8 @@ const char *wp_destination_path(const struct wp_destination *destination);
  */
 bool wp_destination_commit(struct wp_destination *destination, GError **error);
 
-/* Unless it was committed, leaves the path as it was before. */
+/* Unless it was committed, leaves the path as it was before. The first takes a struct
+ * wp_destination, and is for a signal handler. */
+void wp_destination_abandon(const void *abandoned);
 void wp_destination_free(struct wp_destination *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpDestination, wp_destination_free)
