@@ -30,7 +30,7 @@ static __always_inline void choose_gap(struct wp_bpf_counter *counter, const str
 {
 	__u64 now = draft->record->time, elapsed = now - counter->last_sample, step = counter->step;
 
-	if (draft->ring->data_head - draft->ring->data_tail > settings.data_size / 3)
+	if (draft->ring->data_head - draft->ring->data_seen > settings.data_size / 3)
 		step += step / CROWDED_GROWTH;
 	else
 		step = elapsed < PACE_NS ? step + step / STEP_UNIT : step * PACE_NS / elapsed;

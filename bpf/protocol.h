@@ -188,6 +188,7 @@ struct wp_bpf_ring {
 	__u64 rung;       /* the doorbell was rung; the collector clears it */
 	__u64 tail __attribute__((aligned(WP_BPF_CACHE_LINE)));
 	__u64 data_tail;
+	__u64 data_seen; /* the collector has been through this much, though it may still hold some */
 };
 
 #define WP_BPF_SEEN_CODE 1024
@@ -204,6 +205,14 @@ struct wp_bpf_reading {
 	__u64 count, running;
 };
 
+#define WP_BPF_WAKE_BUDGETS 64
+
+/* See bpf/floods.h. */
+struct wp_bpf_wake_budget {
+	__u64 debt; /* the time up to which wakes have been paid for */
+	__u64 skips;
+};
+
 struct wp_bpf_cpu {
 	__u32 ring;        /* set by the collector */
 	__u32 futex_waker; /* the task whose futex wake in progress has been reported */
@@ -215,7 +224,10 @@ struct wp_bpf_cpu {
 	__u64 stack_debt; /* the time up to which optional stacks have been paid for */
 	__u64 read_debt;  /* likewise, for readings of the carried counters at switches */
 	struct wp_bpf_reading readings[WP_BPF_CARRIED];
-	__u64 address;       /* turns a pointer into a number */
+	__u64 address; /* turns a pointer into a number */
+	__u64 ticks;   /* of the cycle counter, while the rate is lowered */
+	__u64 thinned_wakes;
+	struct wp_bpf_wake_budget wake_budgets[WP_BPF_WAKE_BUDGETS];
 	__u64 registers[64]; /* for kernels without bpf_task_pt_regs() */
 	__u64 windows[2][WP_BPF_WINDOW_WORDS];
 } __attribute__((aligned(WP_BPF_CACHE_LINE)));
@@ -255,6 +267,7 @@ struct wp_bpf_settings {
 	__u32 cpu_words;    /* 64-bit words in a mask of the possible CPUs */
 	__u8 chains_only;   /* user memory must not be copied in the scheduler or an interrupt */
 	__u8 no_arguments;
+	__u8 samples_cycles;
 	__u8 carries; /* samples carry counts */
 	struct wp_bpf_call calls[WP_BPF_MAX_CALLS];
 };

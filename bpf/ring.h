@@ -89,12 +89,13 @@ __noinline __s64 claim(struct wp_bpf_ring *ring, bool data, __u64 size, __u64 li
 
 	__u64 *head = data ? &ring->data_head : &ring->head;
 	__u64 tail = *(volatile __u64 *)(data ? &ring->data_tail : &ring->tail);
+	__u64 seen = data ? *(volatile __u64 *)&ring->data_seen : tail;
 
 	for (int i = 0; i < CLAIM_ATTEMPTS; i++) {
 		__u64 position = *(volatile __u64 *)head;
 		__u64 used = position + size - tail;
 
-		if (used > limit / 4 && !ring->rung)
+		if ((position + size - seen > limit / 4 || used > limit / 4 * 3) && !ring->rung)
 			ring->rung = wake_collector();
 		if (used > limit)
 			break;

@@ -3,6 +3,7 @@
 
 #include "bpf/carried.h"
 #include "bpf/files.h"
+#include "bpf/floods.h"
 #include "bpf/stack.h"
 #include "bpf/task.h"
 
@@ -131,6 +132,7 @@ static __always_inline void describe_waker(void *context, struct draft *draft,
 	           draft->cpu->futex_waker != record->task) {
 		draft->cpu->futex_waker = record->task;
 		describe_futex(record, registers);
+		end_flood(draft->cpu, record->use.key);
 	}
 	add_stack(context, draft, waker, registers, STACK_RECALL | STACK_OPTIONAL);
 }

@@ -8,6 +8,7 @@
 
 #include "bpf/call.h"
 #include "bpf/code.h"
+#include "bpf/floods.h"
 #include "bpf/stack.h"
 #include "bpf/task.h"
 
@@ -46,6 +47,10 @@ static __always_inline void report_futex_wake(void *context, struct wp_bpf_cpu *
 {
 	struct draft draft;
 
+	if (is_flood(cpu, ARGUMENT0(registers))) {
+		cpu->thinned_wakes += !paused;
+		return;
+	}
 	if (!begin(&draft, cpu, WP_BPF_FUTEX, SHARE_SCHEDULER))
 		return;
 	draft.record->task = task_key(task);

@@ -1,6 +1,6 @@
 /* Gives equal rows of a fixed size the same number, counting from 1.
  *
- * A long recording interns millions of stack nodes. This keeps one copy of each row and 5 to 11
+ * A long recording interns millions of locations. This keeps one copy of each row and 5 to 11
  * bytes of index, where a GHashTable would take an allocation for each.
  */
 #pragma once

@@ -4,14 +4,15 @@
 
 #include "recording/intern.h"
 #include "recording/spool.h"
+#include "recording/stack_tree.h"
 
 /* The spool's lock guards all of it. */
 struct wp_writer {
 	struct wp_spool *spool;
 	GStringChunk *text;
 	GHashTable *strings; /* text to id */
-	struct wp_intern functions, locations, stacks;
-	GArray *stack_depths; /* uint16_t by id */
+	struct wp_intern functions, locations;
+	struct wp_stack_tree stacks;
 	uint32_t cut_frame;
 };
 
@@ -24,8 +25,7 @@ struct wp_writer *wp_writer_new(int fd)
 	writer->strings = g_hash_table_new(g_str_hash, g_str_equal);
 	wp_intern_init(&writer->functions, sizeof(struct wp_function));
 	wp_intern_init(&writer->locations, sizeof(struct wp_location));
-	wp_intern_init(&writer->stacks, sizeof(struct wp_stack));
-	writer->stack_depths = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint16_t)), 1);
+	wp_stack_tree_init(&writer->stacks);
 	return writer;
 }
 
@@ -64,8 +64,7 @@ void wp_writer_free(struct wp_writer *writer)
 	g_hash_table_unref(writer->strings);
 	wp_intern_clear(&writer->functions);
 	wp_intern_clear(&writer->locations);
-	wp_intern_clear(&writer->stacks);
-	g_array_unref(writer->stack_depths);
+	wp_stack_tree_clear(&writer->stacks);
 	g_free(writer);
 }
 
@@ -150,32 +149,46 @@ uint32_t wp_writer_location(struct wp_writer *writer, const struct wp_location *
 
 static uint32_t define_stack(struct wp_writer *writer, uint32_t parent, uint32_t frame)
 {
-	GArray *depths = writer->stack_depths;
-	uint32_t id =
-		define_once(writer, &writer->stacks, WP_KIND_STACK, &(struct wp_stack){parent, frame});
+	struct wp_stack node = {parent, frame};
+	uint32_t id = wp_stack_tree_find(&writer->stacks, node);
 
-	if (id == depths->len) {
-		uint16_t depth = g_array_index(depths, uint16_t, parent) + 1;
-
-		g_array_append_val(depths, depth);
+	if (!id) {
+		id = wp_spool_define(writer->spool, WP_KIND_STACK, &node, NULL);
+		if (id)
+			wp_stack_tree_add(&writer->stacks, node);
 	}
 	return id;
 }
 
-uint32_t wp_writer_stack(struct wp_writer *writer, uint32_t parent, uint32_t frame)
+uint32_t wp_writer_stack_frames(struct wp_writer *writer, uint32_t stack, const uint32_t *frames,
+                                size_t count)
 {
 	static const struct wp_frame cut = {.flags = WP_FRAME_CUT};
+	const struct wp_stack_depths *depths = &writer->stacks.depths;
 
+	if (!count)
+		return stack;
 	wp_spool_lock(writer->spool);
-	if (parent >= writer->stack_depths->len ||
-	    g_array_index(writer->stack_depths, uint16_t, parent) >= WP_MAX_STACK_DEPTH) {
-		if (!writer->cut_frame)
-			writer->cut_frame = wp_spool_define(writer->spool, WP_KIND_FRAME, &cut, NULL);
-		parent = define_stack(writer, 0, writer->cut_frame);
+	for (size_t i = 0; i < count; i++) {
+		if (stack >= depths->n || depths->at[stack] >= WP_MAX_STACK_DEPTH) {
+			if (!writer->cut_frame)
+				writer->cut_frame = wp_spool_define(writer->spool, WP_KIND_FRAME, &cut, NULL);
+			stack = define_stack(writer, 0, writer->cut_frame);
+		}
+		stack = define_stack(writer, stack, frames[i]);
 	}
-	uint32_t id = define_stack(writer, parent, frame);
 	wp_spool_unlock(writer->spool);
-	return id;
+	return stack;
+}
+
+uint32_t wp_writer_stack(struct wp_writer *writer, uint32_t parent, uint32_t frame)
+{
+	return wp_writer_stack_frames(writer, parent, &frame, 1);
+}
+
+uint32_t wp_writer_find_stack(const struct wp_writer *writer, uint32_t parent, uint32_t frame)
+{
+	return wp_stack_tree_find(&writer->stacks, (struct wp_stack){parent, frame});
 }
 
 static uint32_t define(struct wp_writer *writer, enum wp_kind kind, const void *row)

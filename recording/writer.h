@@ -41,6 +41,12 @@ uint32_t wp_writer_string(struct wp_writer *writer, const char *text);
 uint32_t wp_writer_function(struct wp_writer *writer, const struct wp_function *function);
 uint32_t wp_writer_location(struct wp_writer *writer, const struct wp_location *location);
 uint32_t wp_writer_stack(struct wp_writer *writer, uint32_t parent, uint32_t frame);
+/* The same for `count` frames on top of `stack`, outermost first. */
+uint32_t wp_writer_stack_frames(struct wp_writer *writer, uint32_t stack, const uint32_t *frames,
+                                size_t count);
+/* The id that wp_writer_stack() has given, or 0. It takes no lock, so any number of threads may
+ * call it at once, but only while none defines a stack. */
+uint32_t wp_writer_find_stack(const struct wp_writer *writer, uint32_t parent, uint32_t frame);
 
 /* Not interned: each call defines a new one. */
 uint32_t wp_writer_module(struct wp_writer *writer, const struct wp_module *module);

@@ -91,10 +91,14 @@ load events
 	assert_whole
 }
 
-@test "stacks are given up before scheduler events, and counted" {
+@test "samples are given up whole, and stacks too large for the ring, before scheduler events" {
 	play pressure crowd-out-stacks --buffer-size 512K
+	assert_count 'lost:samples .*value=' 1 -
+	assert_count 'lost:scheduler' 0
+	assert_equal "$(events sample | grep -vc stack=)" 0
+	play pressure crowd-out-stacks --buffer-size 32K
 	assert_count 'lost:stacks .*value=' 1 -
-	assert_count 'lost:(scheduler|samples)' 0
+	assert_count 'lost:scheduler' 0
 	assert_count out:timer 3 -
 }
 

@@ -1,17 +1,18 @@
 /* Events travel in blocks of one size, which are reused so that a steady run touches no new page.
- * A block fills with events from its front and with their data from its back. */
+ * A block fills with events from its front and with their data from its back. Only the source's
+ * thread reuses or frees one, so that it may recall a loan (loans.h) at any moment. */
 #include "collector/pipeline/pipeline.h"
 
 #include <string.h>
 
+#include "base/array.h"
+#include "base/sort.h"
 #include "collector/os/machine.h"
 #include "collector/os/resources.h"
 
 #define BLOCK_SIZE (1 << 20)
 #define FIRST_BLOCKS 3 /* one to fill, one to merge and one that is held back */
 #define MAX_SPARE_BLOCKS 8
-#define PREFETCHED_BYTES 1536 /* of a stack, whose memory follows it */
-#define CACHE_LINE 64
 
 struct block {
 	size_t n_events;
@@ -24,8 +25,9 @@ struct block {
 
 struct entry {
 	uint64_t time;
-	const struct wp_raw_event *event;
+	struct wp_raw_event *event;
 };
+WP_DEFINE_ARRAY(entries, struct entry)
 
 struct wp_pipeline {
 	struct wp_translator *translator;
@@ -41,91 +43,67 @@ struct wp_pipeline {
 	bool unsent; /* events may be waiting for a later horizon */
 	/* The thread's. */
 	GPtrArray *held;
-	GArray *waiting; /* struct entry, in time order */
+	struct entries waiting;
+	uint64_t passed; /* the source reads it */
 };
 
 static struct block *take_block(struct wp_pipeline *pipeline)
 {
 	struct block *block = g_async_queue_try_pop(pipeline->spare) ?: g_malloc(BLOCK_SIZE);
 
+	while (g_async_queue_length(pipeline->spare) > MAX_SPARE_BLOCKS)
+		g_free(g_async_queue_pop(pipeline->spare));
 	*block = (struct block){.data_start = BLOCK_SIZE - sizeof(struct block)};
 	return block;
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-	uint64_t first = ((const struct entry *)a)->time, second = ((const struct entry *)b)->time;
-
-	return (first > second) - (first < second);
-}
-
 static void hold(struct wp_pipeline *pipeline, struct block *block)
 {
-	size_t start = pipeline->waiting->len;
-
-	g_array_set_size(pipeline->waiting, start + block->n_events);
-	for (size_t i = 0; i < block->n_events; i++) {
-		const struct wp_raw_event *event = &block->events[i];
-
-		g_array_index(pipeline->waiting, struct entry, start + i) =
-			(struct entry){event->time, event};
+	for (struct wp_raw_event *event = block->events; event < block->events + block->n_events;
+	     event++) {
+		entries_add(&pipeline->waiting, (struct entry){event->time, event});
 		block->latest = MAX(block->latest, event->time);
 	}
 	g_ptr_array_add(pipeline->held, block);
 }
 
-static void sort_waiting(GArray *waiting)
+/* Passes on a batch of waiting events from `first`, and returns how many. */
+static size_t pass_batch(struct wp_pipeline *pipeline, size_t first, uint64_t horizon)
 {
-	const struct entry *entries = (const struct entry *)waiting->data;
+	const struct entries *waiting = &pipeline->waiting;
+	struct wp_raw_event *batch[WP_WALKER_BATCH];
+	size_t count = 0;
 
-	for (size_t i = 1; i < waiting->len; i++) {
-		if (entries[i].time < entries[i - 1].time) {
-			g_array_sort(waiting, compare_entries); /* stable */
-			return;
-		}
-	}
-}
-
-/* A stack was copied long before it is unwound, and unwinding reads one word to find the next. */
-static void prefetch_stack(const GArray *waiting, size_t index)
-{
-	const char *stack = index < waiting->len
-	                        ? (const char *)g_array_index(waiting, struct entry, index).event->stack
-	                        : NULL;
-
-	for (size_t offset = 0; stack && offset < PREFETCHED_BYTES; offset += CACHE_LINE)
-		__builtin_prefetch(stack + offset);
+	for (size_t i = first;
+	     count < WP_WALKER_BATCH && i < waiting->n && waiting->at[i].time < horizon; i++)
+		batch[count++] = waiting->at[i].event;
+	if (!pipeline->filter)
+		wp_translator_take_batch(pipeline->translator, batch, count);
+	for (size_t i = 0; pipeline->filter && i < count; i++)
+		pipeline->filter(pipeline->context, pipeline->translator, batch[i]);
+	return count;
 }
 
 static void release(struct wp_pipeline *pipeline, uint64_t horizon)
 {
+	struct entries *waiting = &pipeline->waiting;
 	size_t count = 0;
 
-	sort_waiting(pipeline->waiting);
-	for (; count < pipeline->waiting->len; count++) {
-		const struct entry *entry = &g_array_index(pipeline->waiting, struct entry, count);
-
-		if (entry->time >= horizon)
-			break;
-		prefetch_stack(pipeline->waiting, count + 1);
-		if (pipeline->filter)
-			pipeline->filter(pipeline->context, pipeline->translator, entry->event);
-		else
-			wp_translator_take(pipeline->translator, entry->event);
-	}
-	g_array_remove_range(pipeline->waiting, 0, count);
+	WP_SORT_BY(*waiting, time);
+	while (count < waiting->n && waiting->at[count].time < horizon)
+		count += pass_batch(pipeline, count, horizon);
+	waiting->n -= count;
+	if (count)
+		memmove(waiting->at, waiting->at + count, waiting->n * sizeof(*waiting->at));
+	__atomic_store_n(&pipeline->passed, horizon, __ATOMIC_RELEASE);
 	wp_translator_flush(pipeline->translator);
 
 	for (size_t i = pipeline->held->len; i-- > 0;) {
 		struct block *block = pipeline->held->pdata[i];
 
-		if (block->latest >= horizon)
-			continue;
-		g_ptr_array_remove_index_fast(pipeline->held, i);
-		if (g_async_queue_length(pipeline->spare) < MAX_SPARE_BLOCKS)
-			g_async_queue_push_front(pipeline->spare, block);
-		else
-			g_free(block);
+		if (block->latest < horizon)
+			g_async_queue_push_front(pipeline->spare,
+			                         g_ptr_array_steal_index_fast(pipeline->held, i));
 	}
 }
 
@@ -156,12 +134,16 @@ struct wp_pipeline *wp_pipeline_new(struct wp_translator *translator)
 	pipeline->full = g_async_queue_new();
 	pipeline->spare = g_async_queue_new_full(g_free);
 	pipeline->held = g_ptr_array_new();
-	pipeline->waiting = g_array_new(false, false, sizeof(struct entry));
 	for (int i = 0; i < FIRST_BLOCKS; i++) /* their pages are touched before the program starts */
 		g_async_queue_push(pipeline->spare, memset(g_malloc(BLOCK_SIZE), 0, BLOCK_SIZE));
 	pipeline->filling = take_block(pipeline);
 	pipeline->thread = g_thread_new("wallprof-merge", merge, pipeline);
 	return pipeline;
+}
+
+void wp_pipeline_expect(struct wp_pipeline *pipeline, unsigned cpus, unsigned frequency_hz)
+{
+	wp_translator_expect(pipeline->translator, cpus, frequency_hz);
 }
 
 void wp_pipeline_intercept(struct wp_pipeline *pipeline, wp_pipeline_filter *take, void *context)
@@ -249,6 +231,16 @@ void wp_pipeline_advance(struct wp_pipeline *pipeline, uint64_t horizon)
 	send_block(pipeline);
 }
 
+uint64_t wp_pipeline_horizon(const struct wp_pipeline *pipeline)
+{
+	return pipeline->horizon;
+}
+
+uint64_t wp_pipeline_passed(const struct wp_pipeline *pipeline)
+{
+	return __atomic_load_n(&pipeline->passed, __ATOMIC_ACQUIRE);
+}
+
 size_t wp_pipeline_backlog(struct wp_pipeline *pipeline)
 {
 	int blocks = g_async_queue_length(pipeline->full);
@@ -267,7 +259,7 @@ void wp_pipeline_finish(struct wp_pipeline *pipeline)
 	g_thread_join(pipeline->thread);
 	g_ptr_array_set_free_func(pipeline->held, g_free);
 	g_ptr_array_unref(pipeline->held);
-	g_array_unref(pipeline->waiting);
+	entries_clear(&pipeline->waiting);
 	g_async_queue_unref(pipeline->full);
 	g_async_queue_unref(pipeline->spare);
 	g_free(pipeline);

@@ -24,6 +24,9 @@ struct wp_pipeline;
 /* `translator` belongs to the pipeline's thread until wp_pipeline_finish(). */
 struct wp_pipeline *wp_pipeline_new(struct wp_translator *translator);
 
+/* As wp_translator_expect(). Call it before the first add. */
+void wp_pipeline_expect(struct wp_pipeline *pipeline, unsigned cpus, unsigned frequency_hz);
+
 /* For a source that can make sense of its events only once they are in order: each goes to `take`
  * instead of the translator, on the pipeline's thread. Call it before the first add. */
 typedef void wp_pipeline_filter(void *context, struct wp_translator *translator,
@@ -53,6 +56,10 @@ int wp_pipeline_feeder_fd(const struct wp_pipeline *pipeline);
 bool wp_pipeline_feeder_is_busy(const struct wp_pipeline *pipeline);
 
 void wp_pipeline_advance(struct wp_pipeline *pipeline, uint64_t horizon);
+
+/* The latest horizon, and the one before which the pipeline's thread is done with every event. */
+uint64_t wp_pipeline_horizon(const struct wp_pipeline *pipeline);
+uint64_t wp_pipeline_passed(const struct wp_pipeline *pipeline);
 
 /* Bytes that wait for the pipeline's thread. */
 size_t wp_pipeline_backlog(struct wp_pipeline *pipeline);

@@ -1,6 +1,5 @@
 /* A site's tag is its frame's id, and a module's tag is its own, so a stack that was seen before
- * costs two table lookups a frame: one for the site, one for the stack that it gives. Most frames
- * have the caller that they had last time, which spares the search of the writer's tree. */
+ * costs two lookups a frame: one for the site, and one in the writer's tree. */
 #include "collector/pipeline/stacks.h"
 
 #include <inttypes.h>
@@ -13,15 +12,10 @@
 #include "symbols/elf/proc.h"
 #include "symbols/unwind/unwind.h"
 
-/* With the root of a cut stack, these stay within the depth that a reader accepts. */
-#define MAX_USER_FRAMES 896
-#define MAX_KERNEL_FRAMES 127
+#define MAX_KERNEL_FRAMES                                                   \
+	(WP_MAX_STACK_DEPTH - WP_MAX_USER_FRAMES - 1) /* and a cut stack's root \
+	                                               */
 #define MAX_NOTED_FILES 5
-
-/* The stack that a frame last stood on, and the one that this gave. */
-struct push {
-	uint32_t parent, stack;
-};
 
 struct wp_stacks {
 	struct wp_writer *writer;
@@ -33,11 +27,11 @@ struct wp_stacks {
 	GHashTable *module_ids;   /* by identity_of(): a module can be dropped and loaded again */
 	struct wp_code_module *kernel;
 	struct wp_python *python;
-	GArray *last_pushes; /* by frame */
-	uint32_t cut_stack;  /* 0 until needed */
+	GHashTable *remapped; /* pids, since wp_stacks_begin_walks(); NULL before the first */
+	uint32_t cut_stack;   /* 0 until needed */
 	unsigned n_noted_files;
 	bool offline;
-	struct wp_step steps[MAX_USER_FRAMES];
+	struct wp_step steps[WP_MAX_USER_FRAMES];
 };
 
 struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks_options *options)
@@ -59,7 +53,6 @@ struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks
 	stacks->naming = wp_naming_start(writer, stacks->user, options);
 	stacks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wp_space_free);
 	stacks->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	stacks->last_pushes = g_array_new(false, true, sizeof(struct push));
 	stacks->kernel = wp_module_new(WP_ORIGIN_KERNEL, "[kernel]");
 	stacks->python = wp_python_new(writer);
 	return stacks;
@@ -79,7 +72,7 @@ void wp_stacks_free(struct wp_stacks *stacks)
 	wp_stacks_finish(stacks);
 	g_hash_table_unref(stacks->spaces);
 	g_hash_table_unref(stacks->module_ids);
-	g_array_unref(stacks->last_pushes);
+	g_clear_pointer(&stacks->remapped, g_hash_table_unref);
 	wp_module_unref(stacks->kernel);
 	wp_python_free(stacks->python);
 	wp_catalog_free(stacks->catalog);
@@ -92,7 +85,13 @@ struct wp_python *wp_stacks_python(struct wp_stacks *stacks)
 	return stacks->python;
 }
 
-static struct wp_space *space_of(struct wp_stacks *stacks, uint32_t pid)
+static void note_remapped(struct wp_stacks *stacks, uint32_t pid)
+{
+	if (stacks->remapped)
+		g_hash_table_add(stacks->remapped, GUINT_TO_POINTER(pid));
+}
+
+static struct wp_space *space_of(const struct wp_stacks *stacks, uint32_t pid)
 {
 	return g_hash_table_lookup(stacks->spaces, GUINT_TO_POINTER(pid));
 }
@@ -109,6 +108,7 @@ bool wp_stacks_map(struct wp_stacks *stacks, const struct wp_mapping *mapping)
 	struct wp_code_module *module = wp_catalog_find(stacks->catalog, mapping);
 
 	wp_python_mapped(stacks->python, mapping->pid, module);
+	note_remapped(stacks, mapping->pid);
 	if (!space_of(stacks, mapping->pid))
 		g_hash_table_insert(stacks->spaces, GUINT_TO_POINTER(mapping->pid), wp_space_new());
 	return wp_space_map(space_of(stacks, mapping->pid), mapping, module);
@@ -128,6 +128,7 @@ void wp_stacks_fork(struct wp_stacks *stacks, uint32_t parent_pid, uint32_t chil
 {
 	const struct wp_space *parent = space_of(stacks, parent_pid);
 
+	note_remapped(stacks, child_pid);
 	if (parent_pid != child_pid)
 		g_hash_table_replace(stacks->spaces, GUINT_TO_POINTER(child_pid),
 		                     parent ? wp_space_copy(parent) : wp_space_new());
@@ -140,6 +141,7 @@ void wp_stacks_exec(struct wp_stacks *stacks, uint32_t pid)
 
 void wp_stacks_exit(struct wp_stacks *stacks, uint32_t pid)
 {
+	note_remapped(stacks, pid);
 	g_hash_table_remove(stacks->spaces, GUINT_TO_POINTER(pid));
 }
 
@@ -211,46 +213,93 @@ static uint32_t define_frame(struct wp_stacks *stacks, const struct wp_step *ste
 	return step->site->tag;
 }
 
-static uint32_t push_step(struct wp_stacks *stacks, uint32_t stack, const struct wp_step *step)
+/* Puts the first `count` steps, which are innermost first, on top of `stack`. */
+static uint32_t push_steps(struct wp_stacks *stacks, uint32_t stack, const struct wp_step *steps,
+                           size_t count)
 {
-	uint32_t frame = step->site->tag ?: define_frame(stacks, step);
+	uint32_t frames[WP_MAX_USER_FRAMES];
 
-	if (frame >= stacks->last_pushes->len)
-		g_array_set_size(stacks->last_pushes, frame + 1);
+	for (size_t i = 0; i < count; i++) {
+		const struct wp_step *step = &steps[count - 1 - i];
 
-	struct push *last = &g_array_index(stacks->last_pushes, struct push, frame);
-	if (!last->stack || last->parent != stack)
-		*last = (struct push){stack, wp_writer_stack(stacks->writer, stack, frame)};
-	return last->stack;
+		frames[i] = step->site->tag ?: define_frame(stacks, step);
+	}
+	return count ? wp_writer_stack_frames(stacks->writer, stack, frames, count) : stack;
 }
 
-static uint32_t write_steps(struct wp_stacks *stacks, size_t count, bool complete)
+/* Follows the steps from the outermost, for as long as the recording has their stack. */
+static void find_known_part(const struct wp_stacks *stacks, struct wp_walk *walk)
 {
-	if (!complete && !stacks->cut_stack) {
+	uint32_t stack = walk->complete ? 0 : stacks->cut_stack, left = walk->n_steps;
+
+	for (uint32_t i = 0; i < walk->n_steps; i++)
+		walk->in_python |= walk->steps[i].module->python != NULL;
+	for (; left && (stack || walk->complete); left--) {
+		uint32_t frame = walk->steps[left - 1].site->tag;
+		uint32_t inner = frame ? wp_writer_find_stack(stacks->writer, stack, frame) : 0;
+
+		if (!inner)
+			break;
+		stack = inner;
+	}
+	walk->known = stack;
+	walk->n_new = left;
+}
+
+void wp_stacks_begin_walks(struct wp_stacks *stacks)
+{
+	stacks->remapped = stacks->remapped ?: g_hash_table_new(NULL, NULL);
+	g_hash_table_remove_all(stacks->remapped);
+}
+
+void wp_stacks_walk(const struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
+                    struct wp_step *steps, struct wp_stack_proof *proof, struct wp_walk *walk)
+{
+	const struct wp_space *space = space_of(stacks, pid);
+	struct wp_stack_proof unwanted;
+	struct wp_capture own = *capture;
+	size_t count;
+
+	proof = proof ?: &unwanted;
+	/* The memory may be a loan, and be recalled meanwhile: see loans.h. */
+	do {
+		own.stack = __atomic_load_n(&capture->stack, __ATOMIC_ACQUIRE);
+		count = wp_unwind(space, stacks->abi, &own, steps, WP_MAX_USER_FRAMES, proof);
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (own.stack != __atomic_load_n(&capture->stack, __ATOMIC_RELAXED));
+	*walk =
+		(struct wp_walk){.steps = steps, .n_steps = count, .pid = pid, .complete = proof->complete};
+	find_known_part(stacks, walk);
+}
+
+bool wp_stacks_walk_holds(const struct wp_stacks *stacks, const struct wp_walk *walk, uint32_t pid)
+{
+	return walk->pid == pid && !g_hash_table_contains(stacks->remapped, GUINT_TO_POINTER(pid));
+}
+
+uint32_t wp_stacks_write_walk(struct wp_stacks *stacks, const struct wp_walk *walk)
+{
+	if (!walk->complete && !stacks->cut_stack) {
 		uint32_t frame = wp_writer_frame(stacks->writer, &(struct wp_frame){.flags = WP_FRAME_CUT});
 
 		stacks->cut_stack = wp_writer_stack(stacks->writer, 0, frame);
 	}
 
-	uint32_t root = complete ? 0 : stacks->cut_stack, stack = root;
+	uint32_t root = walk->complete ? 0 : stacks->cut_stack;
+	uint32_t stack = push_steps(stacks, walk->known ?: root, walk->steps, walk->n_new);
 
-	for (size_t i = count; i-- > 0;)
-		stack = push_step(stacks, stack, &stacks->steps[i]);
-	wp_python_unwound(stacks->python, stack, root, stacks->steps, count);
+	if (walk->in_python)
+		wp_python_unwound(stacks->python, stack, root, walk->steps, walk->n_steps);
 	return stack;
 }
 
 uint32_t wp_stacks_unwind(struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
                           struct wp_stack_proof *proof)
 {
-	struct wp_stack_proof unwanted;
+	struct wp_walk walk;
 
-	proof = proof ?: &unwanted;
-
-	size_t count = wp_unwind(space_of(stacks, pid), stacks->abi, capture, stacks->steps,
-	                         MAX_USER_FRAMES, proof);
-
-	return write_steps(stacks, count, proof->complete);
+	wp_stacks_walk(stacks, pid, capture, stacks->steps, proof, &walk);
+	return wp_stacks_write_walk(stacks, &walk);
 }
 
 uint32_t wp_stacks_from_chain(struct wp_stacks *stacks, uint32_t pid, const uint64_t *addresses,
@@ -261,28 +310,30 @@ uint32_t wp_stacks_from_chain(struct wp_stacks *stacks, uint32_t pid, const uint
 	bool call = false;
 	size_t depth = 0;
 
-	while (!complete && depth < MIN(count, MAX_USER_FRAMES) &&
+	while (!complete && depth < MIN(count, WP_MAX_USER_FRAMES) &&
 	       wp_step_at(space, addresses[depth], call, &stacks->steps[depth])) {
 		const struct wp_rule *rule = stacks->steps[depth++].site->rule;
 
 		complete = rule->kind == WP_RULE_ENTRY;
 		call = !rule->signal;
 	}
-	return write_steps(stacks, depth, complete);
+
+	struct wp_walk walk = {.steps = stacks->steps, .n_steps = depth, .complete = complete};
+	find_known_part(stacks, &walk);
+	return wp_stacks_write_walk(stacks, &walk);
 }
 
 uint32_t wp_stacks_add_kernel(struct wp_stacks *stacks, uint32_t user_stack,
                               const uint64_t *addresses, size_t count)
 {
-	uint32_t stack = user_stack;
+	count = MIN(count, MAX_KERNEL_FRAMES);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = addresses[i] - (i > 0);
 
-	for (size_t i = MIN(count, MAX_KERNEL_FRAMES); i-- > 0;) {
-		struct wp_step step = {stacks->kernel, NULL, addresses[i] - (i > 0), i > 0};
-
-		step.site = wp_module_site(stacks->kernel, step.address, step.call);
-		stack = push_step(stacks, stack, &step);
+		stacks->steps[i] = (struct wp_step){
+			stacks->kernel, wp_module_site(stacks->kernel, address, i > 0), address, i > 0};
 	}
-	return stack;
+	return push_steps(stacks, user_stack, stacks->steps, count);
 }
 
 void wp_stacks_name_object(struct wp_stacks *stacks, uint32_t pid, uint64_t address,

@@ -1,9 +1,9 @@
 /* Turns what an event source captured into the recording's stacks, frames and names.
  *
  * One thread at a time, the unwinding one, reports changes to address spaces and asks for stacks,
- * in the order in which they happened. Only wp_stacks_open_file() may be called from others.
- * Frames are written at once and named later by a thread of this module's own, so no call here
- * waits for a symbol table or for debug information.
+ * in the order in which they happened. Only wp_stacks_open_file() and wp_stacks_walk() may be
+ * called from others. Frames are written at once and named later by a thread of this module's own,
+ * so no call here waits for a symbol table or for debug information.
  *
  * A `pid` is a process (not a thread), numbered as this process's /proc shows it.
  */
@@ -16,6 +16,9 @@
 #include "recording/writer.h"
 #include "symbols/elf/capture.h"
 
+#define WP_MAX_USER_FRAMES 896
+
+struct wp_step;
 typedef struct wp_stacks WpStacks;
 
 /* `writer` must outlive the result. `options` may be NULL. */
@@ -51,8 +54,28 @@ void wp_stacks_exit(struct wp_stacks *stacks, uint32_t pid);
 uint32_t wp_stacks_unwind(struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
                           struct wp_stack_proof *proof);
 
-/* The same from user addresses, innermost first: the pc, then return addresses. The chain is
- * complete if it ends in code that the unwind tables mark as a thread's entry. */
+/* A stack that has been unwound, and is yet to be written. */
+struct wp_walk {
+	const struct wp_step *steps; /* innermost first */
+	uint32_t n_steps;
+	uint32_t known; /* the stack of its outer steps that the recording has already, or 0 */
+	uint32_t n_new; /* the steps inside those */
+	uint32_t pid;
+	bool complete;
+	bool in_python; /* else writing it needs only the new steps */
+};
+
+/* wp_stacks_unwind() in two halves. After wp_stacks_begin_walks(), any number of threads may walk
+ * at once, while the unwinding thread waits. `steps` has room for WP_MAX_USER_FRAMES. A walk may be
+ * written later, if it still holds: the mappings of `pid` have not changed since. */
+void wp_stacks_begin_walks(struct wp_stacks *stacks);
+void wp_stacks_walk(const struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
+                    struct wp_step *steps, struct wp_stack_proof *proof, struct wp_walk *walk);
+bool wp_stacks_walk_holds(const struct wp_stacks *stacks, const struct wp_walk *walk, uint32_t pid);
+uint32_t wp_stacks_write_walk(struct wp_stacks *stacks, const struct wp_walk *walk);
+
+/* As wp_stacks_unwind(), from user addresses, innermost first: the pc, then return addresses. The
+ * chain is complete if it ends in code that the unwind tables mark as a thread's entry. */
 uint32_t wp_stacks_from_chain(struct wp_stacks *stacks, uint32_t pid, const uint64_t *addresses,
                               size_t count);
 

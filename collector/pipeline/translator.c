@@ -3,6 +3,7 @@
 #include "collector/pipeline/unwinder.h"
 
 #define BUFFERED_EVENTS 1024
+#define LOOK_AHEAD 8
 
 enum stage {
 	BEFORE_START,
@@ -15,6 +16,7 @@ struct wp_translator {
 	struct wp_writer *writer;
 	struct wp_unwinder unwinder;
 	struct wp_tasks *tasks;
+	struct wp_walker *walker; /* or NULL */
 	enum stage stage;
 	uint64_t start, latest;
 	uint32_t command_threads; /* of the commands' processes: those that are alive */
@@ -39,9 +41,17 @@ struct wp_translator *wp_translator_new(struct wp_writer *writer, struct wp_stac
 
 void wp_translator_free(struct wp_translator *translator)
 {
-	if (translator)
-		wp_tasks_free(translator->tasks);
+	if (!translator)
+		return;
+	wp_walker_free(translator->walker);
+	wp_tasks_free(translator->tasks);
 	g_free(translator);
+}
+
+void wp_translator_expect(struct wp_translator *translator, unsigned cpus, unsigned frequency_hz)
+{
+	translator->walker =
+		wp_walker_new(translator->unwinder.stacks, translator->tasks, cpus, frequency_hz);
 }
 
 static void write_buffered(struct wp_translator *translator)
@@ -400,6 +410,21 @@ void wp_translator_take(struct wp_translator *translator, const struct wp_raw_ev
 	}
 	if (releases && raw->type == WP_EV_WAKE)
 		start(translator, raw->time);
+}
+
+void wp_translator_take_batch(struct wp_translator *translator, struct wp_raw_event *const *events,
+                              size_t count)
+{
+	const struct wp_walk *walks =
+		translator->walker ? wp_walker_run(translator->walker, events, count) : NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i + LOOK_AHEAD < count)
+			__builtin_prefetch(events[i + LOOK_AHEAD]);
+		translator->unwinder.walk = walks ? &walks[i] : NULL;
+		wp_translator_take(translator, events[i]);
+	}
+	translator->unwinder.walk = NULL;
 }
 
 void wp_translator_finish(struct wp_translator *translator, uint64_t now, int wait_status,

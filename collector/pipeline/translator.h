@@ -4,7 +4,7 @@
 
 #include "collector/collector.h"
 #include "collector/pipeline/known.h"
-#include "collector/pipeline/stacks.h"
+#include "collector/pipeline/walker.h"
 
 struct wp_translator;
 
@@ -13,8 +13,15 @@ struct wp_translator *wp_translator_new(struct wp_writer *writer, struct wp_stac
                                         struct wp_known *known);
 void wp_translator_free(struct wp_translator *translator);
 
+/* Starts threads to unwind samples, if that many CPUs at that rate need them. Call it before the
+ * first event. */
+void wp_translator_expect(struct wp_translator *translator, unsigned cpus, unsigned frequency_hz);
+
 /* Events after the exit of the command's process are dropped. */
 void wp_translator_take(struct wp_translator *translator, const struct wp_raw_event *raw);
+/* The same for up to WP_WALKER_BATCH of them. */
+void wp_translator_take_batch(struct wp_translator *translator, struct wp_raw_event *const *events,
+                              size_t count);
 /* Hands the events so far to the writer. */
 void wp_translator_flush(struct wp_translator *translator);
 

@@ -6,6 +6,8 @@ static uint32_t unwind(struct wp_unwinder *unwinder, uint32_t pid, const struct 
 {
 	const struct wp_raw_stack *stack = raw->stack;
 
+	if (unwinder->walk && wp_stacks_walk_holds(unwinder->stacks, unwinder->walk, pid))
+		return wp_stacks_write_walk(unwinder->stacks, unwinder->walk);
 	/* Samples seldom recur at one address, and would crowd out the waits. */
 	if (!unwinder->known || raw->type == WP_EV_SAMPLE)
 		return wp_stacks_unwind(unwinder->stacks, pid, &stack->user, NULL);

@@ -6,8 +6,9 @@
 
 struct wp_unwinder {
 	struct wp_stacks *stacks;
-	struct wp_known *known; /* or NULL */
-	uint64_t lost;          /* stacks that events came without; the owner resets it */
+	struct wp_known *known;     /* or NULL */
+	const struct wp_walk *walk; /* made ahead for the event in hand, or NULL; the owner sets it */
+	uint64_t lost;              /* stacks that events came without; the owner resets it */
 };
 
 /* The id of the stack that `raw` has for `thread`, which may be NULL, or 0 if it has none. */

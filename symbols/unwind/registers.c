@@ -7,6 +7,8 @@
 /* No frame is this large: an address so far off is on another stack, or is nonsense. */
 #define MAX_STACK_BYTES (64 << 20)
 #define MAX_OPERANDS 16
+#define PREFETCH_BYTES 3072
+#define CACHE_LINE 64
 
 void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
                        const struct wp_capture *capture, struct wp_stack_proof *proof)
@@ -15,6 +17,7 @@ void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
 	registers->capture = capture;
 	registers->proof = proof;
 	registers->proof_overflowed = false;
+	registers->prefetched = 0;
 	registers->pc = capture->pc;
 	registers->sp = capture->registers[abi->sp];
 	for (unsigned i = 0; i < WP_REGISTER_COUNT; i++)
@@ -22,6 +25,19 @@ void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
 			(struct wp_value){capture->known & 1U << i ? WP_VALUE_CAPTURED : WP_VALUE_LOST, i};
 	registers->columns[WP_SAVED_PC].place = WP_VALUE_LOST;
 	memset(proof, 0, offsetof(struct wp_stack_proof, slots));
+}
+
+/* Another CPU made the copy, and each word that is read tells where the next one is. Fetching what
+ * lies just ahead turns that chain of cache misses into one for each large frame. */
+static void prefetch_from(struct wp_registers *registers, size_t offset)
+{
+	const struct wp_capture *capture = registers->capture;
+	size_t at = MAX(registers->prefetched, offset),
+		   end = MIN(offset + PREFETCH_BYTES, capture->stack_size);
+
+	for (; at < end; at += CACHE_LINE)
+		__builtin_prefetch((const char *)capture->stack + at, 0, 0);
+	registers->prefetched = at;
 }
 
 /* Reads a word from the copy of the stack. */
@@ -38,6 +54,7 @@ static bool load(struct wp_registers *registers, uint64_t address, uint64_t *wor
 		proof->starved = true;
 		return false;
 	}
+	prefetch_from(registers, offset);
 	memcpy(word, (const char *)capture->stack + offset, sizeof *word);
 	if (proof->n_slots < WP_MAX_PROOF_SLOTS)
 		proof->slots[proof->n_slots++] = (struct wp_stack_slot){offset, *word};

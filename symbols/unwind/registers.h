@@ -24,6 +24,7 @@ struct wp_registers {
 	struct wp_stack_proof *proof; /* notes all that is read */
 	bool proof_overflowed;
 	uint64_t pc, sp;
+	size_t prefetched; /* bytes of the stack's copy */
 	struct wp_value columns[WP_COLUMN_COUNT];
 };
 

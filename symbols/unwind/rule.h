@@ -45,7 +45,8 @@ struct wp_rule {
 	bool signal;        /* the "caller" was interrupted: its pc is no return address */
 	bool after_syscall; /* this may be a new thread, on its way out of clone */
 	uint8_t return_column;
-	uint16_t n_saved;
+	uint8_t n_saved;
+	bool only_offsets; /* every one of those is WP_SAVED_AT_OFFSET; it may be false even so */
 	uint16_t cfa_register;
 	int64_t cfa_offset;
 	struct wp_expression cfa_expression;    /* if present, instead of the register and offset */

@@ -7,24 +7,23 @@
 
 #include "symbols/disasm/instruction.h"
 #include "symbols/unwind/derive.h"
+#include "symbols/unwind/eh_frame.h"
 #include "symbols/unwind/go.h"
 
 #define MAX_DEBUG_FRAME_BYTES (16 << 20)
-#define SITES_PER_BLOCK 256
 #define CHECK_INTERVAL_US 200
 
 struct wp_rules {
+	GMutex lock;            /* for all but finding a known site */
 	struct wp_image *image; /* NULL for a module without contents */
 	struct wp_go_table *go;
-	Dwarf_CFI *eh_frame;
+	struct wp_eh_frame eh_frame;
 	Dwarf *debug_frame; /* opened when .eh_frame first fails */
 	bool debug_frame_tried;
 	bool readable; /* the file had not been overwritten at `checked_us` */
 	int64_t checked_us;
-	GHashTable *sites[2]; /* by address: of stops, and of calls */
-	GPtrArray *blocks;    /* of sites */
-	size_t n_sites;
-	GHashTable *distinct; /* the rules: far fewer than sites */
+	struct wp_site_table sites[2]; /* of stops, and of calls */
+	GHashTable *distinct;          /* the rules: far fewer than sites */
 };
 
 static size_t rule_size(const struct wp_rule *rule)
@@ -56,11 +55,11 @@ static struct wp_rules *new_rules(const struct wp_code_module *module)
 		rules->image = wp_image_new(module->fd);
 	if (rules->image) {
 		rules->go = wp_go_table_new(rules->image);
-		rules->eh_frame = dwarf_getcfi_elf(rules->image->elf);
+		rules->eh_frame = wp_eh_frame_open(rules->image, module->fd);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(rules->sites); i++)
-		rules->sites[i] = g_hash_table_new(NULL, NULL);
-	rules->blocks = g_ptr_array_new_with_free_func(g_free);
+		wp_site_table_init(&rules->sites[i]);
+	g_mutex_init(&rules->lock);
 	rules->distinct = g_hash_table_new_full(hash_rule, same_rule, g_free, NULL);
 	return rules;
 }
@@ -68,12 +67,11 @@ static struct wp_rules *new_rules(const struct wp_code_module *module)
 static void free_rules(struct wp_rules *rules)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(rules->sites); i++)
-		g_hash_table_unref(rules->sites[i]);
-	g_ptr_array_unref(rules->blocks);
+		wp_site_table_clear(&rules->sites[i]);
+	g_mutex_clear(&rules->lock);
 	g_hash_table_unref(rules->distinct);
 	dwarf_end(rules->debug_frame);
-	if (rules->eh_frame)
-		dwarf_cfi_end(rules->eh_frame);
+	wp_eh_frame_close(&rules->eh_frame);
 	g_free(rules->go);
 	wp_image_free(rules->image);
 	g_free(rules);
@@ -166,7 +164,7 @@ static void find_rule(struct wp_rules *rules, uint64_t address, bool call, struc
 	uint64_t pc = address + call;
 
 	if (wp_go_rule(rules->go, address, rule) || wp_derive_signal_rule(rules->image, pc, rule) ||
-	    rule_from_table(rules, rules->eh_frame, address, rule) ||
+	    rule_from_table(rules, rules->eh_frame.table, address, rule) ||
 	    rule_from_table(rules, debug_frame_of(rules), address, rule))
 		return;
 	if (wp_is_entry_code(rules->image, address))
@@ -188,37 +186,43 @@ static bool is_readable(const struct wp_code_module *module)
 	return rules->readable;
 }
 
+static bool saves_only_at_offsets(const struct wp_rule *rule)
+{
+	for (unsigned i = 0; i < rule->n_saved; i++)
+		if (rule->saved[i].how != WP_SAVED_AT_OFFSET)
+			return false;
+	return true;
+}
+
 static struct wp_site *add_site(const struct wp_code_module *module, uint64_t address, bool call)
 {
 	struct wp_rules *rules = module->rules;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rules->lock);
+	struct wp_site *site = wp_site_table_find(&rules->sites[call], address);
 	struct wp_rule rule = {0};
 
+	if (site) /* another thread was first */
+		return site;
 	if (rules->image && is_readable(module))
 		find_rule(rules, address, call, &rule);
-	if (rules->n_sites % SITES_PER_BLOCK == 0)
-		g_ptr_array_add(rules->blocks, g_new0(struct wp_site, SITES_PER_BLOCK));
 
-	struct wp_site *block = rules->blocks->pdata[rules->blocks->len - 1];
-	struct wp_site *site = &block[rules->n_sites++ % SITES_PER_BLOCK];
+	rule.only_offsets = saves_only_at_offsets(&rule);
 
-	site->rule = g_hash_table_lookup(rules->distinct, &rule);
-	if (!site->rule) {
-		gpointer copy = g_memdup2(&rule, rule_size(&rule));
-
-		g_hash_table_add(rules->distinct, copy);
-		site->rule = copy;
+	struct wp_rule *shared = g_hash_table_lookup(rules->distinct, &rule);
+	if (!shared) {
+		shared = g_memdup2(&rule, rule_size(&rule));
+		g_hash_table_add(rules->distinct, shared);
 	}
-	g_hash_table_insert(rules->sites[call], GSIZE_TO_POINTER(address), site);
-	return site;
+	return wp_site_table_add(&rules->sites[call], address, shared);
 }
 
 struct wp_site *wp_module_site(struct wp_code_module *module, uint64_t address, bool call)
 {
-	if (!module->rules) {
-		module->rules = new_rules(module);
+	if (g_once_init_enter(&module->rules)) {
 		module->free_rules = free_rules;
+		g_once_init_leave(&module->rules, new_rules(module));
 	}
-	return g_hash_table_lookup(module->rules->sites[call], GSIZE_TO_POINTER(address))
+	return wp_site_table_find(&module->rules->sites[call], address)
 	           ?: add_site(module, address, call);
 }
 
@@ -228,9 +232,14 @@ bool wp_site_follows_call(struct wp_site *site, const struct wp_code_module *mod
 {
 	const struct wp_image *image = module->rules->image;
 	struct wp_instruction call;
+	uint8_t answer = __atomic_load_n(&site->follows_call, __ATOMIC_RELAXED);
 
-	if (!site->follows_call)
-		site->follows_call =
+	if (!answer) {
+		G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->rules->lock);
+
+		answer =
 			1 + (!image || site->rule->signal || wp_decode_call_before(image, address + 1, &call));
-	return site->follows_call - 1;
+		__atomic_store_n(&site->follows_call, answer, __ATOMIC_RELAXED);
+	}
+	return answer - 1;
 }

@@ -9,14 +9,13 @@
 
 struct walk {
 	const struct wp_space *space;
+	const struct wp_region *region; /* of the last step, or NULL */
 	struct wp_registers registers;
 	bool after_python_loop; /* the step before this one was in CPython's main loop */
 };
 
-bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step)
+static bool step_in(const struct wp_region *region, uint64_t pc, bool call, struct wp_step *step)
 {
-	const struct wp_region *region = space ? wp_space_find(space, pc - call) : NULL;
-
 	if (!region)
 		return false;
 	step->module = region->module;
@@ -24,6 +23,19 @@ bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_
 	step->call = call;
 	step->site = wp_module_site(region->module, step->address, call);
 	return true;
+}
+
+bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step)
+{
+	return step_in(space ? wp_space_find(space, pc - call) : NULL, pc, call, step);
+}
+
+/* The same, for the next step of a walk. A caller is mostly in its callee's module. */
+static bool step_to(struct walk *walk, uint64_t pc, bool call, struct wp_step *step)
+{
+	if (!walk->region || pc - call - walk->region->start >= walk->region->end - walk->region->start)
+		walk->region = wp_space_find(walk->space, pc - call);
+	return step_in(walk->region, pc, call, step);
 }
 
 static bool find_cfa(struct wp_registers *registers, const struct wp_rule *rule, uint64_t *cfa)
@@ -60,23 +72,53 @@ static struct wp_value find_saved(struct wp_registers *registers, const struct w
 	return value;
 }
 
-/* Makes the registers the caller's. Only a frame that has called nothing can be empty. */
-static bool apply_rule(struct wp_registers *registers, const struct wp_rule *rule, bool has_called)
+/* Both return whether the rule has the return address. */
+static bool restore_columns(struct wp_registers *registers, const struct wp_rule *rule,
+                            uint64_t cfa)
 {
 	struct wp_value restored[WP_COLUMN_COUNT];
-	bool has_return_address = !has_called;
-	uint64_t cfa;
+	bool has_return_address = false;
 
-	if (!find_cfa(registers, rule, &cfa) || cfa < registers->sp ||
-	    (cfa == registers->sp && has_called))
-		return false;
 	for (unsigned i = 0; i < rule->n_saved; i++)
 		restored[i] = find_saved(registers, &rule->saved[i], cfa);
 	for (unsigned i = 0; i < rule->n_saved; i++) {
 		registers->columns[rule->saved[i].column] = restored[i];
 		has_return_address |= rule->saved[i].column == rule->return_column;
 	}
-	if (!has_return_address || !wp_registers_get(registers, rule->return_column, &registers->pc))
+	return has_return_address;
+}
+
+/* Nearly every rule is of this kind, in which no column depends on another. */
+static bool restore_from_offsets(struct wp_registers *registers, const struct wp_rule *rule,
+                                 uint64_t cfa)
+{
+	const uint64_t sp = registers->sp;
+	const unsigned return_column = rule->return_column;
+	bool has_return_address = false;
+
+	for (const struct wp_saved *saved = rule->saved, *end = saved + rule->n_saved; saved < end;
+	     saved++) {
+		if (cfa + saved->offset >= sp)
+			registers->columns[saved->column] =
+				(struct wp_value){WP_VALUE_IN_MEMORY, cfa + saved->offset};
+		has_return_address |= saved->column == return_column;
+	}
+	return has_return_address;
+}
+
+/* Makes the registers the caller's. Only a frame that has called nothing can be empty. */
+static bool apply_rule(struct wp_registers *registers, const struct wp_rule *rule, bool has_called)
+{
+	uint64_t cfa;
+
+	if (!find_cfa(registers, rule, &cfa) || cfa < registers->sp ||
+	    (cfa == registers->sp && has_called))
+		return false;
+
+	bool has_return_address = rule->only_offsets ? restore_from_offsets(registers, rule, cfa)
+	                                             : restore_columns(registers, rule, cfa);
+	if ((has_called && !has_return_address) ||
+	    !wp_registers_get(registers, rule->return_column, &registers->pc))
 		return false;
 	registers->pc &= registers->abi->address_mask;
 	registers->sp = cfa;
@@ -92,8 +134,7 @@ static bool try_rule(struct walk *walk, const struct wp_rule *rule, const struct
                      struct wp_step *to)
 {
 	struct wp_registers trial = walk->registers;
-	bool arrived = apply_rule(&trial, rule, from->call) &&
-	               wp_step_at(walk->space, trial.pc, true, to) &&
+	bool arrived = apply_rule(&trial, rule, from->call) && step_to(walk, trial.pc, true, to) &&
 	               wp_site_follows_call(to->site, to->module, to->address);
 
 	walk->registers.proof_overflowed = trial.proof_overflowed;
@@ -152,7 +193,7 @@ static bool step_out(struct walk *walk, const struct wp_step *from, struct wp_st
 			return false;
 		/* A null return address is the other way to mark a thread's entry. */
 		proof->complete = walk->registers.pc == 0 && !rule->signal;
-		return wp_step_at(walk->space, walk->registers.pc, !rule->signal, to);
+		return step_to(walk, walk->registers.pc, !rule->signal, to);
 	case WP_RULE_DERIVED:
 		if (try_rule(walk, rule, from, to))
 			return true;
@@ -175,16 +216,18 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
                  struct wp_stack_proof *proof)
 {
 	struct walk walk;
-	struct wp_step next;
+	struct wp_step beyond; /* the capacity */
 	size_t count = 0;
 
 	walk.space = space;
+	walk.region = NULL;
 	wp_registers_init(&walk.registers, abi, capture, proof);
-	for (bool more = wp_step_at(space, capture->pc, false, &next); more && count < capacity;) {
+	for (bool more = wp_step_at(space, capture->pc, false, steps); more && count < capacity;
+	     count++) {
 		walk.after_python_loop =
-			count && wp_python_in_loop(steps[count - 1].module, steps[count - 1].address);
-		steps[count] = next;
-		more = step_out(&walk, &steps[count++], &next);
+			count && steps[count - 1].module->python &&
+			wp_python_in_loop(steps[count - 1].module, steps[count - 1].address);
+		more = step_out(&walk, &steps[count], count + 1 < capacity ? &steps[count + 1] : &beyond);
 	}
 	proof->starved &= !proof->complete;
 	proof->usable = proof->complete && !walk.registers.proof_overflowed;

@@ -16,17 +16,19 @@ static void set_registers(struct wp_raw_stack *stack, const struct wp_bpf_stack 
 	wp_capture_pt_regs(&stack->user, from->registers);
 }
 
-static const struct wp_raw_stack *copy_stack(const struct wp_decoder *decoder,
-                                             const struct wp_bpf_stack *from, void *memory)
+static struct wp_raw_stack *copy_stack(const struct wp_decoder *decoder,
+                                       const struct wp_bpf_stack *from, bool lends, void *memory)
 {
 	struct wp_raw_stack *stack = memory;
-	uint8_t *kernel = (uint8_t *)(stack + 1), *user = kernel + from->kernel_size;
+	uint8_t *kernel = (uint8_t *)(stack + 1);
+	const uint8_t *user = (const uint8_t *)(from + 1) + from->kernel_room;
 
 	*stack = (struct wp_raw_stack){
 		.kernel_chain = memcpy(kernel, from + 1, from->kernel_size),
 		.kernel_depth = from->kernel_size / sizeof(uint64_t),
 	};
-	memcpy(user, (const uint8_t *)(from + 1) + from->kernel_room, from->user_size);
+	if (!lends)
+		user = memcpy(kernel + from->kernel_size, user, from->user_size);
 	if (decoder->chains_only) {
 		stack->user_chain = (const void *)user;
 		stack->user_depth = from->user_size / sizeof(uint64_t);
@@ -45,14 +47,23 @@ static struct wp_raw_event *add_with_stack(const struct wp_decoder *decoder,
 {
 	bool has_copy = record->flags & WP_BPF_HAS_DATA, keeps = has_copy && !decoder->shed_stacks;
 	const struct wp_bpf_stack *copy = (const void *)(data + record->data);
-	size_t size = keeps ? sizeof(struct wp_raw_stack) + copy->kernel_size + copy->user_size : 0;
+	bool lends = keeps && decoder->loans && record->type == WP_BPF_SAMPLE && !decoder->chains_only;
+	size_t size =
+		keeps ? sizeof(struct wp_raw_stack) + copy->kernel_size + (lends ? 0 : copy->user_size) : 0;
 	void *memory;
 	struct wp_raw_event *event = wp_pipeline_add(decoder->pipeline, extra_size + size, &memory);
 
 	if (extra)
 		*extra = memory;
-	if (keeps)
-		event->stack = copy_stack(decoder, copy, (uint8_t *)memory + extra_size);
+	if (keeps) {
+		struct wp_raw_stack *stack =
+			copy_stack(decoder, copy, lends, (uint8_t *)memory + extra_size);
+
+		if (lends)
+			wp_loans_add(decoder->loans, decoder->pipeline, &stack->user, record->time,
+			             decoder->data_position);
+		event->stack = stack;
+	}
 	event->time = record->time;
 	event->task = record->task;
 	event->known_stack = record->stack;
@@ -400,7 +411,11 @@ void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *re
 		decode_wake(decoder, record, data);
 		break;
 	case WP_BPF_SAMPLE:
-		decode_sample(decoder, record, data);
+		/* The time of a clock's sample is better left to its neighbours than to no stack. */
+		if (decoder->shed_stacks && !record->other)
+			decoder->shed_samples++;
+		else
+			decode_sample(decoder, record, data);
 		break;
 	case WP_BPF_FUTEX:
 		decode_sync(decoder, record, data, WP_SYNC_FUTEX_WAKE);

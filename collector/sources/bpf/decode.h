@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/protocol.h"
-#include "collector/pipeline/pipeline.h"
+#include "collector/pipeline/loans.h"
 #include "recording/cpulist.h"
 
 struct wp_decoder {
@@ -12,10 +12,14 @@ struct wp_decoder {
 	uint64_t wanted_counts, missing_counts; /* of those, so far */
 	const struct wp_cpulist *online;
 	bool chains_only;
-	bool shed_stacks;
+	/* Set for each ring, or record. */
+	bool shed_stacks;       /* the backlog is too long for more of them */
+	uint64_t shed_samples;  /* that were dropped for that; the owner resets it */
+	struct wp_loans *loans; /* for the stacks of samples, or NULL to copy those too */
+	uint64_t data_position; /* of the record's data in its ring */
 };
 
-/* `data` is the start of the data of the record's ring. Nothing is kept of either. */
+/* `data` is the start of the data of the record's ring. Only a loan outlasts the call. */
 void wp_decode_record(struct wp_decoder *decoder, const struct wp_bpf_record *record,
                       const uint8_t *data);
 

@@ -13,14 +13,7 @@
 #include "collector/os/resources.h"
 #include "collector/os/syscalls.h"
 #include "collector/sources/bpf/errors.h"
-
-/* Bytes of a ring's records, and again of its data. Kernels before 6.0 refuse over 2 MiB of data.
- */
-#define DEFAULT_RING (2 << 20)
-#define SMALLEST_DEFAULT_RING (256 << 10)
-#define DEFAULT_RINGS_IN_ALL (32 << 20)
-#define SMALLEST_RING (4 << 10)
-#define LARGEST_RING (256 << 20)
+#include "collector/sources/bpf/ring_sizes.h"
 
 #define RECENT_SECONDS (7 * 24 * 3600)
 
@@ -36,13 +29,23 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 	                                                           : 0;
 }
 
-static uint32_t ring_size(unsigned asked_kib, unsigned n_rings)
+static bool can_hold(uint32_t data_size)
 {
-	uint64_t size =
-		asked_kib ? CLAMP((uint64_t)asked_kib << 10, SMALLEST_RING, LARGEST_RING)
-				  : CLAMP(DEFAULT_RINGS_IN_ALL / n_rings, SMALLEST_DEFAULT_RING, DEFAULT_RING);
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(uint32_t),
+	                        data_size + WP_BPF_DATA_SLACK, 1, NULL);
 
-	return 1U << (g_bit_storage(size) - 1);
+	return fd >= 0 && !close(fd);
+}
+
+static void size_rings(struct wp_kernel_side *kernel, const struct wp_collector_options *options)
+{
+	struct wp_bpf_settings *settings = &kernel->settings;
+
+	wp_ring_sizes(options, kernel->n_rings, (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize(),
+	              settings);
+	if (!options->buffer_kib && settings->data_size > WP_PORTABLE_RING_DATA &&
+	    !can_hold(settings->data_size))
+		settings->data_size = WP_PORTABLE_RING_DATA;
 }
 
 static void configure(struct wp_kernel_side *kernel, const struct wp_collector_options *options,
@@ -53,8 +56,8 @@ static void configure(struct wp_kernel_side *kernel, const struct wp_collector_o
 	struct utsname system;
 
 	uname(&system);
-	settings->data_size = ring_size(options->buffer_kib, kernel->n_rings);
-	settings->slots = settings->data_size / sizeof(struct wp_bpf_record);
+	size_rings(kernel, options);
+	settings->samples_cycles = options->sample_event == WP_SAMPLE_CYCLES;
 	settings->cpu_words = MIN((possible_cpus + 63) / 64, WP_BPF_MAX_CPU_WORDS);
 	settings->chains_only = wp_kernel_copy_can_deadlock(system.release, system.version);
 	settings->recent_since = g_get_real_time() / G_USEC_PER_SEC - RECENT_SECONDS;
@@ -190,6 +193,22 @@ uint64_t wp_kernel_side_last_alert(const struct wp_kernel_side *kernel)
 void wp_kernel_side_set_paused(struct wp_kernel_side *kernel, bool paused)
 {
 	__atomic_store_n(&kernel->skeleton->bss->paused, paused, __ATOMIC_SEQ_CST);
+}
+
+void wp_kernel_side_set_stride(struct wp_kernel_side *kernel, uint32_t stride)
+{
+	/* Every CPU reads it at every tick, so it is written only when it changes. */
+	if (kernel->skeleton->data->sample_stride != stride)
+		kernel->skeleton->data->sample_stride = stride;
+}
+
+uint64_t wp_kernel_side_thinned_wakes(const struct wp_kernel_side *kernel)
+{
+	uint64_t count = 0;
+
+	for (unsigned cpu = 0; cpu < bpf_map__max_entries(kernel->skeleton->maps.cpus); cpu++)
+		count += kernel->cpus[cpu].thinned_wakes;
+	return count;
 }
 
 bool wp_kernel_side_snapshot(struct wp_kernel_side *kernel, struct wp_bpf_wanted wanted,

@@ -34,6 +34,10 @@ void wp_kernel_side_clear_doorbell(struct wp_kernel_side *kernel);
 /* When a followed process last mapped code that should be opened soon: see bpf/code.h. */
 uint64_t wp_kernel_side_last_alert(const struct wp_kernel_side *kernel);
 void wp_kernel_side_set_paused(struct wp_kernel_side *kernel, bool paused);
+/* Has only every so many ticks sampled: a power of two. */
+void wp_kernel_side_set_stride(struct wp_kernel_side *kernel, uint32_t stride);
+/* The futex wakes that were left out of floods: see bpf/floods.h. */
+uint64_t wp_kernel_side_thinned_wakes(const struct wp_kernel_side *kernel);
 
 /* Starts to follow whom `wanted` names, and appends a struct wp_bpf_found to `found` for each
  * followed thread. Fails with errno. */

@@ -90,6 +90,11 @@ void wp_sampler_free(struct wp_sampler *sampler)
 	g_free(sampler);
 }
 
+unsigned wp_sampler_frequency(const struct wp_sampler *sampler)
+{
+	return sampler->frequency_hz;
+}
+
 uint32_t wp_sampler_describe(const struct wp_sampler *sampler, struct wp_writer *writer)
 {
 	struct wp_counter counter = {

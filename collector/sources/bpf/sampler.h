@@ -10,6 +10,8 @@ struct wp_sampler *wp_sampler_new(struct wp_kernel_side *kernel,
                                   const struct wp_collector_options *options, GError **error);
 void wp_sampler_free(struct wp_sampler *sampler);
 
+unsigned wp_sampler_frequency(const struct wp_sampler *sampler);
+
 /* Defines the counter, and returns its id. */
 uint32_t wp_sampler_describe(const struct wp_sampler *sampler, struct wp_writer *writer);
 

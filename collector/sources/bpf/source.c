@@ -1,11 +1,11 @@
 /* The eBPF backend: a thread drains the kernel side's rings into the pipeline.
  *
  * A turn of the drainer reads the clock, then perf's rings, then the head of each of ours, and then
- * copies every record below those heads. A slot is claimed before its time is read, so every record
- * stamped before the clock reading lies below a head: that reading is the new horizon. If a record
- * there is still being written, the horizon waits for a later turn.
+ * decodes every record below those heads. A slot is claimed before its time is read, so every
+ * record stamped before the clock reading lies below a head: that reading is the new horizon. If a
+ * record there is still being written, the horizon waits for a later turn.
  *
- * The drainer only copies. All that can be slow happens on other threads. The kernel side wakes it
+ * The drainer only decodes. All that can be slow happens on other threads. The kernel side wakes it
  * when a ring is filling and when there is new code to open, so its own clock can be slow.
  */
 #include "collector/sources/source.h"
@@ -18,16 +18,15 @@
 #include "collector/sources/bpf/carried.h"
 #include "collector/sources/bpf/counters.h"
 #include "collector/sources/bpf/errors.h"
+#include "collector/sources/bpf/rings.h"
 #include "collector/sources/bpf/sampler.h"
+#include "collector/sources/bpf/throttle.h"
 #include "collector/sources/bpf/tracked.h"
 #include "collector/sources/drainer.h"
 
-#define TURN_MS 200          /* with the naming's and the writer's delays, well under a second */
+#define TURN_MS 200 /* with the naming's and the writer's delays, well under a second */
+#define NOTABLE_THINNED_WAKES 1000
 #define CLOCK_SLACK_NS 20000 /* between the kernel's fast reading of the clock and ours */
-
-struct heads {
-	uint64_t records, data;
-};
 
 struct wp_bpf_source {
 	struct wp_kernel_side *kernel;
@@ -39,7 +38,8 @@ struct wp_bpf_source {
 	struct wp_writer *writer;
 	struct wp_drainer *drainer; /* guards the pipeline and all below */
 	struct wp_decoder decoder;
-	struct heads *heads;
+	struct wp_rings *rings;
+	struct wp_throttle throttle;
 	bool paused, started;
 	bool in_gap;
 	uint64_t last_turn;
@@ -70,7 +70,7 @@ static bool open_all(struct wp_bpf_source *source, const struct wp_collector_opt
 	if (!source->counters)
 		return false;
 	source->sampler = wp_sampler_new(source->kernel, options, error);
-	source->heads = g_new0(struct heads, source->kernel->n_rings);
+	source->rings = wp_rings_new(source->kernel);
 	return source->sampler;
 }
 
@@ -92,10 +92,10 @@ static void source_free(void *state)
 	if (!source)
 		return;
 	source_stop(source);
+	wp_rings_free(source->rings);
 	wp_kernel_side_free(source->kernel);
 	wp_drainer_free(source->drainer);
 	wp_tracked_free(source->tracked);
-	g_free(source->heads);
 	g_free(source);
 }
 
@@ -129,37 +129,6 @@ static struct wp_raw_event *add_now(struct wp_bpf_source *source, uint8_t type, 
 	return event;
 }
 
-/* Returns false if it met a record that is still being written. */
-static bool drain_ring(struct wp_bpf_source *source, unsigned index)
-{
-	const struct wp_kernel_side *kernel = source->kernel;
-	const struct wp_bpf_record *records = kernel->records + (size_t)index * kernel->settings.slots;
-	const uint8_t *data =
-		kernel->data + (size_t)index * (kernel->settings.data_size + WP_BPF_DATA_SLACK);
-	struct wp_bpf_ring *ring = &kernel->rings[index];
-	uint64_t tail = ring->tail, head = source->heads[index].records;
-
-	if (tail == head && !ring->rung)
-		return true;
-	source->decoder.shed_stacks =
-		wp_pipeline_backlog(source->decoder.pipeline) > WP_BACKLOG_WITHOUT_STACKS;
-	for (; tail < head; tail++) {
-		const struct wp_bpf_record *record = &records[tail & (kernel->settings.slots - 1)];
-
-		if (__atomic_load_n(&record->sequence, __ATOMIC_ACQUIRE) != (uint32_t)(tail + 1))
-			break;
-		if (record->type == WP_BPF_FORK)
-			wp_mappings_follow(source->mappings, record->identity.pid);
-		wp_decode_record(&source->decoder, record, data);
-	}
-	__atomic_store_n(&ring->tail, tail, __ATOMIC_RELEASE);
-	/* Data that was claimed before its head was read belongs to a record below the other head. */
-	if (tail == head)
-		__atomic_store_n(&ring->data_tail, source->heads[index].data, __ATOMIC_RELEASE);
-	__atomic_store_n(&ring->rung, 0, __ATOMIC_RELEASE);
-	return tail == head;
-}
-
 static uint64_t take_count(__u64 *count)
 {
 	return __atomic_load_n(count, __ATOMIC_ACQUIRE)
@@ -180,11 +149,12 @@ static void close_gap(struct wp_bpf_source *source)
 	source->in_gap = false;
 }
 
-/* A gap stays open until a whole turn has passed without a loss. */
-static void report_losses(struct wp_bpf_source *source, uint64_t turn_begun)
+/* A gap stays open until a whole turn has passed without a loss. Returns the lost samples. */
+static uint64_t report_losses(struct wp_bpf_source *source, uint64_t turn_begun)
 {
-	uint64_t events = 0, samples = 0, since = UINT64_MAX;
+	uint64_t events = 0, samples = source->decoder.shed_samples, since = UINT64_MAX;
 
+	source->decoder.shed_samples = 0;
 	for (unsigned i = 0; i < source->kernel->n_rings; i++) {
 		struct wp_bpf_ring *ring = &source->kernel->rings[i];
 		uint64_t first_loss = take_count(&ring->lost_since);
@@ -209,25 +179,7 @@ static void report_losses(struct wp_bpf_source *source, uint64_t turn_begun)
 		event->detail = WP_LOSS_SAMPLES;
 		event->time = source->last_turn; /* a later time might be past the run's end */
 	}
-}
-
-/* Returns false if a record is still being written. */
-static bool drain_rings(struct wp_bpf_source *source)
-{
-	const struct wp_kernel_side *kernel = source->kernel;
-	bool whole = false;
-
-	for (unsigned i = 0; i < kernel->n_rings; i++) {
-		source->heads[i].data = __atomic_load_n(&kernel->rings[i].data_head, __ATOMIC_ACQUIRE);
-		source->heads[i].records = __atomic_load_n(&kernel->rings[i].head, __ATOMIC_ACQUIRE);
-	}
-	/* By the second pass, the records that were being written are nearly always done. */
-	for (int pass = 0; pass < 2 && !whole; pass++) {
-		whole = true;
-		for (unsigned i = 0; i < kernel->n_rings; i++)
-			whole &= drain_ring(source, i);
-	}
-	return whole;
+	return samples;
 }
 
 static int take_turn(void *state)
@@ -239,14 +191,19 @@ static int take_turn(void *state)
 	wp_kernel_side_clear_doorbell(kernel);
 	wp_mappings_drain(source->mappings, source->decoder.pipeline);
 
-	bool whole = drain_rings(source);
+	bool whole = wp_rings_drain(source->rings, &source->decoder, source->mappings);
 	uint64_t alert = wp_kernel_side_last_alert(kernel);
 
 	if (wp_kernel_side_snapshot_due(kernel))
 		wp_tracked_snapshot(source->tracked, &source->decoder, WP_SNAPSHOT_JOINERS);
 	if (alert >= source->last_turn)
 		wp_mappings_open_files(source->mappings);
-	report_losses(source, begun);
+
+	uint64_t lost_samples = report_losses(source, begun);
+	size_t backlog = wp_rings_backlog(source->rings, source->decoder.pipeline);
+
+	wp_kernel_side_set_stride(kernel,
+	                          wp_throttle_update(&source->throttle, begun, backlog, lost_samples));
 	wp_sampler_check(source->sampler);
 	source->last_turn = begun;
 	if (!whole)
@@ -262,6 +219,7 @@ static void source_start(void *state, struct wp_writer *writer, struct wp_stacks
 	struct wp_bpf_source *source = state;
 	source->writer = writer;
 	source->last_turn = wp_kernel_time();
+	wp_pipeline_expect(pipeline, source->kernel->n_rings, wp_sampler_frequency(source->sampler));
 	source->decoder.pipeline = pipeline;
 	source->decoder.online = &source->kernel->online;
 	source->decoder.chains_only = source->kernel->settings.chains_only;
@@ -315,6 +273,20 @@ static void source_mark(void *state, const char *name)
 	wp_drainer_mark(((struct wp_bpf_source *)state)->drainer, name);
 }
 
+static void note_thinned_wakes(struct wp_bpf_source *source)
+{
+	uint64_t thinned = wp_kernel_side_thinned_wakes(source->kernel);
+
+	if (thinned < NOTABLE_THINNED_WAKES)
+		return;
+
+	g_autofree char *note = g_strdup_printf(
+		"%" PRIu64
+		" futex wakes that woke nobody came in floods, and were left out. All waits were kept.",
+		thinned);
+	wp_writer_property(source->writer, WP_PROP_NOTE "floods", note);
+}
+
 static void note_blind_spots(struct wp_bpf_source *source)
 {
 	uint64_t missed = wp_kernel_side_missed(source->kernel);
@@ -332,6 +304,9 @@ static void note_blind_spots(struct wp_bpf_source *source)
 		wp_writer_property(source->writer, WP_PROP_NOTE "interrupts",
 		                   "The ends of some interrupts were not seen in time, as on a real-time "
 		                   "kernel. Wake-ups by threads may show as interrupts', with no edge.");
+	note_thinned_wakes(source);
+	wp_throttle_write_note(&source->throttle, wp_sampler_frequency(source->sampler),
+	                       source->writer);
 	wp_sampler_write_notes(source->sampler, source->writer);
 	wp_carried_note_missing(source->writer, source->decoder.missing_counts,
 	                        source->decoder.wanted_counts);

@@ -1,0 +1,42 @@
+#include "collector/sources/bpf/ring_sizes.h"
+
+#define SMALLEST_RING (4 << 10)
+#define LARGEST_RING (256 << 20)
+
+/* A data ring holds this many milliseconds of samples with stacks as large as a compiler's. */
+#define DATA_MS 64
+#define LARGE_STACK (32 << 10)
+#define SMALLEST_DEFAULT (256 << 10)
+#define LARGEST_DEFAULT_DATA (32 << 20)
+#define LARGEST_DEFAULT_RECORDS (2 << 20)
+
+#define ALL_RINGS (UINT64_C(1) << 30)
+#define MEMORY_SHARE 32
+#define ALL_RECORD_RINGS (128 << 20)
+
+static uint32_t power_of_two_below(uint64_t size)
+{
+	return 1U << (g_bit_storage(size) - 1);
+}
+
+void wp_ring_sizes(const struct wp_collector_options *options, unsigned cpus, uint64_t memory,
+                   struct wp_bpf_settings *settings)
+{
+	uint64_t asked = (uint64_t)options->buffer_kib << 10;
+	uint64_t records = power_of_two_below(CLAMP(asked, SMALLEST_RING, LARGEST_RING)),
+			 data = records;
+
+	if (!asked) {
+		/* The default of 999 Hz is to give as much as 1,000 would. */
+		uint64_t samples =
+			(MAX(options->frequency_hz, WP_DEFAULT_FREQUENCY_HZ) + 1) * DATA_MS / 1000;
+		uint64_t share = MIN(ALL_RINGS, memory / MEMORY_SHARE) / cpus;
+
+		records = MIN(ALL_RECORD_RINGS / cpus, share / 3);
+		records = power_of_two_below(CLAMP(records, SMALLEST_DEFAULT, LARGEST_DEFAULT_RECORDS));
+		data = MIN(samples * LARGE_STACK, share - MIN(share, records + WP_BPF_DATA_SLACK));
+		data = power_of_two_below(CLAMP(data, SMALLEST_DEFAULT, LARGEST_DEFAULT_DATA));
+	}
+	settings->slots = records / sizeof(struct wp_bpf_record);
+	settings->data_size = data;
+}
