@@ -107,8 +107,8 @@ static struct wp_row *neighbour(struct walk *walk, struct wp_row *of, uint32_t f
 static void enter(struct walk *walk, uint32_t id)
 {
 	const struct wp_tree *tree = walk->outline->tree;
-	const struct wp_tree_node *node = &tree->nodes[id];
-	uint32_t function = node->function, caller = tree->nodes[node->parent].function;
+	struct wp_tree_node node = wp_tree_at(tree, id);
+	uint32_t function = node.function, caller = wp_tree_at(tree, node.parent).function;
 	struct step step = {.node = id, .shadowed = walk->innermost[function]};
 	struct wp_row *row = walk->rows[function] ?: add_row(tree, walk->outline->root, function);
 	walk->rows[function] = row;
@@ -121,7 +121,7 @@ static void enter(struct walk *walk, uint32_t id)
 	if (!step.shadowed)
 		wp_cost_add(&row->total, wp_tree_total(tree, id));
 
-	if (walk->neighbours && node->parent) {
+	if (walk->neighbours && node.parent) {
 		step.callee = neighbour(walk, walk->rows[caller], function, false);
 		wp_cost_add(&step.callee->total, wp_tree_total(tree, id));
 		if (!step.shadowed)
@@ -146,10 +146,10 @@ static uint32_t leave(struct walk *walk)
 	uint32_t sibling = 0;
 	while (!sibling && walk->path->len > 1) {
 		struct step step = g_array_index(walk->path, struct step, walk->path->len - 1);
-		const struct wp_tree_node *node = &walk->outline->tree->nodes[step.node];
+		struct wp_tree_node node = wp_tree_at(walk->outline->tree, step.node);
 		g_array_set_size(walk->path, walk->path->len - 1);
-		walk->innermost[node->function] = step.shadowed;
-		sibling = node->next_sibling;
+		walk->innermost[node.function] = step.shadowed;
+		sibling = node.next_sibling;
 	}
 	return sibling;
 }
@@ -164,9 +164,9 @@ static void list_functions(const struct wp_outline *outline)
 	                                       ? g_hash_table_new(hash_neighbour, same_neighbour)
 	                                       : NULL;
 	struct walk walk = {outline, rows, innermost, g_array_set_size(path, 1), neighbours};
-	for (uint32_t id = tree->nodes[0].first_child; id;) {
+	for (uint32_t id = wp_tree_at(tree, 0).first_child; id;) {
 		enter(&walk, id);
-		id = tree->nodes[id].first_child ?: leave(&walk);
+		id = wp_tree_at(tree, id).first_child ?: leave(&walk);
 	}
 
 	sort_children(outline, outline->root);
@@ -182,31 +182,31 @@ static void list_functions(const struct wp_outline *outline)
 
 static void list_callees(const struct wp_tree *tree, struct wp_row *parent)
 {
-	for (uint32_t id = tree->nodes[parent->node].first_child; id;
-	     id = tree->nodes[id].next_sibling) {
-		struct wp_row *row = add_row(tree, parent, tree->nodes[id].function);
+	for (uint32_t id = wp_tree_at(tree, parent->node).first_child; id;
+	     id = wp_tree_at(tree, id).next_sibling) {
+		struct wp_row *row = add_row(tree, parent, wp_tree_at(tree, id).function);
 		row->node = id;
 		row->self = *wp_tree_self(tree, id);
 		row->total = *wp_tree_total(tree, id);
-		row->has_children = tree->nodes[id].first_child;
+		row->has_children = wp_tree_at(tree, id).first_child;
 	}
 }
 
 static void add_member(const struct wp_tree *tree, struct wp_row *parent, GHashTable *rows,
                        struct member member)
 {
-	const struct wp_tree_node *reached = &tree->nodes[member.reached];
-	struct wp_row *row = g_hash_table_lookup(rows, GUINT_TO_POINTER(reached->function));
+	struct wp_tree_node reached = wp_tree_at(tree, member.reached);
+	struct wp_row *row = g_hash_table_lookup(rows, GUINT_TO_POINTER(reached.function));
 	if (!row) {
-		row = add_row(tree, parent, reached->function);
+		row = add_row(tree, parent, reached.function);
 		row->is_caller = parent->depth > 0;
 		row->members = g_array_new(FALSE, FALSE, sizeof member);
-		g_hash_table_insert(rows, GUINT_TO_POINTER(reached->function), row);
+		g_hash_table_insert(rows, GUINT_TO_POINTER(reached.function), row);
 	}
 	wp_cost_add(&row->total, wp_tree_self(tree, member.origin));
 	row->self = row->total;
-	if (reached->parent) {
-		member.reached = reached->parent;
+	if (reached.parent) {
+		member.reached = reached.parent;
 		g_array_append_val(row->members, member);
 		row->has_children = true;
 	}

@@ -1,17 +1,33 @@
+/* Deep stacks that share little make long chains of calls that cost nothing themselves and have one
+ * callee each. Such a *link* takes eight bytes here: its caller is the node before it, its callee
+ * is the node after it, and its total is that of the chain's end. Every other node has a record. */
 #include "analysis/profile/tree.h"
 
 #include "base/array.h"
 #include "base/keys.h"
 
-WP_DEFINE_ARRAY(tree_nodes, struct wp_tree_node)
-WP_DEFINE_ARRAY(tree_costs, struct wp_tree_costs)
+struct entry {
+	uint32_t function;
+	/* A link has no record of its own. Once the tree is finished, it has that of its chain's end.
+	 */
+	uint32_t record : 31, is_link : 1;
+};
+WP_DEFINE_ARRAY(tree_entries, struct entry)
 
-/* What it takes to add to a tree. Stacks that share little make long chains of nodes, which are
- * kept out of both tables. */
+struct record {
+	uint32_t parent, first_child, next_sibling;
+	struct wp_cost self, total;
+};
+WP_DEFINE_ARRAY(tree_records, struct record)
+
+struct wp_tree_storage {
+	struct tree_entries entries; /* by node */
+	struct tree_records records;
+};
+
+/* What it takes to add to a tree. Links are kept out of both tables. */
 struct wp_tree_index {
 	const uint32_t *fold;
-	struct tree_nodes nodes;
-	struct tree_costs costs; /* entry 0 stays zero, and stands for none */
 	/* From a node of the run to ours, for stacks that were asked for or that were met twice. */
 	GHashTable *by_stack;
 	/* From our parent and a function to our node, unless that directly follows its parent. */
@@ -19,18 +35,52 @@ struct wp_tree_index {
 	struct wp_ids pending; /* scratch: nodes of the run, innermost first */
 };
 
-static uint32_t append_node(struct wp_tree *tree, struct wp_tree_node node)
+static uint32_t parent_of(const struct wp_tree_storage *storage, uint32_t id)
 {
-	tree_nodes_add(&tree->index->nodes, node);
-	tree->nodes = tree->index->nodes.at;
-	return tree->n_nodes++;
+	struct entry entry = storage->entries.at[id];
+	return entry.is_link ? id - 1 : storage->records.at[entry.record].parent;
 }
 
-static uint32_t append_costs(struct wp_tree *tree, struct wp_tree_costs costs)
+struct wp_tree_node wp_tree_at(const struct wp_tree *tree, uint32_t node)
 {
-	tree_costs_add(&tree->index->costs, costs);
-	tree->costs = tree->index->costs.at;
-	return tree->index->costs.n - 1;
+	struct entry entry = tree->storage->entries.at[node];
+	const struct record *record = &tree->storage->records.at[entry.record];
+	if (!entry.is_link)
+		return (struct wp_tree_node){record->parent, record->first_child, record->next_sibling,
+		                             entry.function};
+	bool calls_next = node + 1 < tree->n_nodes && parent_of(tree->storage, node + 1) == node;
+	return (struct wp_tree_node){node - 1, calls_next ? node + 1 : 0, 0, entry.function};
+}
+
+/* Gives a link a record. That may move the others. */
+static struct record *record_of(struct wp_tree *tree, uint32_t id)
+{
+	struct wp_tree_storage *storage = tree->storage;
+	if (storage->entries.at[id].is_link) {
+		struct wp_tree_node node = wp_tree_at(tree, id);
+		storage->entries.at[id] = (struct entry){node.function, storage->records.n, false};
+		tree_records_add(&storage->records,
+		                 (struct record){.parent = node.parent, .first_child = node.first_child});
+	}
+	return &storage->records.at[storage->entries.at[id].record];
+}
+
+static uint32_t append_node(struct wp_tree *tree, uint32_t parent, uint32_t function)
+{
+	struct wp_tree_storage *storage = tree->storage;
+	uint32_t id = tree->n_nodes;
+	bool follows = id == parent + 1;
+	struct entry entry = {.function = function, .is_link = follows};
+	if (!follows) {
+		uint32_t sibling = record_of(tree, parent)->first_child;
+		entry.record = storage->records.n;
+		tree_records_add(&storage->records,
+		                 (struct record){.parent = parent, .next_sibling = sibling});
+	}
+	if (!storage->entries.at[parent].is_link)
+		record_of(tree, parent)->first_child = id;
+	tree_entries_add(&storage->entries, entry);
+	return tree->n_nodes++;
 }
 
 struct wp_tree *wp_tree_new(const struct wp_calls *calls, const uint32_t *fold)
@@ -43,8 +93,10 @@ struct wp_tree *wp_tree_new(const struct wp_calls *calls, const uint32_t *fold)
 		.by_stack = g_hash_table_new(NULL, NULL),
 		.by_call = wp_pair_table_new(),
 	};
-	append_node(tree, (struct wp_tree_node){0});
-	append_costs(tree, (struct wp_tree_costs){0});
+	tree->storage = g_new0(struct wp_tree_storage, 1);
+	tree_entries_add(&tree->storage->entries, (struct entry){0});
+	tree_records_add(&tree->storage->records, (struct record){0});
+	tree->n_nodes = 1;
 	return tree;
 }
 
@@ -61,29 +113,26 @@ void wp_tree_free(struct wp_tree *tree)
 	if (!tree)
 		return;
 	g_clear_pointer(&tree->index, free_index);
-	g_free(tree->nodes);
-	g_free(tree->costs);
+	tree_entries_clear(&tree->storage->entries);
+	tree_records_clear(&tree->storage->records);
+	g_free(tree->storage);
 	g_free(tree);
 }
 
 static uint32_t child_of(struct wp_tree *tree, uint32_t parent, uint32_t function)
 {
 	uint32_t next = parent + 1;
-	if (next < tree->n_nodes && tree->nodes[next].parent == parent &&
-	    tree->nodes[next].function == function)
+	if (next == tree->n_nodes)
+		return append_node(tree, parent, function);
+	if (parent_of(tree->storage, next) == parent &&
+	    tree->storage->entries.at[next].function == function)
 		return next;
 	void *key = wp_pair(parent, function);
-	uint32_t id = tree->nodes[parent].first_child
-	                  ? GPOINTER_TO_UINT(g_hash_table_lookup(tree->index->by_call, key))
-	                  : 0;
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(tree->index->by_call, key));
 	if (id)
 		return id;
-	id = append_node(tree, (struct wp_tree_node){.parent = parent,
-	                                             .next_sibling = tree->nodes[parent].first_child,
-	                                             .function = function});
-	tree->nodes[parent].first_child = id;
-	if (id != next)
-		g_hash_table_insert(tree->index->by_call, key, GUINT_TO_POINTER(id));
+	id = append_node(tree, parent, function);
+	g_hash_table_insert(tree->index->by_call, key, GUINT_TO_POINTER(id));
 	return id;
 }
 
@@ -109,33 +158,36 @@ uint32_t wp_tree_node_of(struct wp_tree *tree, uint32_t stack)
 
 void wp_tree_add(struct wp_tree *tree, uint32_t stack, const struct wp_cost *cost)
 {
-	uint32_t id = wp_tree_node_of(tree, stack);
-	if (!tree->nodes[id].costs)
-		tree->nodes[id].costs = append_costs(tree, (struct wp_tree_costs){0});
-	wp_cost_add(&tree->costs[tree->nodes[id].costs].self, cost);
+	wp_cost_add(&record_of(tree, wp_tree_node_of(tree, stack))->self, cost);
 }
 
 void wp_tree_finish(struct wp_tree *tree)
 {
+	struct entry *entries = tree->storage->entries.at;
 	for (uint32_t id = tree->n_nodes; id-- > 0;) {
-		struct wp_tree_node *node = &tree->nodes[id];
-		if (!node->costs && !tree->nodes[node->first_child].next_sibling) {
-			node->costs = tree->nodes[node->first_child].costs;
-			node->shares_costs = true;
+		uint32_t child = wp_tree_at(tree, id).first_child;
+		if (entries[id].is_link && child) {
+			entries[id].record = entries[child].record;
 			continue;
 		}
-		node->costs = node->costs ?: append_costs(tree, (struct wp_tree_costs){0});
-		struct wp_tree_costs *costs = &tree->costs[node->costs];
-		costs->total = costs->self;
-		for (uint32_t child = node->first_child; child; child = tree->nodes[child].next_sibling)
-			wp_cost_add(&costs->total, wp_tree_total(tree, child));
+		struct record *record = record_of(tree, id);
+		record->total = record->self;
+		for (; child; child = wp_tree_at(tree, child).next_sibling)
+			wp_cost_add(&record->total, wp_tree_total(tree, child));
 	}
 	g_clear_pointer(&tree->index, free_index);
 }
 
 const struct wp_cost *wp_tree_self(const struct wp_tree *tree, uint32_t node)
 {
-	return &tree->costs[tree->nodes[node].shares_costs ? 0 : tree->nodes[node].costs].self;
+	static const struct wp_cost nothing;
+	struct entry entry = tree->storage->entries.at[node];
+	return entry.is_link ? &nothing : &tree->storage->records.at[entry.record].self;
+}
+
+const struct wp_cost *wp_tree_total(const struct wp_tree *tree, uint32_t node)
+{
+	return &tree->storage->records.at[tree->storage->entries.at[node].record].total;
 }
 
 static void add_visited(G_GNUC_UNUSED uint32_t thread, G_GNUC_UNUSED const struct wp_span *span,
@@ -180,7 +232,7 @@ uint32_t wp_tree_find(const struct wp_tree *tree, const bool *functions, enum wp
 {
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 	for (uint32_t id = 1; id < tree->n_nodes; id++)
-		if (functions[tree->nodes[id].function])
+		if (functions[wp_tree_at(tree, id).function])
 			g_array_append_vals(
 				found, &(struct candidate){wp_cost_of(wp_tree_total(tree, id), weight), id}, 1);
 	g_array_sort(found, costliest_first);

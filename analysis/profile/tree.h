@@ -8,21 +8,13 @@
 struct wp_tree_node {
 	uint32_t parent, first_child, next_sibling; /* 0 ends a list */
 	uint32_t function;
-	/* Private. In deep stacks most calls cost nothing themselves and have one callee, so they keep
-	 * no costs of their own: they share those of that callee. */
-	uint32_t costs : 31, shares_costs : 1;
-};
-
-struct wp_tree_costs {
-	struct wp_cost self, total;
 };
 
 struct wp_tree {
 	const struct wp_calls *calls;
-	struct wp_tree_node *nodes;
 	uint32_t n_nodes;
-	struct wp_tree_costs *costs; /* private */
-	struct wp_tree_index *index; /* private, and gone once the tree is finished */
+	struct wp_tree_storage *storage; /* private */
+	struct wp_tree_index *index;     /* private, and gone once the tree is finished */
 };
 typedef struct wp_tree WpTree;
 
@@ -31,7 +23,9 @@ struct wp_tree *wp_tree_new(const struct wp_calls *calls, const uint32_t *fold);
 void wp_tree_free(struct wp_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTree, wp_tree_free)
 
-/* The tree's node for a node of the run, made if need be. `nodes` may move. */
+struct wp_tree_node wp_tree_at(const struct wp_tree *tree, uint32_t node);
+
+/* The tree's node for a node of the run, made if need be. */
 uint32_t wp_tree_node_of(struct wp_tree *tree, uint32_t stack);
 void wp_tree_add(struct wp_tree *tree, uint32_t stack, const struct wp_cost *cost);
 /* Sums the totals. Nothing can be added afterwards. */
@@ -39,10 +33,7 @@ void wp_tree_finish(struct wp_tree *tree);
 
 /* The costs of a node of a finished tree: without its callees, and with them. */
 const struct wp_cost *wp_tree_self(const struct wp_tree *tree, uint32_t node);
-static inline const struct wp_cost *wp_tree_total(const struct wp_tree *tree, uint32_t node)
-{
-	return &tree->costs[tree->nodes[node].costs].total;
-}
+const struct wp_cost *wp_tree_total(const struct wp_tree *tree, uint32_t node);
 
 /* The finished tree of what `filter` selects. It takes less memory than a profile. */
 struct wp_tree *wp_tree_of_run(const struct wp_run *run, const struct wp_path *path,

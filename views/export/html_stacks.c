@@ -118,7 +118,7 @@ struct wp_page_stacks wp_page_put_stacks(json_t *data, const struct wp_export *e
 	double threshold = find_threshold(tree, limit);
 	add_node(&builder, 0, 0);
 	for (uint32_t node = 1; node < tree->n_nodes; node++) {
-		uint32_t parent = tree->nodes[node].parent, function = tree->nodes[node].function;
+		uint32_t parent = wp_tree_at(tree, node).parent, function = wp_tree_at(tree, node).function;
 		if (!function && !parent)
 			continue;
 		if (importance(tree, node) > threshold) {

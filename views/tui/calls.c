@@ -263,8 +263,8 @@ GPtrArray *wp_calls_next_match(const struct wp_ui *ui)
 
 	uint32_t id = wp_tree_find(costs->tree, matching, costs->order.weight, ui->searches);
 	GPtrArray *trail = id ? g_ptr_array_new() : NULL;
-	for (; id; id = costs->tree->nodes[id].parent)
-		g_ptr_array_insert(trail, 0, &calls->functions[costs->tree->nodes[id].function]);
+	for (; id; id = wp_tree_at(costs->tree, id).parent)
+		g_ptr_array_insert(trail, 0, &calls->functions[wp_tree_at(costs->tree, id).function]);
 	return trail;
 }
 

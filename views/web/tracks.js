@@ -2,11 +2,12 @@
  *
  * Each track is first reduced to the time that every column of pixels spends in every state. So
  * a pixel that holds a thousand spans shows their mix, and not whichever was painted last. */
-/* global duration, clamp, findLabels, labelOf */
+/* global element, duration, clamp, findLabels, labelOf */
 /* exported Painter */
 
 const MOST_ARROWS = 300; /* more would hide the states */
 const MOST_RISERS = 100;
+const THIN_ROW = 8; /* pixels */
 const FONT = "12px system-ui, sans-serif";
 
 class Painter {
@@ -44,7 +45,9 @@ class Painter {
 		});
 		this.clipped(0, rowsTop, gutter, height, () => rows.forEach(at => this.paintName(at)));
 		this.clipped(gutter, rowsTop, width, height, () => {
-			for (const {slices, top} of rows) {
+			if (barHeight < THIN_ROW && rows.length)
+				this.paintThinRows(rows, barHeight);
+			for (const {slices, top} of barHeight < THIN_ROW ? [] : rows) {
 				this.paintStates(slices, top, barHeight);
 				if (barHeight >= 12)
 					this.paintLabels(slices, top, barHeight, false);
@@ -138,22 +141,59 @@ class Painter {
 		});
 	}
 
+	/* By column and state: the part of the column that the slices spend in that state. */
+	coverOf(slices) {
+		const states = this.fills.length;
+		const cover = new Float32Array(this.layout.width * states);
+		let slice;
+		const add = (column, part) => {
+			if (!slice.mix)
+				cover[column * states + slice.state] += part;
+			for (let each = 0; slice.mix && each < states; each++)
+				cover[column * states + each] += part * slice.mix[each] / 1000;
+		};
+		for (slice of slices)
+			this.spread(slice.start, slice.end, add);
+		return cover;
+	}
+
+	/* A thin row has no room to divide a column among states, so it blends their colours. All such
+	 * rows go into one image, which is far quicker than a box for each column. */
+	paintThinRows(rows, barHeight) {
+		const {width} = this.layout;
+		const states = this.fills.length;
+		const colours = this.fills.map(fill => fill.match(/\w\w/g).map(hex => parseInt(hex, 16)));
+		const image = new ImageData(width, rows.length);
+		rows.forEach(({slices}, row) => {
+			const cover = this.coverOf(slices);
+			for (let x = 0, at = 4 * row * width; x < width; x++, at += 4) {
+				let red = 0, green = 0, blue = 0, whole = 0;
+				for (let state = 0; state < states; state++) {
+					const part = cover[x * states + state];
+					red += part * colours[state][0];
+					green += part * colours[state][1];
+					blue += part * colours[state][2];
+					whole += part;
+				}
+				image.data[at] = red / whole;
+				image.data[at + 1] = green / whole;
+				image.data[at + 2] = blue / whole;
+				image.data[at + 3] = 255 * whole;
+			}
+		});
+		const source = element("canvas", {width, height: rows.length});
+		source.getContext("2d").putImageData(image, 0, 0);
+		this.pen.imageSmoothingEnabled = false;
+		rows.forEach(({top}, row) =>
+			this.pen.drawImage(source, 0, row, width, 1, 0, top, width, barHeight));
+	}
+
 	paintStates(slices, top, height) {
 		const states = this.fills.length;
 		const {gutter, width} = this.layout;
-		const cover = new Float32Array(width * states);
-		for (const {start, end, state, mix} of slices) {
-			this.spread(start, end, (column, part) => {
-				if (!mix)
-					cover[column * states + state] += part;
-				for (let each = 0; mix && each < states; each++)
-					cover[column * states + each] += part * mix[each] / 1000;
-			});
-		}
-		/* From the bottom up, each state takes its share of the column. Equal columns share a box.
-		 * In a thin row the shares are parts of a pixel, and blend. */
-		const steps = height < 8 ? 8 : 1;
-		const round = part => Math.round(part * height * steps) / steps;
+		const cover = this.coverOf(slices);
+		/* From the bottom up, each state takes its share of the column. Equal ones share a box. */
+		const round = part => Math.round(part * height);
 		const filled = new Float32Array(width);
 		for (let state = 0; state < states; state++) {
 			this.pen.fillStyle = this.fills[state];
