@@ -139,8 +139,8 @@ struct wp_bpf_stack {
 	__u64 space; /* stands for the address space; 0 if there is no user part */
 	__u64 registers[WP_BPF_REGISTERS]; /* the start of the kernel's struct pt_regs */
 	__u32 kernel_room, kernel_size;
-	__u32 user_size; /* memory from the stack pointer up, or addresses if `chains_only` is set */
-	__u32 unused;
+	__u32 user_size;  /* memory from the stack pointer up, or addresses if `chains_only` is set */
+	__u32 chain_size; /* of Go's return addresses, which take the second half of that room */
 };
 
 /* What the thread snapshot lists. */

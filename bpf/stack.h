@@ -1,6 +1,7 @@
 /* The current task's stack, as the id of a known one or as a copy for the collector to unwind. */
 #pragma once
 
+#include "bpf/goroutine.h"
 #include "bpf/height.h"
 #include "bpf/known.h"
 #include "bpf/python.h"
@@ -137,6 +138,14 @@ static __always_inline void charge_stack(struct draft *draft)
 	                         (draft->record->stack ? KNOWN_STACK_PRICE_NS : COPIED_STACK_PRICE_NS);
 }
 
+static __always_inline void add_chain(void *context, struct wp_bpf_stack *copy)
+{
+	long length = bpf_get_stack(context, (__u8 *)(copy + 1) + WP_BPF_CHAIN_SIZE, WP_BPF_CHAIN_SIZE,
+	                            BPF_F_USER_STACK);
+
+	copy->chain_size = length > 0 ? length : 0;
+}
+
 static __always_inline void copy_stacks(void *context, struct draft *draft,
                                         struct task_struct *task, struct pt_regs *registers,
                                         bool user, unsigned options)
@@ -146,15 +155,16 @@ static __always_inline void copy_stacks(void *context, struct draft *draft,
 	             : settings.chains_only ? WP_BPF_CHAIN_SIZE
 	             : height               ? height
 	                                    : BLIND_COPY;
-	__u32 room = options & STACK_KERNEL ? WP_BPF_CHAIN_SIZE : 0;
+	bool is_go = user && !settings.chains_only && runs_go(task, registers);
+	__u32 room = is_go ? 2 * WP_BPF_CHAIN_SIZE : options & STACK_KERNEL ? WP_BPF_CHAIN_SIZE : 0;
 	struct wp_bpf_stack *copy = claim_data(draft, sizeof(*copy) + room + size);
 
 	if (!copy)
 		return;
 	copy->kernel_room = room;
-	copy->kernel_size = copy->user_size = 0;
+	copy->kernel_size = copy->user_size = copy->chain_size = 0;
 	copy->space = 0;
-	if (room) {
+	if (options & STACK_KERNEL) {
 		long length = bpf_get_stack(context, copy + 1, WP_BPF_CHAIN_SIZE,
 		                            options & STACK_INTERRUPTED ? 0 : TRACING_FRAMES);
 
@@ -162,6 +172,8 @@ static __always_inline void copy_stacks(void *context, struct draft *draft,
 	}
 	if (!user)
 		return;
+	if (is_go)
+		add_chain(context, copy);
 	copy->space = address_space(task);
 	bpf_probe_read_kernel(copy->registers, sizeof(copy->registers), registers);
 	if (settings.chains_only) {

@@ -261,17 +261,45 @@ static bool applies(const struct rule *rule, enum list list, enum wp_code code)
 	return rule->code == WP_CODE_PROGRAM && list != LIST_REGION;
 }
 
+/* A module's pattern is of its base name, or of its whole path if it has a slash. */
+static bool fits(const struct rule *rule, enum list list, const char *text)
+{
+	const char *slash =
+		list == LIST_MODULES && !strchr(rule->text, '/') ? strrchr(text, '/') : NULL;
+
+	return g_pattern_spec_match_string(rule->pattern, slash ? slash + 1 : text);
+}
+
 static const struct rule *match(const struct wp_runtimes *runtimes, enum list list,
                                 const char *text, enum wp_code code)
 {
 	const struct rule_list *rules = &runtimes->rules[list];
-	size_t length = strlen(text);
 
 	for (size_t i = rules->n; i-- > 0;)
-		if (applies(&rules->at[i], list, code) &&
-		    g_pattern_spec_match(rules->at[i].pattern, length, text, NULL))
+		if (applies(&rules->at[i], list, code) && fits(&rules->at[i], list, text))
 			return &rules->at[i];
 	return NULL;
+}
+
+/* Rust calls a trait's method "<TYPE as TRAIT>::METHOD". If the trait is the program's, so is the
+ * method, whoever's the type is. */
+static const struct rule *match_function(const struct wp_runtimes *runtimes, const char *name,
+                                         enum wp_code code)
+{
+	const struct rule *owner = match(runtimes, LIST_FUNCTIONS, name, code);
+	int depth = 0;
+
+	for (const char *at = name; owner && *name == '<' && *at; at++) {
+		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+		if (depth == 0)
+			break;
+		if (depth == 1 && g_str_has_prefix(at, " as ")) {
+			g_autofree char *trait = g_strconcat("<", at + strlen(" as "), NULL);
+
+			return match(runtimes, LIST_FUNCTIONS, trait, code) ? owner : NULL;
+		}
+	}
+	return owner;
 }
 
 struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *module,
@@ -284,7 +312,7 @@ struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *
 	/* A numerical library may have a runtime or the C++ library's templates built in. A user's word
 	 * that a library is the program's is final. */
 	if (owner ? owner->code == WP_CODE_PROGRAM && !*owner->file : code == WP_CODE_PROGRAM)
-		owner = match(runtimes, LIST_FUNCTIONS, name, code) ?: owner;
+		owner = match_function(runtimes, name, code) ?: owner;
 	code = owner ? owner->code : code;
 
 	struct wp_role role = {
@@ -311,9 +339,9 @@ static const char *why_unmatched(const struct rule *rule, enum list list,
 	for (uint32_t id = 0; id < calls->n_functions; id++) {
 		const struct wp_call_function *function = &calls->functions[id];
 		g_autofree char *text =
-			g_utf8_make_valid(list == LIST_MODULES ? function->module : function->name, -1);
+			g_utf8_make_valid(list == LIST_MODULES ? function->module_path : function->name, -1);
 
-		if (!g_pattern_spec_match_string(rule->pattern, text))
+		if (!fits(rule, list, text))
 			continue;
 		if (applies(rule, list, function->code))
 			return NULL;

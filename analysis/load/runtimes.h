@@ -22,7 +22,7 @@ struct wp_runtimes *wp_runtimes_new(const char *const *files, GError **error);
 void wp_runtimes_free(struct wp_runtimes *runtimes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRuntimes, wp_runtimes_free)
 
-/* `module` is a base name. `code` is the function's if the table does not know it. */
+/* `module` is a path. `code` is the function's if the table does not know it. */
 struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *module,
                                 const char *function, enum wp_code code);
 

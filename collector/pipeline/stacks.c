@@ -54,7 +54,7 @@ struct wp_stacks *wp_stacks_new(struct wp_writer *writer, const struct wp_stacks
 	stacks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wp_space_free);
 	stacks->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	stacks->kernel = wp_module_new(WP_ORIGIN_KERNEL, "[kernel]");
-	stacks->python = wp_python_new(writer);
+	stacks->python = wp_python_new(writer, stacks->user);
 	return stacks;
 }
 

@@ -4,8 +4,10 @@
 
 #include "base/keys.h"
 #include "collector/python/code.h"
+#include "collector/python/outline.h"
 
 #define INTERPRETER "[python]"
+#define FIRST_WITH_QUALIFIED_NAMES 11
 
 struct code {
 	uint32_t id;                     /* among the distinct ones */
@@ -16,6 +18,7 @@ struct code {
 
 struct wp_python_frames {
 	struct wp_writer *writer;
+	struct wp_python_outlines *outlines;
 	GHashTable *distinct;    /* the set of struct code, which owns them */
 	GHashTable *codes;       /* by the source's key */
 	GHashTable *modules;     /* by their path's string */
@@ -36,12 +39,13 @@ static gboolean same_code(gconstpointer left, gconstpointer right)
 	       a->lines.size == b->lines.size && memcmp(a->table, b->table, a->lines.size) == 0;
 }
 
-struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer)
+struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer, const struct wp_user *user)
 {
 	struct wp_python_frames *frames = g_new(struct wp_python_frames, 1);
 
 	*frames = (struct wp_python_frames){
 		.writer = writer,
+		.outlines = wp_python_outlines_new(user),
 		.distinct = g_hash_table_new_full(hash_code, same_code, g_free, NULL),
 		.codes = wp_pair_table_new(),
 		.modules = g_hash_table_new(NULL, NULL),
@@ -53,6 +57,7 @@ struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer)
 
 void wp_python_frames_free(struct wp_python_frames *frames)
 {
+	wp_python_outlines_free(frames->outlines);
 	g_hash_table_unref(frames->distinct);
 	g_hash_table_unref(frames->codes);
 	g_hash_table_unref(frames->modules);
@@ -89,19 +94,30 @@ static void define_function(struct wp_python_frames *frames, struct code *code, 
 	code->function = wp_writer_function(frames->writer, &function);
 }
 
-void wp_python_frames_learn(struct wp_python_frames *frames, const struct wp_python_code *read)
+/* NULL if the code object could not be read. */
+static char *name_of(struct wp_python_frames *frames, const struct wp_python_code *read,
+                     const char *file)
 {
 	g_autofree char *name = wp_python_text(&read->layout, read->name, sizeof(read->name));
+
+	if (!name || g_str_equal(name, "<module>"))
+		return g_steal_pointer(&name);
+	/* One function may have several lambdas or comprehensions, and each is to have a row. */
+	if (g_str_has_suffix(name, ">"))
+		return g_strdup_printf("%s:%u", name, read->first_line);
+	if (!file || read->layout.minor_version >= FIRST_WITH_QUALIFIED_NAMES)
+		return g_steal_pointer(&name);
+	return g_strdup(wp_python_qualified_name(frames->outlines, file, name, read->first_line)
+	                    ?: name);
+}
+
+void wp_python_frames_learn(struct wp_python_frames *frames, const struct wp_python_code *read)
+{
 	g_autofree char *file = wp_python_text(&read->layout, read->file, sizeof(read->file));
+	g_autofree char *name = name_of(frames, read, file);
 
 	if (!name)
 		return;
-	/* One function may have several of these, and each is to have a row. */
-	if (g_str_has_suffix(name, ">") && !g_str_equal(name, "<module>")) {
-		g_autofree char *anonymous = name;
-
-		name = g_strdup_printf("%s:%u", anonymous, read->first_line);
-	}
 
 	struct code *code = g_malloc0(sizeof(*code) + read->table_size);
 

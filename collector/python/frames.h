@@ -6,10 +6,12 @@
 
 #include "bpf/protocol.h"
 #include "recording/writer.h"
+#include "symbols/elf/user.h"
 
 struct wp_python_frames;
 
-struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer);
+/* Source files are read with the rights of `user`, which may be NULL. */
+struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer, const struct wp_user *user);
 void wp_python_frames_free(struct wp_python_frames *frames);
 
 void wp_python_frames_learn(struct wp_python_frames *frames, const struct wp_python_code *code);

@@ -37,12 +37,12 @@ struct wp_python {
 	uint64_t first_time;              /* of those */
 };
 
-struct wp_python *wp_python_new(struct wp_writer *writer)
+struct wp_python *wp_python_new(struct wp_writer *writer, const struct wp_user *user)
 {
 	struct wp_python *python = g_new0(struct wp_python, 1);
 
 	python->writer = writer;
-	python->frames = wp_python_frames_new(writer);
+	python->frames = wp_python_frames_new(writer, user);
 	python->natives = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	python->pending = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return python;
@@ -178,15 +178,13 @@ static uint32_t combine(struct wp_python *python, const struct native *native,
 	const struct wp_python_frame *frames = (const void *)(stack + 1);
 	uint32_t *taken = g_newa(uint32_t, native->n_parts);
 	uint32_t id = stack->whole ? native->root : cut_stack(python);
-	size_t first = 0, end = native->n_parts, left = stack->depth;
+	size_t first = 0, left = stack->depth;
 
 	wp_python_interleave(native->parts, native->n_parts, frames, stack->depth,
 	                     stack->whole && !native->root, taken);
 	while (!stack->whole && !taken[first])
 		first++;
-	while (at_gil && native->parts[end - 1].frame)
-		end--;
-	for (size_t i = first; i < end; i++) {
+	for (size_t i = first; i < native->n_parts; i++) {
 		if (native->parts[i].frame)
 			id = wp_writer_stack(python->writer, id, native->parts[i].frame);
 		for (uint32_t n = 0; n < taken[i]; n++) {
@@ -194,8 +192,10 @@ static uint32_t combine(struct wp_python *python, const struct native *native,
 
 			id = frame ? wp_writer_stack(python->writer, id, frame) : id;
 		}
+		if (at_gil && taken[i] && !left)
+			id = wp_writer_stack(python->writer, id, wp_python_frames_gil(python->frames));
 	}
-	return at_gil ? wp_writer_stack(python->writer, id, wp_python_frames_gil(python->frames)) : id;
+	return id;
 }
 
 static struct wp_python_stack *read_sleeper(struct wp_python *python,

@@ -11,11 +11,12 @@
 
 #include "bpf/protocol.h"
 #include "recording/writer.h"
+#include "symbols/elf/user.h"
 #include "symbols/unwind/unwind.h"
 
 struct wp_python;
 
-struct wp_python *wp_python_new(struct wp_writer *writer);
+struct wp_python *wp_python_new(struct wp_writer *writer, const struct wp_user *user);
 /* Writes the note, if one is due. */
 void wp_python_finish(struct wp_python *python);
 void wp_python_free(struct wp_python *python);

@@ -47,6 +47,10 @@ struct wp_capture {
 	uint32_t known;    /* bit N: registers[N] is set. The stack pointer must be. */
 	const void *stack; /* a copy of memory from the stack pointer upwards, at any alignment */
 	size_t stack_size;
+	/* Where the frame pointers lead, also to other stacks: the pc, then return addresses. Only for
+	 * code that is sure to keep them; else the depth is 0. */
+	const uint64_t *chain;
+	size_t chain_depth;
 };
 
 #define WP_MAX_PROOF_SLOTS 64

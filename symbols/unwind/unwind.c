@@ -211,6 +211,21 @@ static bool step_out(struct walk *walk, const struct wp_step *from, struct wp_st
 	}
 }
 
+/* Goes on from the last of `count` steps, which was at `pc`, and returns the new count. */
+static size_t follow_chain(const struct wp_space *space, const struct wp_capture *capture,
+                           uint64_t pc, struct wp_step *steps, size_t count, size_t capacity)
+{
+	size_t at = 0;
+
+	while (at < capture->chain_depth && capture->chain[at] != pc)
+		at++;
+	while (++at < capture->chain_depth && count < capacity &&
+	       steps[count - 1].site->rule->kind != WP_RULE_ENTRY &&
+	       wp_step_at(space, capture->chain[at], true, &steps[count]))
+		count++;
+	return count;
+}
+
 size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
                  const struct wp_capture *capture, struct wp_step *steps, size_t capacity,
                  struct wp_stack_proof *proof)
@@ -218,12 +233,14 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
 	struct walk walk;
 	struct wp_step beyond; /* the capacity */
 	size_t count = 0;
+	uint64_t pc = 0;
 
 	walk.space = space;
 	walk.region = NULL;
 	wp_registers_init(&walk.registers, abi, capture, proof);
 	for (bool more = wp_step_at(space, capture->pc, false, steps); more && count < capacity;
 	     count++) {
+		pc = count ? walk.registers.pc : capture->pc;
 		walk.after_python_loop =
 			count && steps[count - 1].module->python &&
 			wp_python_in_loop(steps[count - 1].module, steps[count - 1].address);
@@ -231,5 +248,9 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
 	}
 	proof->starved &= !proof->complete;
 	proof->usable = proof->complete && !walk.registers.proof_overflowed;
+	if (!proof->complete && count && capture->chain_depth) {
+		count = follow_chain(space, capture, pc, steps, count, capacity);
+		proof->complete = steps[count - 1].site->rule->kind == WP_RULE_ENTRY;
+	}
 	return count;
 }

@@ -20,7 +20,7 @@ static struct wp_raw_stack *copy_stack(const struct wp_decoder *decoder,
                                        const struct wp_bpf_stack *from, bool lends, void *memory)
 {
 	struct wp_raw_stack *stack = memory;
-	uint8_t *kernel = (uint8_t *)(stack + 1);
+	uint8_t *kernel = (uint8_t *)(stack + 1), *chain = kernel + from->kernel_size;
 	const uint8_t *user = (const uint8_t *)(from + 1) + from->kernel_room;
 
 	*stack = (struct wp_raw_stack){
@@ -28,7 +28,7 @@ static struct wp_raw_stack *copy_stack(const struct wp_decoder *decoder,
 		.kernel_depth = from->kernel_size / sizeof(uint64_t),
 	};
 	if (!lends)
-		user = memcpy(kernel + from->kernel_size, user, from->user_size);
+		user = memcpy(chain + from->chain_size, user, from->user_size);
 	if (decoder->chains_only) {
 		stack->user_chain = (const void *)user;
 		stack->user_depth = from->user_size / sizeof(uint64_t);
@@ -36,6 +36,9 @@ static struct wp_raw_stack *copy_stack(const struct wp_decoder *decoder,
 		set_registers(stack, from);
 		stack->user.stack = user;
 		stack->user.stack_size = from->user_size;
+		stack->user.chain =
+			memcpy(chain, (const uint8_t *)(from + 1) + WP_BPF_CHAIN_SIZE, from->chain_size);
+		stack->user.chain_depth = from->chain_size / sizeof(uint64_t);
 	}
 	return stack;
 }
@@ -48,8 +51,9 @@ static struct wp_raw_event *add_with_stack(const struct wp_decoder *decoder,
 	bool has_copy = record->flags & WP_BPF_HAS_DATA, keeps = has_copy && !decoder->shed_stacks;
 	const struct wp_bpf_stack *copy = (const void *)(data + record->data);
 	bool lends = keeps && decoder->loans && record->type == WP_BPF_SAMPLE && !decoder->chains_only;
-	size_t size =
-		keeps ? sizeof(struct wp_raw_stack) + copy->kernel_size + (lends ? 0 : copy->user_size) : 0;
+	size_t size = keeps ? sizeof(struct wp_raw_stack) + copy->kernel_size + copy->chain_size +
+	                          (lends ? 0 : copy->user_size)
+	                    : 0;
 	void *memory;
 	struct wp_raw_event *event = wp_pipeline_add(decoder->pipeline, extra_size + size, &memory);
 
