@@ -49,7 +49,8 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(call sources,$(1)))
 
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/gen/%.skel.h,$(wildcard bpf/*.bpf.c))
 PROTO_SOURCES := $(patsubst views/export/%.proto,$(BUILD)/gen/%.pb-c.c,$(wildcard views/export/*.proto))
-CORE_OBJECTS := $(call objects,base recording symbols collector analysis views) $(PROTO_SOURCES:.c=.o)
+CORE_OBJECTS := $(call objects,base recording symbols collector analysis views) $(PROTO_SOURCES:.c=.o) \
+	$(BUILD)/lib/hooks/preload.o
 CLI_OBJECTS := $(call objects,cli)
 # The PMPI library, for each MPI that Debian has installed, or for the one that MPICC names.
 MPI_FLAVOURS := $(foreach name,mpich openmpi,$(if $(shell command -v mpicc.$(name)),-$(name)))
@@ -60,6 +61,9 @@ MPI_SOURCES := lib/channel.c $(wildcard lib/mpi/*.c)
 SONAME := libwallprof.so.1
 LIBRARY_SOURCES := $(wildcard lib/*.c)
 LIBRARIES := $(addprefix $(BUILD)/,libwallprof.a libwallprof.so $(SONAME))
+# What `record` preloads: the OpenMP hooks, and the code that carries them across an exec.
+HOOKS := $(BUILD)/libwallprof-hooks.so
+HOOKS_SOURCES := lib/channel.c $(wildcard lib/hooks/*.c lib/openmp/*.c)
 SUPPORT_OBJECTS := $(call objects,tests/support tests/fuzz)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
@@ -70,7 +74,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 
 all: $(BUILD)/wallprof library
 
-library: $(LIBRARIES)
+library: $(LIBRARIES) $(HOOKS)
 
 mpi: $(MPI_LIBRARIES)
 
@@ -100,6 +104,15 @@ $(MPI_LIBRARIES): $(MPI_SOURCES) $(wildcard lib/*.h lib/mpi/*.h)
 	@mkdir -p $(@D)
 	$(or $(MPICC),$(patsubst libwallprof-mpi-%.so,mpicc.%,$(@F))) -I. -D_GNU_SOURCE -std=gnu11 \
 		-pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared -o $@ $(MPI_SOURCES)
+
+$(HOOKS): $(HOOKS_SOURCES) $(wildcard lib/*.h lib/*/*.h) recording/openmp.h lib/openmp/versions.map
+	@mkdir -p $(@D)
+	$(CC) -I. -D_GNU_SOURCE -std=gnu11 -pthread $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC \
+		-ftls-model=initial-exec -fvisibility=hidden -shared -o $@ $(HOOKS_SOURCES) \
+		-Wl,--version-script=lib/openmp/versions.map,-z,nodelete,--as-needed -ldl
+
+# Where `record` looks for the hooks last.
+$(BUILD)/collector/sources/hooks/inject.o host-flags: ALL_CPPFLAGS += -DWP_LIBDIR='"$(LIBDIR)"'
 
 # One object, in which only the API is global, serves both libraries.
 $(BUILD)/libwallprof.o: $(LIBRARY_SOURCES) $(wildcard lib/*.h)
@@ -178,4 +191,4 @@ bpf-flags:
 
 include mk/static.mk mk/manual.mk mk/install.mk
 
--include $(patsubst %.c,$(BUILD)/%.d,$(call sources,base recording symbols collector analysis views cli tests))
+-include $(patsubst %.c,$(BUILD)/%.d,$(call sources,base recording symbols collector analysis views cli tests lib))

@@ -253,6 +253,18 @@ void wp_channel_put(enum wp_channel_kind kind, uint64_t time, uint64_t value, co
 		atomic_fetch_add_explicit(&own->ring->lost, 1, memory_order_relaxed);
 }
 
+void wp_channel_put_pair(struct wp_channel_record first, struct wp_channel_record second)
+{
+	if (!wp_channel_is_open())
+		return;
+	if (room_in(own->ring) >= 2) {
+		append(own->ring, first);
+		append(own->ring, second);
+	} else {
+		atomic_fetch_add_explicit(&own->ring->lost, 1, memory_order_relaxed);
+	}
+}
+
 /* Each level of nesting must leave more of the ring free than the one around it. So the ends of
  * open regions always fit, and a flood of inner regions does not cost the outer ones. */
 static bool send_named(struct channel *channel, enum wp_channel_kind kind, const char *name,

@@ -29,6 +29,9 @@ uint64_t wp_channel_now(void);
 /* `name` may be NULL, and is copied. Never blocks: a full ring counts the record as lost. */
 void wp_channel_put(enum wp_channel_kind kind, uint64_t time, uint64_t value, const char *name);
 
+/* The same for two records as they are: both, or neither. */
+void wp_channel_put_pair(struct wp_channel_record first, struct wp_channel_record second);
+
 /* Regions and marks, which must not share a ring with wp_channel_put(). `name` ends at a NUL or
  * after `length` bytes. The child of a fork starts with no region open. */
 void wp_channel_begin(const char *name, size_t length, bool in_parallel);

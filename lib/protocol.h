@@ -45,6 +45,11 @@ enum wp_channel_kind {
 	WP_CHANNEL_BEGIN_IN_PARALLEL = 10,
 	WP_CHANNEL_END = 11,
 	WP_CHANNEL_MARK = 12,
+	/* A pair, sent together. The first has the construct's address in `value`, and in `name` the
+	 * tid of the thread that it is about. The second is a WP_EV_OPENMP, whose `name` is its
+	 * `detail` << 16 | its `call`. */
+	WP_CHANNEL_OPENMP_PLACE = 13,
+	WP_CHANNEL_OPENMP = 14,
 	WP_CHANNEL_KIND_COUNT
 };
 

@@ -66,6 +66,8 @@ enum wp_event_type {
 	WP_EV_CLOCK = 22,
 	/* `value` nanoseconds add to the time `detail` (enum wp_reading) of counter `ref`. */
 	WP_EV_READING = 23,
+	/* From the OpenMP hooks: `thread` took the step `detail`. See recording/openmp.h. */
+	WP_EV_OPENMP = 24,
 	WP_EV_TYPE_COUNT
 };
 
@@ -150,7 +152,7 @@ enum wp_loss {
 	WP_LOSS_SAMPLES = 1,
 	WP_LOSS_STACKS = 2,   /* the event was kept, without its stack */
 	WP_LOSS_MAPPINGS = 3, /* names may be missing */
-	WP_LOSS_PROGRAM = 4,  /* records from inside the program about MPI calls */
+	WP_LOSS_PROGRAM = 4,  /* records from inside the program about MPI or OpenMP */
 	WP_LOSS_REGIONS = 5,  /* marks, and regions with both their ends */
 	WP_LOSS_COUNT
 };

@@ -1,5 +1,7 @@
 #include "recording/event_codec.h"
 
+#include "recording/openmp.h"
+
 #define TYPES 256
 #define STRIP 256 /* rows decoded at a time, to stay in the first-level cache */
 
@@ -47,6 +49,7 @@ static const struct rule rules[WP_EV_TYPE_COUNT] = {
 	[WP_EV_AFFINITY] = {.needs_thread = true, .ref = WP_KIND_STRING},
 	[WP_EV_LOST] = {.details = WP_LOSS_COUNT},
 	[WP_EV_MPI] = {.needs_thread = true, .ref = WP_KIND_STRING, .details = WP_MPI_COUNT},
+	[WP_EV_OPENMP] = {.needs_thread = true, .details = WP_OMP_STEP_COUNT},
 	[WP_EV_CLOCK] = {.details = WP_CLOCK_COUNT},
 	[WP_EV_READING] = {.ref = WP_KIND_COUNTER, .details = WP_READING_COUNT},
 	[WP_EV_MARK] = {.ref = WP_KIND_STRING},

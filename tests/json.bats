@@ -117,6 +117,13 @@ answer_for_each() {
 	assert_keys diff
 }
 
+@test "openmp" {
+	answer openmp -i "$ROOT/tests/fixtures/v1/openmp.data"
+	head -c -1 "$ROOT/tests/fixtures/v1/openmp.data" >cut.data
+	answer openmp -i cut.data
+	assert_keys openmp
+}
+
 @test "merge and ranks" {
 	mkdir job
 	"$TOOLS/make_job" job 3 4
@@ -161,6 +168,7 @@ answer_for_each() {
 	rm answers
 	answer_for_each info
 	answer info -i tour.data
+	answer info -i "$ROOT/tests/fixtures/v1/openmp.data"
 	assert_keys info
 	rm answers
 	answer_for_each regions

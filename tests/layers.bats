@@ -7,12 +7,12 @@ load helpers
 declare -gA MAY_INCLUDE=(
 	[base]=''
 	[bpf]=''
-	[lib]=''
+	[lib]='recording/openmp\.h'
 	[recording]='base/'
 	[symbols]='base/'
-	[collector]='base/|recording/|symbols/|bpf/(protocol|known)\.h|lib/protocol\.h|\w+\.skel\.h'
+	[collector]='base/|recording/|symbols/|bpf/(protocol|known)\.h|lib/(protocol|hooks/preload)\.h|\w+\.skel\.h'
 	[analysis]='base/|recording/|symbols/'
-	[views]='base/|analysis/|recording/(event|tables|cpulist)\.h'
+	[views]='base/|analysis/|recording/(event|openmp|tables|cpulist)\.h'
 	[cli]='base/|recording/|symbols/|collector/|analysis/|views/'
 )
 

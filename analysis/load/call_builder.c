@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "analysis/load/callbacks.h"
+#include "analysis/load/openmp/frames.h"
 
 #define MAX_DEPTH 4096
 
@@ -335,11 +336,51 @@ static enum wp_access access_at(const struct wp_frame *frame)
 	return frame->flags & WP_FRAME_CALL ? WP_ACCESS_NONE : access;
 }
 
+/* The function that stands for `id`, a nameless one of an OpenMP runtime, under `parent`. */
+static uint32_t name_by_activity(struct wp_call_builder *builder, uint32_t parent, uint32_t id,
+                                 bool polling)
+{
+	struct wp_call_function function = builder->calls->functions[id];
+
+	if (function.code != WP_CODE_OPENMP || !function.unnamed)
+		return id;
+	function.name = wp_runtime_frame_name(
+		&wp_call_builder_traits(builder)[parent], polling,
+		wp_calls_function(builder->calls, builder->calls->nodes[parent].owner)->code !=
+			WP_CODE_PROGRAM);
+	function.unnamed = false;
+	return intern_function(builder, function);
+}
+
+/* A function that only opens a region jumps to the runtime, and leaves no frame. The region's body
+ * is named after it, so it is put back above the runtime's frames, which end at `parent`. */
+static uint32_t restore_opener(struct wp_call_builder *builder, uint32_t parent,
+                               const struct wp_stack *stack, uint32_t body)
+{
+	struct wp_call_function opener = builder->calls->functions[body];
+	const struct wp_node above = builder->calls->nodes[parent];
+	ptrdiff_t length =
+		above.entry && above.region == above.owner ? wp_outlined_parent_length(opener.name) : 0;
+
+	if (length <= 0 || !wp_entered_by_tail_call(builder->tables, stack->parent) ||
+	    strncmp(wp_calls_function(builder->calls, above.owner)->name, opener.name, length) == 0)
+		return parent;
+	g_autofree char *name = g_strndup(opener.name, length);
+
+	opener.name = g_string_chunk_insert_const(builder->names, name);
+	uint32_t node =
+		intern_node(builder, (struct node_key){.file = opener.file,
+	                                           .parent = above.owner,
+	                                           .function = intern_function(builder, opener),
+	                                           .line = opener.line});
+	return wp_call_builder_graft(builder, node, above.entry, parent);
+}
+
 static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack *stack)
 {
 	const struct wp_tables *tables = builder->tables;
 	const struct wp_frame *frame = &tables->frames[stack->frame];
-	const struct wp_frame *caller = &tables->frames[tables->stacks[stack->parent].frame];
+	const struct wp_frame *caller = wp_frame_outside_hooks(tables, stack->parent);
 	bool polling =
 		!(frame->flags & WP_FRAME_CALL) && (frame->flags & (WP_FRAME_PAUSE | WP_FRAME_POLL_LOOP));
 	const struct wp_location *chain[WP_MAX_INLINE_DEPTH];
@@ -348,6 +389,10 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 
 	if (!stack->frame || (frame->flags & WP_FRAME_CUT))
 		return bare_node(builder, node, builder->cut, false);
+	if (wp_is_hook_frame(tables, frame))
+		return frame->flags & WP_FRAME_CALL
+		           ? node
+		           : bare_node(builder, node, marker(builder, "[wallprof hooks]"), false);
 	for (uint32_t at = frame->location; at && depth < WP_MAX_INLINE_DEPTH;
 	     at = tables->locations[at].inlined_into)
 		chain[depth++] = &tables->locations[at];
@@ -357,9 +402,12 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 	enum wp_code host = builder->calls->functions[outer].code;
 
 	outer = assign_to_mpi(builder, parent, caller, frame, outer);
-	node = restore_entry(builder, node, caller, frame, outer);
-	if (!depth)
-		return bare_node(builder, node, outer, polling);
+	node =
+		restore_entry(builder, restore_opener(builder, node, stack, outer), caller, frame, outer);
+
+	uint32_t named = name_by_activity(builder, node, outer, polling);
+	if (!depth || named != outer)
+		return bare_node(builder, node, named, polling);
 	for (size_t i = depth; i-- > 0;)
 		node = intern_node(builder, (struct node_key){
 										.file = tables->strings[chain[i]->file],

@@ -1,6 +1,7 @@
 /* Loads a run, by taking the passes in turn. */
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/load/nests.h"
+#include "analysis/load/openmp/openmp.h"
 #include "analysis/load/passes.h"
 #include "analysis/load/resymbolize.h"
 #include "analysis/model/model.h"
@@ -54,6 +55,7 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	}
 	storage->calls = wp_call_builder_new(run->tables, storage->runtimes, &run->calls);
 	wp_explain_waits(run, storage->calls);
+	wp_openmp_understand(run, storage->calls);
 	wp_infer_killers(run);
 	wp_infer_timed_waits(run);
 	wp_find_teams(run, wp_call_builder_traits(storage->calls));
@@ -64,6 +66,7 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	wp_charge_time(run, traits);
 	wp_infer_wakes(run);
 	report(options, 0.9);
+	wp_openmp_mark_waits(run, traits);
 	wp_match_mpi_calls(run, traits);
 	wp_regions_frame(run, storage->calls);
 	traits = wp_call_builder_traits(storage->calls);
@@ -129,6 +132,7 @@ void wp_run_free(struct wp_run *run)
 	g_free(run->marks);
 	g_free(run->counter_times);
 	wp_regions_free(run->regions);
+	wp_openmp_free(run->openmp);
 	g_free(run->readings);
 	wp_call_builder_free(run->storage->calls);
 	wp_runtimes_free(run->storage->runtimes);

@@ -215,6 +215,7 @@ struct wp_run {
 	uint32_t last_thread;       /* whose exit ended the run, or 0 */
 	int exit_status;            /* a wait status, or -1 if the command was not seen to end */
 	struct wp_regions *regions; /* see analysis/model/regions.h; NULL if the program marked none */
+	struct wp_openmp *openmp;   /* see analysis/model/openmp.h; NULL if no hooks reported */
 	struct wp_calls calls;
 	const struct wp_tables *tables;
 

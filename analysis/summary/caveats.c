@@ -40,8 +40,8 @@ static void add_losses(const struct wp_quality *quality, GPtrArray *list)
 		    quality->lost[WP_LOSS_STACKS]);
 	if (quality->lost[WP_LOSS_PROGRAM])
 		ADD(list,
-		    "%" PRIu64
-		    " records from inside the program were lost, so MPI dependencies are inferred.",
+		    "%" PRIu64 " records from inside the program were lost, so MPI and OpenMP dependencies "
+		    "are inferred.",
 		    quality->lost[WP_LOSS_PROGRAM]);
 	if (quality->lost[WP_LOSS_REGIONS])
 		ADD(list,

@@ -22,7 +22,7 @@ typedef struct flags {
 	/* These say how to record, so with --remote they are for the other machine. */
 	const char *delay, *duration, *cgroup;
 	char **pids, **events;
-	int backend, clock;
+	int backend, clock, hooks;
 	uint32_t frequency;
 	uint64_t buffer_bytes;
 	bool sudo, keep_root, no_arguments, paused, debuginfod;
@@ -77,6 +77,8 @@ static void parse(struct flags *flags, int *argc, char ***argv)
 	     .choice = &flags->clock, .choices = clock_names},
 		{"backend", 0, "NAME", "How to record: auto (default), bpf, perf or ptrace",
 	     .choice = &flags->backend, .choices = wp_backend_names},
+		{"hooks", 0, "MODE", "Exact events from OpenMP and MPI runtimes: auto (default), on or off",
+	     .choice = &flags->hooks, .choices = wp_hooks_mode_names},
 		{"buffer-size", 0, "SIZE",
 	     "Size of each CPU's ring, such as 8M; raise it if events are lost",
 	     .bytes = &flags->buffer_bytes},
@@ -160,6 +162,9 @@ static bool record(const struct flags *flags, const struct wp_recorder_options *
 {
 	if (!flags->remote && (flags->ssh || flags->remote_path))
 		return wp_cli_reject(error, "--ssh and --remote-path need --remote HOST");
+	if (options->hooks == WP_HOOKS_ON && !options->command[0])
+		return wp_cli_reject(error, "hooks cannot enter a running process; leave out --hooks on, "
+		                            "and sampling serves instead");
 	struct wp_job job;
 	g_auto(GStrv) environment = g_get_environ();
 	if (!flags->remote && !flags->pids && !flags->cgroup &&
@@ -241,6 +246,7 @@ static int run(int argc, char **argv)
 	                                      .pids = (const pid_t *)pids->data,
 	                                      .cgroup = flags.cgroup,
 	                                      .output = flags.output ?: WP_DEFAULT_RECORDING,
+	                                      .hooks = flags.hooks,
 	                                      .sudo = flags.sudo,
 	                                      .keep_root = flags.keep_root,
 	                                      .notify = notify};

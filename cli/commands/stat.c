@@ -98,7 +98,7 @@ static bool understand(struct job *job, bool has_command, GError **error)
 
 static bool find_subject(struct job *job, char *const *command, GError **error)
 {
-	if (*command && (job->child = wp_child_new(command, error)))
+	if (*command && (job->child = wp_child_new(command, WP_HOOKS_OFF, error)))
 		g_array_append_vals(job->pids, &(pid_t){wp_child_pid(job->child)}, 1);
 	if (!*command)
 		job->targets = wp_targets_new((const pid_t *)job->pids->data, error);

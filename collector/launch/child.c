@@ -52,27 +52,29 @@ static bool check_runnable(const char *name, GError **error)
 	return refuse(name, access(name, F_OK) == 0 ? EACCES : errno, error);
 }
 
-static G_NORETURN void await_release(int gate, char *const *command)
+static G_NORETURN void await_release(int gate, char *const *command,
+                                     const struct wp_preload *preload)
 {
 	char go;
 	if (TEMP_FAILURE_RETRY(recv(gate, &go, 1, 0)) == 1) {
-		execvp(command[0], command);
+		wp_hooks_exec(preload, command);
 		int cause = errno;
 		send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
 	}
 	_exit(WP_CHILD_ERROR_CANNOT_RUN);
 }
 
-struct wp_child *wp_child_new(char *const *command, GError **error)
+struct wp_child *wp_child_new(char *const *command, enum wp_hooks_mode hooks, GError **error)
 {
 	int gate;
-	if (!check_runnable(command[0], error))
+	struct wp_preload preload;
+	if (!check_runnable(command[0], error) || !wp_hooks_prepare(&preload, hooks, command[0], error))
 		return NULL;
 	pid_t pid = wp_fork_connected(&gate, error);
 	if (pid < 0)
 		return NULL;
 	if (pid == 0)
-		await_release(gate, command);
+		await_release(gate, command, &preload);
 
 	/* Were SIGCHLD ignored, the kernel would discard the command's status. */
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);

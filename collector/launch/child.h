@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "collector/sources/hooks/inject.h"
+
 /* The command could not be run. The codes are the exit statuses that a shell gives for that. */
 #define WP_CHILD_ERROR (g_quark_from_static_string("wp-child-error"))
 
@@ -20,7 +22,7 @@ enum wp_child_error {
 typedef struct wp_child WpChild;
 
 /* Forks, so call it before any thread is started. `command` is borrowed for the child's life. */
-struct wp_child *wp_child_new(char *const *command, GError **error);
+struct wp_child *wp_child_new(char *const *command, enum wp_hooks_mode hooks, GError **error);
 pid_t wp_child_pid(const struct wp_child *child);
 
 /* Lets it exec, and returns once that has worked or failed. */

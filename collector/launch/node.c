@@ -134,7 +134,7 @@ bool wp_node_run(const struct wp_job *job, const struct wp_recorder_options *opt
 	if (recorder < 0 ||
 	    (!options->keep_root && wp_invoker_behind_sudo(&user) && !wp_invoker_become(&user, error)))
 		return false;
-	g_autoptr(WpChild) child = wp_child_new(options->command, error);
+	g_autoptr(WpChild) child = wp_child_new(options->command, options->hooks, error);
 	if (!child)
 		return false;
 	wp_close_inherited(); /* a launcher may learn of a rank's death by the closing of its socket */

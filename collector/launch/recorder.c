@@ -84,7 +84,7 @@ static bool fork_command(struct recorder *recorder, GError **error)
 	}
 	char *const *command = recorder->options->command;
 	if (command[0] && !recorder->options->ranks &&
-	    !(recorder->child = wp_child_new(command, error)))
+	    !(recorder->child = wp_child_new(command, recorder->options->hooks, error)))
 		return false;
 	return !behind_sudo || !keep_root || wp_invoker_act_as(&user, error);
 }

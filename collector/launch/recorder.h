@@ -8,6 +8,7 @@
 
 #include "collector/launch/destination.h"
 #include "collector/launch/ranks.h"
+#include "collector/sources/hooks/inject.h"
 
 struct wp_recorder_options {
 	char *const *command;   /* may be empty if there is something to attach to */
@@ -17,6 +18,7 @@ struct wp_recorder_options {
 	const char *output;     /* WP_STANDARD_OUTPUT moves the command's output to standard error */
 	uint64_t delay_ns;      /* when to resume, if the collector starts paused; 0 waits for `ctl` */
 	uint64_t duration_ns; /* when to finish, counted from the first instant recorded; 0 for never */
+	enum wp_hooks_mode hooks;
 	bool sudo;
 	bool keep_root;                        /* under sudo, leave the command running as root */
 	struct wp_collector_options collector; /* the recorder fills in `uid` and `gid` */

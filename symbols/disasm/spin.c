@@ -39,13 +39,39 @@ static bool has_bytes(const struct wp_image *image, uint64_t address, const char
 	return code && size >= strlen(bytes) && memcmp(code, bytes, strlen(bytes)) == 0;
 }
 
-/* As wp_decode(), but a run of the shortest nops is one pause. */
+/* What compilers make of `omp flush` and of a full memory fence. */
+static size_t fence_size(const struct wp_image *image, uint64_t address)
+{
+	static const struct {
+		uint16_t machine;
+		uint8_t size, bytes[6];
+	} fences[] = {
+		{EM_X86_64, 3, {0x0f, 0xae, 0xf0}},                   /* mfence */
+		{EM_X86_64, 6, {0xf0, 0x48, 0x83, 0x0c, 0x24, 0x00}}, /* lock orq $0, (%rsp) */
+		{EM_AARCH64, 4, {0xbf, 0x3b, 0x03, 0xd5}},            /* dmb ish */
+	};
+	size_t size;
+	const uint8_t *code = wp_image_at(image, address, &size);
+
+	for (size_t i = 0; code && i < G_N_ELEMENTS(fences); i++)
+		if (fences[i].machine == image->machine && size >= fences[i].size &&
+		    memcmp(code, fences[i].bytes, fences[i].size) == 0)
+			return fences[i].size;
+	return 0;
+}
+
+/* As wp_decode(), but a run of the shortest nops is one pause, and a fence does nothing. */
 static bool decode_in_loop(const struct wp_image *image, uint64_t address,
                            struct wp_instruction *instruction)
 {
 	const char *nop = image->machine == EM_X86_64 ? "\x90" : "\x1f\x20\x03\xd5";
-	size_t nops = 0;
+	size_t nops = 0, fence = fence_size(image, address);
 
+	if (fence) {
+		*instruction = (struct wp_instruction){
+			.address = address, .size = fence, .kind = WP_INSTRUCTION_PLAIN};
+		return true;
+	}
 	while (nops < DELAY_NOPS && has_bytes(image, address + nops * strlen(nop), nop))
 		nops++;
 	if (nops < DELAY_NOPS)

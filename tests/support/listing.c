@@ -24,6 +24,7 @@ static const char *const type_names[WP_EV_TYPE_COUNT] = {
 	[WP_EV_REGION_END] = "region-end",
 	[WP_EV_STATE] = "state",
 	[WP_EV_MPI] = "mpi",
+	[WP_EV_OPENMP] = "openmp",
 	[WP_EV_CLOCK] = "clock",
 	[WP_EV_READING] = "reading",
 };

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "recording/openmp.h"
 #include "recording/position.h"
 #include "tests/support/chunks.h"
 #include "tests/support/readback.h"
@@ -35,12 +36,31 @@ static const struct name kinds[] = {
 	NAME(WP_KIND_FRAME_NAME), NAME(WP_KIND_OBJECT_NAME), {0},
 };
 static const struct name types[] = {
-	NAME(WP_EV_START),  NAME(WP_EV_END),          NAME(WP_EV_SWITCH_IN),  NAME(WP_EV_SWITCH_OUT),
-	NAME(WP_EV_WAKE),   NAME(WP_EV_FORK),         NAME(WP_EV_EXEC),       NAME(WP_EV_EXIT),
-	NAME(WP_EV_RENAME), NAME(WP_EV_SAMPLE),       NAME(WP_EV_SYNC),       NAME(WP_EV_AFFINITY),
-	NAME(WP_EV_LOST),   NAME(WP_EV_LOST_END),     NAME(WP_EV_PAUSE),      NAME(WP_EV_RESUME),
-	NAME(WP_EV_MARK),   NAME(WP_EV_REGION_BEGIN), NAME(WP_EV_REGION_END), NAME(WP_EV_STATE),
-	NAME(WP_EV_MPI),    NAME(WP_EV_CLOCK),        NAME(WP_EV_READING),    {0},
+	NAME(WP_EV_START),
+	NAME(WP_EV_END),
+	NAME(WP_EV_SWITCH_IN),
+	NAME(WP_EV_SWITCH_OUT),
+	NAME(WP_EV_WAKE),
+	NAME(WP_EV_FORK),
+	NAME(WP_EV_EXEC),
+	NAME(WP_EV_EXIT),
+	NAME(WP_EV_RENAME),
+	NAME(WP_EV_SAMPLE),
+	NAME(WP_EV_SYNC),
+	NAME(WP_EV_AFFINITY),
+	NAME(WP_EV_LOST),
+	NAME(WP_EV_LOST_END),
+	NAME(WP_EV_PAUSE),
+	NAME(WP_EV_RESUME),
+	NAME(WP_EV_MARK),
+	NAME(WP_EV_REGION_BEGIN),
+	NAME(WP_EV_REGION_END),
+	NAME(WP_EV_STATE),
+	NAME(WP_EV_MPI),
+	NAME(WP_EV_CLOCK),
+	NAME(WP_EV_READING),
+	NAME(WP_EV_OPENMP),
+	{0},
 };
 static const struct name reasons[] = {
 	NAME(WP_OFF_NONE),       NAME(WP_OFF_PREEMPTED),
@@ -82,6 +102,22 @@ static const struct name scopes[] = {
 static const struct name mpi_notes[] = {
 	NAME(WP_MPI_ENTER),    NAME(WP_MPI_LEAVE),  NAME(WP_MPI_SEND),  NAME(WP_MPI_SENT),
 	NAME(WP_MPI_RECEIVED), NAME(WP_MPI_ARRIVE), NAME(WP_MPI_AWAIT), {0},
+};
+static const struct name openmp_steps[] = {
+	NAME(WP_OMP_RUNTIME),       NAME(WP_OMP_FORK),
+	NAME(WP_OMP_JOIN),          NAME(WP_OMP_PHASE),
+	NAME(WP_OMP_ARRIVE),        NAME(WP_OMP_LOOP),
+	NAME(WP_OMP_CHUNK),         NAME(WP_OMP_SWITCH),
+	NAME(WP_OMP_CREATE),        NAME(WP_OMP_CREATE_MANY),
+	NAME(WP_OMP_DEPEND),        NAME(WP_OMP_TASK_BEGIN),
+	NAME(WP_OMP_TASK_END),      NAME(WP_OMP_TASK_PAUSE),
+	NAME(WP_OMP_WAIT_CHILDREN), NAME(WP_OMP_WAIT_DEPEND),
+	NAME(WP_OMP_WAIT_GROUP),    NAME(WP_OMP_GROUP_BEGIN),
+	NAME(WP_OMP_ACQUIRE),       NAME(WP_OMP_ACQUIRED),
+	NAME(WP_OMP_RELEASE),       NAME(WP_OMP_FOLD),
+	NAME(WP_OMP_UNFOLD),        NAME(WP_OMP_SUM),
+	NAME(WP_OMP_SUM_LOCK),      NAME(WP_OMP_SINGLE_BEGIN),
+	NAME(WP_OMP_DOACROSS),      {0},
 };
 static const struct name clocks[] = {
 	NAME(WP_CLOCK_TIME_OF_DAY),
@@ -129,9 +165,10 @@ static const struct name counter_flags[] = {
 };
 
 static const struct name *const details[WP_EV_TYPE_COUNT] = {
-	[WP_EV_SWITCH_OUT] = reasons, [WP_EV_STATE] = reasons, [WP_EV_WAKE] = wakes,
-	[WP_EV_SYNC] = syncs,         [WP_EV_LOST] = losses,   [WP_EV_REGION_BEGIN] = scopes,
-	[WP_EV_MPI] = mpi_notes,      [WP_EV_CLOCK] = clocks,  [WP_EV_READING] = readings,
+	[WP_EV_SWITCH_OUT] = reasons,  [WP_EV_STATE] = reasons, [WP_EV_WAKE] = wakes,
+	[WP_EV_SYNC] = syncs,          [WP_EV_LOST] = losses,   [WP_EV_REGION_BEGIN] = scopes,
+	[WP_EV_MPI] = mpi_notes,       [WP_EV_CLOCK] = clocks,  [WP_EV_READING] = readings,
+	[WP_EV_OPENMP] = openmp_steps,
 };
 
 static const char *name_of(const struct name *names, uint64_t value)

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "analysis/model/openmp.h"
 #include "views/content/info.h"
 
 static const char *const loss_keys[WP_LOSS_COUNT] = {"scheduler", "samples", "stacks",
@@ -70,6 +71,8 @@ void wp_info_json(struct wp_json *json, const struct wp_run *run,
 	wp_json_put(json, "samples_aligned", json_boolean(wp_info_is_aligned(run)));
 	put_count(json, "stacks", quality->stacks);
 	put_count(json, "complete_stacks", quality->complete_stacks);
+	g_autofree const char **hooks = wp_run_hooks(run);
+	wp_json_put(json, "hooks", wp_json_texts((char *const *)hooks));
 	put_count(json, "observed_edges", quality->observed_edges);
 	put_count(json, "inferred_edges", quality->inferred_edges);
 	put_count(json, "unresolved_spins", quality->unresolved_spins);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "analysis/summary/constructs.h"
 #include "views/content/info.h"
 #include "views/format/table.h"
 
@@ -134,6 +135,15 @@ static void print_losses(const struct wp_term *term, const struct wp_run *run)
 		     plural(quality->damaged_chunks, "s"));
 }
 
+static void print_hooks(const struct wp_term *term, const struct wp_run *run)
+{
+	g_autofree const char **hooks = wp_run_hooks(run);
+	g_autofree char *names = g_strjoinv(", ", (char **)hooks);
+	bool sampled = wp_run_has_unhooked_openmp(run);
+	fact(term, "Hooks", WP_PLAIN, "%s%s", *names || !sampled ? names : "none",
+	     sampled ? "; OpenMP waits without hooks are inferred from samples" : "");
+}
+
 void wp_info_print(const struct wp_term *term, const char *file, const struct wp_run *run,
                    const struct wp_thread_times *times)
 {
@@ -147,6 +157,7 @@ void wp_info_print(const struct wp_term *term, const char *file, const struct wp
 	     wp_count(quality->file_bytes).text, quality->version);
 	fact(term, "Backend", WP_PLAIN, "%s",
 	     wp_tables_property(run->tables, WP_PROP_BACKEND) ?: "unknown");
+	print_hooks(term, run);
 	fact(term, "Events", WP_PLAIN, "%s", wp_count(quality->events).text);
 	if (run->clock && run->sample_period)
 		fact(term, "Samples", WP_PLAIN, "%s of %s, one for each %s on a CPU%s",

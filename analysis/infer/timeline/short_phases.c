@@ -9,6 +9,7 @@
 #include "analysis/infer/timeline/grid.h"
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
+#include "analysis/model/openmp.h"
 #include "base/keys.h"
 
 #define WINDOW_TICKS 64
@@ -47,8 +48,9 @@ static void count_sign(struct rebuild *rebuild, struct sign_count *counted, uint
 }
 
 /* Sleeps count against: they give exact edges, which are better than any estimate. */
-static void find_flickers(struct rebuild *rebuild, const struct wp_thread *thread)
+static void find_flickers(struct rebuild *rebuild, uint32_t id)
 {
+	const struct wp_thread *thread = &rebuild->run->threads[id];
 	uint64_t limit = rebuild->period * 5 / 2, length = UINT32_MAX, previous = UINT32_MAX;
 	enum wp_state state = WP_UNKNOWN;
 	struct sign_count counted = {0};
@@ -59,7 +61,7 @@ static void find_flickers(struct rebuild *rebuild, const struct wp_thread *threa
 			count_sign(rebuild, &counted, span->start, -1, MIN_FLICKERS);
 			length = UINT32_MAX;
 		}
-		if (!wp_span_on_cpu(span))
+		if (!wp_span_on_cpu(span) || wp_omp_is_exact(rebuild->run, id, span->start))
 			continue;
 		if (span->state != state) {
 			if (length <= limit && previous <= limit)
@@ -230,18 +232,24 @@ struct copier {
 	struct wp_span *spans;
 	uint32_t count;
 	uint64_t time;
+	const struct wp_run *run;
+	uint32_t thread;
 };
 
-/* `cell` is NULL outside a grid. Inside, neighbours on a CPU that came out alike become one. */
-static void copy_until(struct copier *copier, uint64_t until, const uint32_t *cell,
+/* `tick` is NULL outside a grid, and does not replace what the OpenMP hooks saw. Inside, neighbours
+ * on a CPU that came out alike become one. */
+static void copy_until(struct copier *copier, uint64_t until, const uint32_t *tick,
                        const struct wp_traits *traits)
 {
 	for (uint32_t first = copier->count; copier->from < copier->end && copier->time < until;) {
 		const struct wp_span *source = copier->from;
 		struct wp_span span = *source;
 		uint64_t end = wp_span_end(source);
+		bool exact = copier->time == source->start &&
+		             wp_omp_is_exact(copier->run, copier->thread, source->start);
+		const uint32_t *cell = exact ? NULL : tick;
 
-		if (wp_span_on_cpu(source)) {
+		if (wp_span_on_cpu(source) && !exact) {
 			uint64_t sampled = source->start + source->sample_offset;
 
 			end = MIN(end, until);
@@ -260,7 +268,8 @@ static void copy_until(struct copier *copier, uint64_t until, const uint32_t *ce
 
 		struct wp_span *last = copier->count > first ? &copier->spans[copier->count - 1] : NULL;
 		if (cell && last && wp_span_on_cpu(last) && wp_span_on_cpu(&span) &&
-		    last->stack == span.stack && !(span.flags & WP_SPAN_AFTER_WAKE)) {
+		    (last->flags & WP_SPAN_STATISTICAL) && last->stack == span.stack &&
+		    !(span.flags & WP_SPAN_AFTER_WAKE)) {
 			if (span.flags & WP_SPAN_SAMPLED)
 				last->sample_offset = span.start + span.sample_offset - last->start;
 			last->flags |= span.flags;
@@ -275,7 +284,8 @@ static void copy_until(struct copier *copier, uint64_t until, const uint32_t *ce
 static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *rows)
 {
 	struct wp_thread *thread = &rebuild->run->threads[id];
-	struct copier copier = {thread->spans, thread->spans + thread->n_spans, .time = thread->start};
+	struct copier copier = {thread->spans, thread->spans + thread->n_spans, .time = thread->start,
+	                        rebuild->run, id};
 
 	for (guint i = 0; i < rebuild->grids->len; i++) {
 		const struct wp_grid *grid = &g_array_index(rebuild->grids, struct wp_grid, i);
@@ -302,7 +312,7 @@ static void rebuild_team(struct rebuild *rebuild)
 	const struct wp_team *team = rebuild->team;
 
 	for (guint i = 0; i < rebuild->members->len; i++) {
-		find_flickers(rebuild, &rebuild->run->threads[members[i]]);
+		find_flickers(rebuild, members[i]);
 		if (!rebuild->aligned && team->kind == WP_TEAM_OPENMP && members[i] != team->members[0])
 			find_contradictions(rebuild, &rebuild->run->threads[members[i]]);
 	}

@@ -9,6 +9,7 @@
  * one, so with more than one candidate the spin stays unresolved. */
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
+#include "analysis/model/openmp.h"
 #include "analysis/model/span_merge.h"
 #include "base/keys.h"
 
@@ -43,7 +44,11 @@ struct sweep {
 
 static bool spins(const struct sweep *sweep, uint32_t thread, const struct wp_span *span)
 {
-	return !(span->flags & WP_SPAN_STATISTICAL) &&
+	bool observed = sweep->team->kind == WP_TEAM_OPENMP && span->reason &&
+	                span->reason != WP_REASON_FLAG &&
+	                wp_omp_is_exact(sweep->run, thread, span->start);
+
+	return !(span->flags & WP_SPAN_STATISTICAL) && !observed &&
 	       wp_spins_on_team(sweep->run, sweep->team, thread, span, sweep->traits);
 }
 

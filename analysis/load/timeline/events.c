@@ -2,6 +2,7 @@
  */
 #include "analysis/load/nests.h"
 
+#include "analysis/load/openmp/openmp.h"
 #include "analysis/load/timeline/builder.h"
 
 #define LOOK_AHEAD 16
@@ -48,6 +49,22 @@ static void add_region_event(struct builder *builder, const struct wp_event *eve
 	if (after == before || !builder->started || !cut(builder, id))
 		return;
 	uint32_t site = WP_SITE_OF_REGION | (before * 0x9e3779b1U + after);
+	if (present(builder, id)->state == WP_RUNNING)
+		present(builder, id)->waker = site;
+	else
+		builder->states[id].unplaced_site = site;
+}
+
+/* Stretches that begin with the same step of the same construct are alike. */
+static void add_openmp_step(struct builder *builder, const struct wp_event *event)
+{
+	uint32_t id = event->thread;
+
+	if (builder->states[id].dead || !wp_openmp_take(builder->run, event, builder->now) ||
+	    !builder->started || builder->paused || !cut(builder, id))
+		return;
+	uint32_t site =
+		WP_SITE_OF_REGION | (event->stack * 0x9e3779b1U + event->call + (event->detail << 16));
 	if (present(builder, id)->state == WP_RUNNING)
 		present(builder, id)->waker = site;
 	else
@@ -139,6 +156,9 @@ static void thread_event(struct builder *builder, const struct wp_event *event)
 		break;
 	case WP_EV_MPI:
 		add_mpi_note(builder, event);
+		break;
+	case WP_EV_OPENMP:
+		add_openmp_step(builder, event);
 		break;
 	case WP_EV_REGION_BEGIN:
 	case WP_EV_REGION_END:

@@ -31,6 +31,7 @@ struct channel {
 	struct wp_channel_ring *ring;
 	uint64_t tail, lost, lost_regions; /* our own counts, which the program cannot change */
 	uint64_t depth;                    /* of the regions that were passed on, and are open */
+	struct wp_channel_record place;    /* the last WP_CHANNEL_OPENMP_PLACE */
 	pid_t pid;
 	uint32_t tid;
 };
@@ -180,6 +181,28 @@ static void add_record(struct wp_pipeline *pipeline, const struct channel *chann
 	event->claimed_by = channel->pid;
 }
 
+/* The construct's address becomes a stack of one frame, which is named like any other. */
+static void add_openmp_step(struct wp_pipeline *pipeline, const struct channel *channel,
+                            struct wp_channel_record record, uint64_t now)
+{
+	struct {
+		struct wp_raw_stack stack;
+		uint64_t address;
+	} * place;
+	struct wp_raw_event *event = wp_pipeline_add(pipeline, sizeof(*place), (void **)&place);
+
+	place->address = channel->place.value;
+	place->stack = (struct wp_raw_stack){.user_chain = &place->address, .user_depth = 1};
+	event->stack = place->address ? &place->stack : NULL;
+	event->time = MIN(record.time - wp_clock_offset(), now);
+	event->value = record.value;
+	event->type = WP_EV_OPENMP;
+	event->detail = record.name >> 16;
+	event->call = record.name;
+	event->task = channel->place.name;
+	event->claimed_by = channel->pid;
+}
+
 /* A record that waited out a backlog would be passed on with a false time, so it is given up at
  * once. A region goes whole, with those inside it. */
 static bool admit(struct channel *channel, struct wp_channel_record record, size_t backlog,
@@ -232,8 +255,12 @@ static void drain(struct wp_pipeline *pipeline, struct channel *channel)
 		struct wp_channel_record record = ring->records[channel->tail % WP_CHANNEL_RECORDS];
 
 		atomic_signal_fence(memory_order_seq_cst); /* what is checked is the copy */
-		if (record.kind < WP_CHANNEL_KIND_COUNT && events[record.kind].type &&
-		    record.name < WP_CHANNEL_NAME_BYTES && admit(channel, record, backlog, lost))
+		if (record.kind == WP_CHANNEL_OPENMP_PLACE)
+			channel->place = record;
+		else if (record.kind == WP_CHANNEL_OPENMP && admit(channel, record, backlog, lost))
+			add_openmp_step(pipeline, channel, record, now);
+		else if (record.kind < WP_CHANNEL_KIND_COUNT && events[record.kind].type &&
+		         record.name < WP_CHANNEL_NAME_BYTES && admit(channel, record, backlog, lost))
 			add_record(pipeline, channel, record, now);
 	}
 	atomic_store_explicit(&ring->tail, head, memory_order_release);

@@ -1,0 +1,23 @@
+/* Loads the steps of the OpenMP hooks into analysis/model/openmp.h. Private to the loading of a
+ * run. */
+#pragma once
+
+#include "analysis/load/call_builder.h"
+#include "analysis/model/openmp.h"
+
+/* Keeps one event, while the timelines are read. Returns whether its thread's activity may change
+ * here, and so its span should end. */
+bool wp_openmp_take(struct wp_run *run, const struct wp_event *event, uint64_t time);
+
+/* Once stacks are nodes: finds the constructs, stretches, tasks and totals. */
+void wp_openmp_understand(struct wp_run *run, const struct wp_call_builder *calls);
+
+/* Once every span has a stack: marks the waits that the hooks saw, and gives them their edges. */
+void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits);
+
+/* The passes of wp_openmp_understand(), in order. */
+void wp_openmp_find_constructs(struct wp_run *run, const struct wp_call_builder *calls);
+void wp_openmp_find_stretches(struct wp_run *run);
+void wp_openmp_find_tasks(struct wp_run *run);
+void wp_openmp_name_constructs(struct wp_run *run);
+void wp_openmp_add_up(struct wp_run *run);

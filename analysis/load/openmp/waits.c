@@ -1,0 +1,164 @@
+/* Marks the waits that the hooks saw. Each has a span of its own, which is a spin whatever stack it
+ * was given, and an edge from the thread whose step ended it. After that step the rest of the wait
+ * is the runtime's own cost.
+ *
+ * The hooks cannot see a wait in the program's own code, such as a loop on `omp flush`. A phase
+ * with much of that is left to the rules that work from samples. */
+#include "analysis/infer/timeline/spans.h"
+#include "analysis/load/openmp/openmp.h"
+
+/* Of a phase's thread time, and at least this many samples: more than a contended spin lock or a
+ * stray sample gives, and enough to spoil a forecast. */
+#define OWN_SPIN_SHARE 0.05
+#define OWN_SPIN_SAMPLES 3
+
+struct marker {
+	struct wp_run *run;
+	const struct wp_traits *traits;
+	struct wp_thread *thread;
+	uint32_t cursor;
+	GArray *splits;
+};
+
+/* The first span that starts at or after `time`. */
+static struct wp_span *span_from(struct wp_thread *thread, uint64_t time, uint32_t *cursor)
+{
+	struct wp_span *span = &thread->spans[wp_thread_span_near(thread, time, cursor)];
+
+	return span + (span->start < time);
+}
+
+static bool spins_alone(const struct wp_span *span, const struct wp_traits *traits)
+{
+	return span->state == WP_SPINNING && (span->flags & WP_SPAN_SAMPLED) &&
+	       traits[span->stack].runtime != WP_CODE_MPI &&
+	       (traits[span->stack].runtime != WP_CODE_OPENMP || traits[span->stack].body);
+}
+
+static void find_own_spins(struct wp_run *run, const struct wp_traits *traits)
+{
+	struct wp_openmp *openmp = run->openmp;
+	g_autofree uint32_t *cursors = g_new0(uint32_t, run->n_threads);
+
+	WP_EACH (stretch, openmp->stretches) {
+		uint64_t samples = 0;
+
+		for (uint32_t id = stretch->parts; id && stretch->kind == WP_OMP_EXACT;
+		     id = openmp->parts.at[id].next)
+			WP_OMP_EACH_POINT(point, openmp, id)
+			{
+				struct wp_thread *thread = &run->threads[point->thread];
+				uint64_t end = MIN(wp_omp_point_end(run, point), thread->end);
+
+				if (point->activity != WP_OMP_WORK || !thread->n_spans ||
+				    end < point->time + run->sample_period)
+					continue;
+				for (const struct wp_span *span =
+				         span_from(thread, point->time, &cursors[point->thread]);
+				     span->start < end; span++)
+					samples += spins_alone(span, traits);
+			}
+		stretch->spins =
+			samples >= OWN_SPIN_SAMPLES &&
+			(double)(samples * run->sample_period) >
+				OWN_SPIN_SHARE * (double)(stretch->end - stretch->start) * stretch->size;
+	}
+}
+
+static enum wp_reason reason_at(const struct wp_omp_point *point, bool is_worker)
+{
+	if (point->activity == WP_OMP_LOCK_WAIT)
+		return WP_REASON_LOCK;
+	if (point->activity == WP_OMP_WAIT)
+		return point->kind == WP_OMP_TASKWAIT || point->kind == WP_OMP_TASKLOOP ? WP_REASON_TASK
+		                                                                        : WP_REASON_BARRIER;
+	return point->activity == WP_OMP_OUTSIDE && is_worker ? WP_REASON_BARRIER : WP_REASON_NONE;
+}
+
+static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
+                      enum wp_reason reason, uint64_t end)
+{
+	const struct wp_omp_point *points = marker->run->openmp->points.at;
+	const struct wp_omp_point *cause = &points[points[point->next].cause];
+
+	for (struct wp_span *span = span_from(marker->thread, point->time, &marker->cursor);
+	     span->start < end; span++) {
+		bool spinning = wp_span_on_cpu(span) || wp_span_preempted(span);
+		bool ends_here = cause->thread && span->start < cause->time &&
+		                 cause->time <= wp_span_end(span) &&
+		                 cause->time > marker->run->threads[cause->thread].start &&
+		                 cause->time <= marker->run->threads[cause->thread].end;
+
+		if (spinning || (span->state == WP_BLOCKED && span->reason == WP_REASON_CONDITION))
+			span->reason = reason;
+		if (span->state == WP_RUNNING)
+			span->state = WP_SPINNING;
+		if (!spinning || !ends_here)
+			continue;
+		span->waker = cause->thread;
+		marker->run->quality.observed_edges++;
+		if (wp_span_end(span) > cause->time)
+			g_array_append_vals(marker->splits,
+			                    &(struct wp_change){cause->time, span - marker->thread->spans}, 1);
+	}
+}
+
+/* Work that is too short to be sampled may have been given the stack of the wait beside it. */
+static void mark_work(struct marker *marker, const struct wp_omp_point *point, uint64_t end)
+{
+	for (struct wp_span *span = span_from(marker->thread, point->time, &marker->cursor);
+	     span->start < end; span++)
+		if ((wp_span_on_cpu(span) || wp_span_preempted(span)) && span->reason &&
+		    !(span->flags & WP_SPAN_SAMPLED) &&
+		    marker->traits[span->stack].runtime == WP_CODE_OPENMP)
+			wp_span_set_stack(span, marker->run->calls.nodes[span->stack].owner, marker->traits);
+}
+
+static void mark_thread(struct marker *marker, uint32_t id)
+{
+	struct wp_openmp *openmp = marker->run->openmp;
+	struct wp_times *exact = &openmp->exact[id];
+	bool is_worker = false;
+
+	for (uint32_t at = openmp->first_points[id]; at; at = openmp->points.at[at].next) {
+		const struct wp_omp_point *point = &openmp->points.at[at];
+		const struct wp_omp_part *part = &openmp->parts.at[point->part];
+		const struct wp_omp_stretch *stretch = &openmp->stretches.at[part->stretch];
+		uint64_t end = MIN(wp_omp_point_end(marker->run, point), marker->thread->end);
+
+		is_worker = point->part ? part->index : is_worker && point->step != WP_OMP_FORK;
+		if (wp_omp_point_is_folded(point) || end <= point->time ||
+		    (point->part && (stretch->kind == WP_OMP_INCOMPLETE || stretch->spins)) ||
+		    (point->step == WP_OMP_UNFOLD && point->activity != WP_OMP_OUTSIDE))
+			continue;
+		if (!exact->n || WP_LAST(*exact) != point->time) {
+			wp_times_add(exact, point->time);
+			wp_times_add(exact, end);
+		}
+		WP_LAST(*exact) = end;
+		/* A worker's last wait may turn into the work of ending the thread. */
+		if (reason_at(point, is_worker) && (point->next || point->activity != WP_OMP_OUTSIDE))
+			mark_wait(marker, point, reason_at(point, is_worker), end);
+		else if (point->activity == WP_OMP_WORK ||
+		         (!is_worker && point->activity == WP_OMP_OUTSIDE))
+			mark_work(marker, point, end);
+	}
+}
+
+void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits)
+{
+	if (!run->openmp)
+		return;
+	g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(struct wp_change));
+
+	find_own_spins(run, traits);
+	run->openmp->exact = g_new0(struct wp_times, run->n_threads);
+	run->openmp->n_threads = run->n_threads;
+	for (uint32_t id = 1; id < run->n_threads; id++) {
+		if (!run->threads[id].n_spans || !run->openmp->first_points[id])
+			continue;
+		mark_thread(&(struct marker){run, traits, &run->threads[id], 0, splits}, id);
+		wp_split_spans(&run->threads[id], splits);
+		g_array_set_size(splits, 0);
+	}
+}
