@@ -4,6 +4,8 @@
 
 #include "analysis/model/places.h"
 #include "analysis/profile/select.h"
+#include "analysis/summary/job_tasks.h"
+#include "analysis/summary/overheads.h"
 #include "cli/lookup.h"
 #include "cli/options.h"
 #include "cli/suggest.h"
@@ -16,6 +18,7 @@ void wp_change_options_clear(struct wp_change_options *options)
 	g_strfreev(options->parallelized);
 	g_strfreev(options->uncontended);
 	g_strfreev(options->balanced);
+	g_strfreev(options->overlapped);
 }
 
 /* What follows the last "=" of TARGET=VALUE, or "". A C++ operator's name may have one too. */
@@ -126,6 +129,21 @@ static bool shorten_waits(struct wp_scenario *scenario, const struct wp_run *run
 	return true;
 }
 
+/* `text` is KIND or KIND:PLACE. */
+static bool cut_overhead(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
+                         double factor, const char *label, GError **error)
+{
+	const char *colon = strchr(text, ':');
+	g_autofree char *kind = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
+	int index = wp_cli_parse_choice("the kind of overhead", kind, wp_overhead_names, error);
+	g_autofree bool *within = colon && index >= 0 ? find_code(run, colon + 1, error) : NULL;
+	if (index < 0 || (colon && !within))
+		return false;
+	g_autofree bool *stacks = wp_overhead_stacks(run, index + 1, within);
+	wp_scenario_speed_up_overhead(scenario, stacks, factor, label);
+	return true;
+}
+
 static bool speed_up(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
                      GError **error)
 {
@@ -136,6 +154,9 @@ static bool speed_up(struct wp_scenario *scenario, const struct wp_run *run, con
 	                                       : g_strdup_printf("%s %gx faster", target, factor);
 	const char *wait = after_prefix(target, "wait"), *thread = after_prefix(target, "thread");
 	const char *process = after_prefix(target, "process");
+	const char *overhead = after_prefix(target, "overhead");
+	if (overhead)
+		return cut_overhead(scenario, run, overhead, factor, label, error);
 	if (wait)
 		return shorten_waits(scenario, run, wait, factor, label, error);
 	g_autofree bool *chosen = thread    ? wp_lookup_threads(run, thread, error)
@@ -167,6 +188,33 @@ static bool balance(struct wp_scenario *scenario, const struct wp_run *run, cons
 	if (nodes)
 		wp_scenario_balance(scenario, nodes, label);
 	return nodes;
+}
+
+static bool overlap(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
+                    GError **error)
+{
+	g_autofree bool *nodes = find_code(run, text, error);
+	g_autofree char *label = g_strdup_printf("no waiting for messages at %s", text);
+	if (nodes)
+		wp_scenario_overlap(scenario, nodes, label);
+	return nodes;
+}
+
+static bool start_first(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
+                        GError **error)
+{
+	g_autofree bool *threads = wp_lookup_process(run, text, error);
+	if (!threads)
+		return false;
+	uint32_t task = wp_longest_job_of(run, threads);
+	if (!task)
+		return wp_cli_reject(error,
+		                     "process '%s' is no job that waited for a slot\n--start-first takes a "
+		                     "process that make, ninja, xargs -P or their like started.",
+		                     text);
+	g_autofree char *label = g_strdup_printf("job %s started first", text);
+	wp_scenario_start_first(scenario, task, label);
+	return true;
 }
 
 static bool uncontend(struct wp_scenario *scenario, const struct wp_locks *locks, const char *name,
@@ -207,6 +255,10 @@ struct wp_scenario *wp_change_options_resolve(const struct wp_change_options *op
 		wp_scenario_settle_pools(scenario, g_ascii_strcasecmp(options->pools, "shared") == 0);
 	if (options->threads)
 		wp_scenario_set_threads(scenario, options->threads);
+	for (char **text = options->overlapped; ok && text && *text; text++)
+		ok = overlap(scenario, run, *text, error);
+	if (ok && options->first_job)
+		ok = start_first(scenario, run, options->first_job, error);
 	if (options->jobs)
 		wp_scenario_set_jobs(scenario, options->jobs);
 	if (options->cpus)

@@ -4,9 +4,11 @@
 #include "analysis/replay/replay.h"
 
 typedef struct wp_change_options {
-	char **speedups, **parallelized, **uncontended, **balanced; /* each NULL, or NULL-ended */
-	uint32_t cpus, threads, jobs;                               /* or 0 */
-	const char *pools;                                          /* or NULL */
+	char **speedups, **parallelized, **uncontended, **balanced,
+		**overlapped;             /* each NULL, or NULL-ended */
+	uint32_t cpus, threads, jobs; /* or 0 */
+	const char *pools;            /* or NULL */
+	const char *first_job;        /* or NULL */
 	bool unpin, idle;
 } WpChangeOptions;
 

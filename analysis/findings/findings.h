@@ -4,14 +4,21 @@
 #include "analysis/profile/profile.h"
 #include "analysis/replay/replay.h"
 
+/* Findings whose gains tie are listed in this order: the more specific cause first. */
 enum wp_finding_kind {
-	WP_FINDING_SERIAL,
-	WP_FINDING_IMBALANCE,
-	WP_FINDING_LOCK,
-	WP_FINDING_STAGE,
-	WP_FINDING_WAIT,
-	WP_FINDING_OVERSUBSCRIBED,
+	WP_FINDING_MEMORY,
+	WP_FINDING_OVERHEAD,
+	WP_FINDING_ATOMICS,
 	WP_FINDING_PINNING,
+	WP_FINDING_LOCK,
+	WP_FINDING_JOB_ORDER,
+	WP_FINDING_LATE_SENDER,
+	WP_FINDING_COMMUNICATION,
+	WP_FINDING_IMBALANCE,
+	WP_FINDING_WAIT,
+	WP_FINDING_STAGE,
+	WP_FINDING_SERIAL,
+	WP_FINDING_OVERSUBSCRIBED,
 	WP_FINDING_HOT_LOOP, /* no fault: where well-spread work goes */
 	WP_FINDING_KIND_COUNT
 };
@@ -19,7 +26,12 @@ enum wp_finding_kind {
 /* The texts hold names from the recorded program: escape them before showing them. */
 struct wp_finding {
 	enum wp_finding_kind kind;
-	uint32_t node; /* its place in the source, or 0 */
+	uint32_t node; /* its place in the user's source, or 0 */
+	uint32_t
+		function; /* that of `node`, or the one around it if it is an OpenMP construct's body */
+	uint64_t observed_ns; /* the wall time in which the cause was seen */
+	bool forecast;        /* else the replay was refused: the gains are 0, and `what_if` is empty */
+	bool tied;            /* its gain cannot be told from that of the finding before it */
 	uint64_t gain_ns, gain_low_ns, gain_high_ns;
 	char *title;      /* "Serial phase in load_input" */
 	char *evidence;   /* sentences */
@@ -29,22 +41,25 @@ struct wp_finding {
 };
 
 struct wp_findings {
-	struct wp_finding *findings; /* the largest gain first; gains overlap and do not add up */
+	/* Faults come before hot loops, and the largest gain first, or with no forecast the most time
+	 * observed. Gains overlap and do not add up. */
+	struct wp_finding *findings;
 	uint32_t n_findings;
 	/* What an idle machine would gain, if that is notable; else 0. The findings and their gains
 	 * are then those on an idle machine. */
 	uint64_t outsiders_ns;
-	bool balanced; /* there is none but hot loops */
+	bool balanced;  /* there is none but hot loops */
+	char *no_gains; /* why some findings have no forecast, with the remedy on a second line; or NULL
+	                 */
 };
 typedef struct wp_findings WpFindings;
 
-/* `filter` may be NULL. It selects where to look; gains are those of the whole run. Fails as
- * wp_predict() does, and where no fault is found but the recording could hide one. */
+/* `filter` may be NULL. It selects where to look; gains are those of the whole run. Fails where no
+ * fault is found but the recording could hide one. */
 struct wp_findings *wp_findings_new(const struct wp_graph *graph, const struct wp_path *path,
                                     const struct wp_filter *filter, GError **error);
 void wp_findings_free(struct wp_findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpFindings, wp_findings_free)
 
-/* As JSON has it: "serial_phase", "load_imbalance", "lock_contention", "slow_stage", "io_or_sleep",
- * "too_many_threads", "bad_pinning", "hot_loop". */
+/* As JSON has it: "serial_phase", "memory_churn". */
 const char *wp_finding_kind_name(enum wp_finding_kind kind);

@@ -1,10 +1,9 @@
 /* Load imbalance: barriers, regions, collectives and joins to which threads bring unequal work. */
-#include "analysis/findings/survey.h"
+#include "analysis/findings/searches.h"
 
 struct lateness {
-	double work, excess; /* of the loads above their mean */
-	uint32_t function;   /* that fills most of them */
-	double function_work;
+	double work, excess;       /* of the loads above their mean */
+	struct wp_own_place place; /* that fills most of them */
 };
 
 static bool is_late(const struct wp_survey *survey, const struct wp_thread_load *load)
@@ -17,7 +16,7 @@ static bool is_late(const struct wp_survey *survey, const struct wp_thread_load 
 static struct lateness measure(const struct wp_survey *survey, const bool *sites)
 {
 	const struct wp_run *run = survey->run;
-	g_autofree double *work = g_new0(double, run->calls.n_functions);
+	g_autofree double *work = g_new0(double, run->calls.n_nodes);
 	struct lateness lateness = {0};
 	WP_EACH (load, survey->graph->model->loads) {
 		const struct wp_thread *thread = &run->threads[load->thread];
@@ -30,13 +29,12 @@ static struct lateness measure(const struct wp_survey *survey, const bool *sites
 				continue;
 			double ns = (double)(MIN(load->end, wp_span_end(span)) -
 			                     MAX(load->start, (uint64_t)span->start));
-			work[wp_owner_function(run, span->stack)] += ns;
+			work[span->stack] += ns;
 			lateness.work += ns;
 			lateness.excess += ns * (1 - load->to_mean);
 		}
 	}
-	lateness.function = wp_index_of_max(work, run->calls.n_functions);
-	lateness.function_work = work[lateness.function];
+	lateness.place = wp_own_heaviest(survey->own, work);
 	return lateness;
 }
 
@@ -58,10 +56,17 @@ static void describe(const struct wp_survey *survey, struct wp_finding *finding,
 {
 	const struct wp_calls *calls = &survey->run->calls;
 	const struct wp_call_function *call = call_made_at(survey, sites);
-	/* The body of a region has a name that the compiler made up. */
 	uint32_t region = calls->nodes[finding->node].region;
-	const char *function = wp_calls_function(calls, region ?: finding->node)->name;
 	struct lateness lateness = measure(survey, sites);
+	/* Where the threads meet inside a runtime or a library, the uneven work is the place to edit.
+	 */
+	if (!survey->own->editable[finding->function] &&
+	    survey->own->editable[lateness.place.function]) {
+		finding->node = lateness.place.node;
+		finding->function = lateness.place.function;
+	}
+	g_autofree char *function = wp_own_name(survey->own, finding->function);
+	g_autofree char *late = wp_own_name(survey->own, lateness.place.function);
 	bool mpi = call->code == WP_CODE_MPI;
 	bool openmp = call->code == WP_CODE_OPENMP || region;
 
@@ -71,8 +76,7 @@ static void describe(const struct wp_survey *survey, struct wp_finding *finding,
 		"The %s that come late to this point have done %.2f times the mean work, %.0f%% of it in "
 		"%s. The others wait for them.",
 		mpi ? "ranks" : "threads", lateness.work / MAX(lateness.work - lateness.excess, 1),
-		wp_percent(lateness.function_work, lateness.work),
-		calls->functions[lateness.function].name);
+		wp_percent(lateness.place.ns, lateness.work), late);
 	finding->assumption = g_strdup("if the work were split evenly");
 	finding->advice = g_strdup(
 		mpi ? "Partition the work by its cost, or overlap it with non-blocking collectives."
@@ -85,13 +89,8 @@ static void describe(const struct wp_survey *survey, struct wp_finding *finding,
 static void try_site(struct wp_survey *survey, uint32_t site, double *excess)
 {
 	const struct wp_calls *calls = &survey->run->calls;
-	const struct wp_node *node = &calls->nodes[site];
-	g_autofree char *file = g_path_get_basename(node->file);
-	g_autofree bool *sites = node->line ? wp_nodes_of_line(calls, file, node->line) : NULL;
-	g_autofree char *argument = sites ? g_strdup_printf("%s:%u", file, node->line)
-	                                  : wp_function_argument(calls, node->function);
-	if (!sites)
-		sites = wp_nodes_of_function(calls, node->function);
+	g_autofree char *argument = NULL;
+	g_autofree bool *sites = wp_nodes_of_place(calls, site, &argument);
 	double total = 0;
 	for (uint32_t id = 0; id < calls->n_nodes; id++)
 		if (sites[id]) {
@@ -103,13 +102,14 @@ static void try_site(struct wp_survey *survey, uint32_t site, double *excess)
 
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_balance(remedy, sites, "balanced");
-	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_IMBALANCE, site, remedy);
+	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_IMBALANCE, site, total, remedy);
 	if (!finding)
 		return;
 	describe(survey, finding, sites);
-	wp_finding_set_option(finding, "--balance", "%s", argument);
-	for (uint32_t id = 0; id < calls->n_nodes; id++)
-		survey->explained_sites[id] |= sites[id];
+	wp_finding_add_option(finding, "--balance", "%s", argument);
+	WP_EACH (load, survey->graph->model->loads)
+		if (sites[load->site])
+			wp_survey_explain(survey, load->thread, load->start, load->end);
 }
 
 void wp_find_imbalance(struct wp_survey *survey)

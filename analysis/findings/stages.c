@@ -1,6 +1,6 @@
 /* A slow pipeline stage: a thread that is busy with work of its own kind, on the critical path,
  * while others wait for it again and again through pipes or queues. */
-#include "analysis/findings/survey.h"
+#include "analysis/findings/searches.h"
 
 #define MIN_WAITS 4
 #define MIN_PATH_SHARE 0.1
@@ -17,6 +17,7 @@ struct stage {
 struct workload {
 	double busy, own, top;
 	uint32_t top_function;
+	bool leads_team;
 };
 
 /* Credits each of the thread's waits for a hand-off to the thread that ended it. */
@@ -61,6 +62,29 @@ static uint32_t own_function(const struct wp_survey *survey, const double *total
 	return 0;
 }
 
+/* Whether the others mostly run code that this thread runs too, in the lesser part of its time.
+ * They then help it now and then, as a library's workers do, and the rest is a serial phase. `self`
+ * is its work by node, and `total` the sum. */
+static bool leads_team(const struct wp_survey *survey, const double *self, double total)
+{
+	const struct wp_run *run = survey->run;
+	g_autofree double *own = g_new0(double, run->calls.n_functions);
+	double shared = 0, helped = 0, others = 0;
+	for (uint32_t node = 0; node < run->calls.n_nodes; node++)
+		own[wp_owner_function(run, node)] += self[node];
+	for (uint32_t f = 1; f < run->calls.n_functions; f++) {
+		const struct wp_cost *all = &survey->profile->functions[f].own;
+		double theirs = MAX(all->cpu - all->spin - own[f], 0);
+		others += theirs;
+		/* In a team, no thread has less than a quarter of an even share. */
+		if (MIN(own[f], theirs) * 4 * run->n_threads > own[f] + theirs) {
+			shared += own[f];
+			helped += theirs;
+		}
+	}
+	return helped > others / 2 && shared < total / 2;
+}
+
 static struct workload weigh(const struct wp_survey *survey, uint32_t id, const struct stage *stage)
 {
 	const struct wp_calls *calls = &survey->run->calls;
@@ -87,7 +111,8 @@ static struct workload weigh(const struct wp_survey *survey, uint32_t id, const 
 	own[0] = 0;
 	uint32_t top = wp_index_of_max(own, calls->n_functions);
 	return (struct workload){1 - stalled / (double)MAX(stage->last - stage->first, 1),
-	                         1 - shared / total, totals[top] / total, top};
+	                         1 - shared / total, totals[top] / total, top,
+	                         leads_team(survey, self, total)};
 }
 
 /* Whether much of the thread's time goes to its part of work that ends in a barrier or a join. */
@@ -105,7 +130,7 @@ static void try_stage(struct wp_survey *survey, uint32_t id, const struct stage 
 	const struct wp_run *run = survey->run;
 	const struct wp_thread *thread = &run->threads[id];
 	struct workload load = weigh(survey, id, stage);
-	if (load.busy < MIN_BUSY ||
+	if (load.busy < MIN_BUSY || (!stage->by_pipe && load.leads_team) ||
 	    (!stage->by_pipe && (load.own < MIN_OWN_WORK || shares_work(survey, id))))
 		return;
 	const struct wp_call_function *function = &run->calls.functions[load.top_function];
@@ -118,14 +143,16 @@ static void try_stage(struct wp_survey *survey, uint32_t id, const struct stage 
 		wp_scenario_speed_up_function(remedy, load.top_function, 2);
 	else
 		wp_scenario_speed_up_threads(remedy, threads, 2, "stage 2x faster");
-	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_STAGE,
-	                                           wp_heaviest_node(survey, load.top_function), remedy);
+	struct wp_finding *finding =
+		wp_try_remedy(survey, WP_FINDING_STAGE, wp_heaviest_node(survey, load.top_function),
+	                  survey->profile->threads[id].path, remedy);
 	if (!finding)
 		return;
-	survey->explained_threads[id] = true;
-	survey->explained_functions[load.top_function] = true;
-	finding->title =
-		g_strdup_printf("Slow pipeline stage: %s", by_function ? function->name : thread->name);
+	wp_survey_explain(survey, id, thread->start, thread->end);
+	for (uint32_t node = 1; node < run->calls.n_nodes; node++)
+		survey->explained_stacks[node] |= wp_owner_function(run, node) == load.top_function;
+	g_autofree char *name = wp_own_name(survey->own, finding->function);
+	finding->title = g_strdup_printf("Slow pipeline stage: %s", by_function ? name : thread->name);
 	finding->evidence = g_strdup_printf(
 		"Thread %u (%s) is busy %.0f%% of the time, and holds %.0f%% of the critical path. Other "
 		"stages waited for it %" G_GUINT64_FORMAT " times.",
@@ -136,7 +163,7 @@ static void try_stage(struct wp_survey *survey, uint32_t id, const struct stage 
 	                           "work to a stage that waits.");
 	g_autofree char *argument = by_function ? wp_function_argument(&run->calls, load.top_function)
 	                                        : g_strdup_printf("thread:%u", thread->tid);
-	wp_finding_set_option(finding, "--speedup", "%s=2", argument);
+	wp_finding_add_option(finding, "--speedup", "%s=2", argument);
 }
 
 void wp_find_slow_stages(struct wp_survey *survey)

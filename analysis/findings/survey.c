@@ -1,74 +1,120 @@
 #include "analysis/findings/survey.h"
 
-#include "analysis/replay/simulator.h"
-#include "base/keys.h"
-
-/* The share of the run that a remedy must gain. */
-#define MIN_GAIN 0.03
 /* With more of the run than this beyond judging, it cannot be called balanced. */
 #define MAX_BLIND 0.1
 
-const char *wp_finding_kind_name(enum wp_finding_kind kind)
+struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_path *path,
+                                const struct wp_filter *filter)
 {
-	static const char *const names[WP_FINDING_KIND_COUNT] = {
-		[WP_FINDING_SERIAL] = "serial_phase",  [WP_FINDING_IMBALANCE] = "load_imbalance",
-		[WP_FINDING_LOCK] = "lock_contention", [WP_FINDING_STAGE] = "slow_stage",
-		[WP_FINDING_WAIT] = "io_or_sleep",     [WP_FINDING_OVERSUBSCRIBED] = "too_many_threads",
-		[WP_FINDING_PINNING] = "bad_pinning",  [WP_FINDING_HOT_LOOP] = "hot_loop",
+	const struct wp_run *run = graph->run;
+	struct wp_survey *survey = g_new(struct wp_survey, 1);
+
+	*survey = (struct wp_survey){
+		.run = run,
+		.graph = graph,
+		.path = path,
+		.filter = g_memdup2(filter ?: &(struct wp_filter){0}, sizeof(*filter)),
+		.own = wp_own_code_new(run),
+		.overheads = wp_overheads_by_stack(run),
+		.findings = g_array_new(false, false, sizeof(struct wp_finding)),
+		.explained_stacks = g_new0(bool, run->calls.n_nodes),
+		.explained_times = g_new0(struct wp_explained_times, run->n_threads),
 	};
-	return names[kind];
+	survey->filter->fold = NULL; /* a remedy applies to the code that really ran */
+	survey->profile = wp_profile_new(run, path, survey->filter);
+	survey->wall = survey->profile->total[0].wall;
+	return survey;
 }
 
-struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind, uint32_t node,
-                                 struct wp_scenario *remedy)
+void wp_survey_free(struct wp_survey *survey)
 {
+	g_free(survey->filter);
+	wp_profile_free(survey->profile);
+	wp_own_code_free(survey->own);
+	g_free(survey->overheads);
+	g_array_unref(survey->findings);
+	g_clear_error(&survey->refusal);
+	g_clear_error(&survey->blind);
+	g_free(survey->explained_stacks);
+	wp_explained_times_free_each(survey->explained_times, survey->run->n_threads);
+	g_free(survey);
+}
+
+static void set_gain(const struct wp_survey *survey, struct wp_finding *finding,
+                     const struct wp_prediction *prediction)
+{
+	double wall = (double)survey->run->wall, after = (double)prediction->predicted_ns;
+	double gain = MIN((double)(survey->idle_ns ?: prediction->replayed_ns) - after, wall);
+
+	finding->forecast = true;
+	if (gain <= 0)
+		return;
+	/* The remedy has its part of the range, and the idle machine the rest. */
+	double part = gain / ((double)prediction->replayed_ns - after);
+	finding->gain_ns = (uint64_t)gain;
+	finding->gain_low_ns = (uint64_t)MAX(0, gain - part * ((double)prediction->high_ns - after));
+	finding->gain_high_ns = (uint64_t)MIN(gain + part * (after - (double)prediction->low_ns), wall);
+}
+
+struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind,
+                                 uint32_t stack, double observed_ns, struct wp_scenario *remedy)
+{
+	struct wp_finding finding = {
+		.kind = kind,
+		.node = survey->own->nodes[stack],
+		.function = wp_own_function(survey->own, stack),
+		.observed_ns = (uint64_t)CLAMP(observed_ns, 0, survey->wall),
+	};
+
 	if (survey->idle_ns)
 		wp_scenario_idle_machine(remedy);
 	g_autoptr(WpPrediction) prediction =
-		wp_predict(survey->graph, remedy, survey->refusal ? NULL : &survey->refusal);
-	if (!prediction)
-		return NULL;
-	double before = (double)(survey->idle_ns ?: prediction->replayed_ns);
-	double after = (double)prediction->predicted_ns,
-		   gain = MIN(before - after, (double)survey->run->wall);
+		survey->replays
+			? wp_predict(survey->graph, remedy, survey->refusal ? NULL : &survey->refusal)
+			: NULL;
+	if (prediction)
+		set_gain(survey, &finding, prediction);
 	/* A hot loop's remedy is modest on purpose, so less is asked of it. */
-	if (gain <= survey->notable / (kind == WP_FINDING_HOT_LOOP ? 3 : 1))
+	if ((double)(prediction ? finding.gain_ns : finding.observed_ns) <=
+	    survey->notable / (kind == WP_FINDING_HOT_LOOP ? 3 : 1))
 		return NULL;
-	/* The remedy has its part of the range, and the idle machine the rest. */
-	double part = gain / ((double)prediction->replayed_ns - after);
-	struct wp_finding finding = {
-		.kind = kind,
-		.node = node,
-		.gain_ns = (uint64_t)gain,
-		.gain_low_ns = (uint64_t)MAX(0, gain - part * ((double)prediction->high_ns - after)),
-		.gain_high_ns = (uint64_t)MIN(gain + part * (after - (double)prediction->low_ns),
-	                                  (double)survey->run->wall),
-		.what_if = g_new0(char *, 4),
-	};
+	finding.what_if = g_new0(char *, 1);
 	if (survey->idle_ns)
-		finding.what_if[0] = g_strdup("--idle-machine");
+		wp_finding_add_option(&finding, "--idle-machine", NULL);
 	g_array_append_val(survey->findings, finding);
 	return &g_array_index(survey->findings, struct wp_finding, survey->findings->len - 1);
 }
 
-void wp_survey_blind(struct wp_survey *survey, double ns, const char *what, const char *remedy)
+void wp_finding_add_option(struct wp_finding *finding, const char *option, const char *format, ...)
 {
-	double wall = (double)survey->run->wall;
-	if (!survey->refusal && ns > MAX_BLIND * wall)
-		g_set_error(&survey->refusal, WP_REPLAY_ERROR, WP_REPLAY_REFUSED,
-		            "no findings: %.0f%% of the run is %s\n%s", wp_percent(ns, wall), what, remedy);
-}
+	guint length = g_strv_length(finding->what_if);
 
-void wp_finding_set_option(struct wp_finding *finding, const char *option, const char *format, ...)
-{
-	char **next = finding->what_if + g_strv_length(finding->what_if);
+	if (!finding->forecast)
+		return;
+	finding->what_if = g_renew(char *, finding->what_if, length + 3);
+	char **next = finding->what_if + length;
 	next[0] = g_strdup(option);
+	next[1] = next[2] = NULL;
 	if (format) {
 		va_list arguments;
 		va_start(arguments, format);
 		next[1] = g_strdup_vprintf(format, arguments);
 		va_end(arguments);
 	}
+}
+
+void wp_survey_explain(struct wp_survey *survey, uint32_t thread, uint64_t start, uint64_t end)
+{
+	wp_explained_times_add(&survey->explained_times[thread],
+	                       (struct wp_explained_time){start, end});
+}
+
+void wp_survey_blind(struct wp_survey *survey, double ns, const char *what, const char *remedy)
+{
+	double wall = (double)survey->run->wall;
+	if (!survey->blind && ns > MAX_BLIND * wall)
+		g_set_error(&survey->blind, WP_REPLAY_ERROR, WP_REPLAY_REFUSED,
+		            "no findings: %.0f%% of the run is %s\n%s", wp_percent(ns, wall), what, remedy);
 }
 
 char *wp_function_argument(const struct wp_calls *calls, uint32_t function)
@@ -78,6 +124,17 @@ char *wp_function_argument(const struct wp_calls *calls, uint32_t function)
 		if (other != function && g_str_equal(calls->functions[other].name, own->name))
 			return g_strdup_printf("%s@%s", own->name, own->module);
 	return g_strdup(own->name);
+}
+
+bool *wp_nodes_of_place(const struct wp_calls *calls, uint32_t id, char **argument)
+{
+	const struct wp_node *node = &calls->nodes[id];
+	g_autofree char *file = g_path_get_basename(node->file);
+	bool *nodes = node->line ? wp_nodes_of_line(calls, file, node->line) : NULL;
+
+	*argument = nodes ? g_strdup_printf("%s:%u", file, node->line)
+	                  : wp_function_argument(calls, node->function);
+	return nodes ?: wp_nodes_of_function(calls, node->function);
 }
 
 uint32_t wp_heaviest_node(const struct wp_survey *survey, uint32_t function)
@@ -91,6 +148,20 @@ uint32_t wp_heaviest_node(const struct wp_survey *survey, uint32_t function)
 	return best;
 }
 
+void wp_add_thread_time(const struct wp_run *run, uint32_t id, uint64_t start, uint64_t end,
+                        double *ns)
+{
+	const struct wp_thread *thread = &run->threads[id];
+
+	for (uint32_t at = thread->n_spans ? wp_thread_span_at(thread, start) : 0;
+	     at < thread->n_spans && thread->spans[at].start < end; at++) {
+		const struct wp_span *span = &thread->spans[at];
+		uint64_t from = MAX(start, (uint64_t)span->start), to = MIN(end, wp_span_end(span));
+
+		ns[span->stack] += to > from ? (double)(to - from) : 0;
+	}
+}
+
 uint32_t wp_index_of_max(const double *values, uint32_t count)
 {
 	uint32_t best = 0;
@@ -98,95 +169,4 @@ uint32_t wp_index_of_max(const double *values, uint32_t count)
 		if (values[i] > values[best])
 			best = i;
 	return best;
-}
-
-/* Other programs make threads late too, and that is not this program's fault. Returns 0 if they
- * cost little. */
-static uint64_t time_when_idle(const struct wp_graph *graph)
-{
-	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
-	wp_scenario_idle_machine(scenario);
-	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
-	return !outcome->abandoned && (double)outcome->ns < (1 - MIN_GAIN) * (double)graph->replayed_ns
-	           ? outcome->ns
-	           : 0;
-}
-
-static int by_gain(const void *left, const void *right)
-{
-	const struct wp_finding *a = left, *b = right;
-	return WP_COMPARE(b->gain_ns, a->gain_ns);
-}
-
-struct wp_findings *wp_findings_new(const struct wp_graph *graph, const struct wp_path *path,
-                                    const struct wp_filter *filter, GError **error)
-{
-	if (!wp_graph_is_sound(graph, error))
-		return NULL;
-	const struct wp_run *run = graph->run;
-	struct wp_filter unfolded = filter ? *filter : (struct wp_filter){0};
-	unfolded.fold = NULL; /* a remedy applies to the code that really ran */
-	g_autoptr(WpProfile) profile = wp_profile_new(run, path, &unfolded);
-	g_autofree bool *threads = g_new0(bool, run->n_threads);
-	g_autofree bool *functions = g_new0(bool, run->calls.n_functions);
-	g_autofree bool *locks = g_new0(bool, run->tables->n_objects);
-	g_autofree bool *sites = g_new0(bool, run->calls.n_nodes);
-	uint64_t idle_ns = time_when_idle(graph);
-	struct wp_survey survey = {
-		.run = run,
-		.graph = graph,
-		.path = path,
-		.filter = &unfolded,
-		.profile = profile,
-		.wall = profile->total[0].wall,
-		.notable = MIN_GAIN * profile->total[0].wall *
-	               (idle_ns ? (double)idle_ns / (double)graph->replayed_ns : 1),
-		.idle_ns = idle_ns,
-		.findings = g_array_new(false, false, sizeof(struct wp_finding)),
-		.explained_threads = threads,
-		.explained_functions = functions,
-		.explained_locks = locks,
-		.explained_sites = sites,
-	};
-	wp_find_contention(&survey);
-	wp_find_imbalance(&survey);
-	wp_find_slow_stages(&survey);
-	wp_find_serial_phases(&survey);
-	wp_find_waits(&survey);
-	wp_find_cpu_shortage(&survey);
-	wp_survey_blind(
-		&survey, (double)path->unresolved_ns, "waiting whose cause is unknown",
-		"critical-path shows where. For MPI, record with the PMPI library, and merge all hosts.");
-	uint32_t faults = survey.findings->len;
-	if (!faults && survey.refusal) {
-		g_propagate_error(error, survey.refusal);
-		g_array_unref(survey.findings);
-		return NULL;
-	}
-	wp_find_hot_loops(&survey);
-	g_clear_error(&survey.refusal);
-	g_array_sort(survey.findings, by_gain);
-
-	struct wp_findings *findings = g_new(struct wp_findings, 1);
-	findings->outsiders_ns = idle_ns ? graph->replayed_ns - idle_ns : 0;
-	findings->balanced = faults == 0;
-	findings->n_findings = survey.findings->len;
-	findings->findings = (struct wp_finding *)g_array_free(survey.findings, false);
-	return findings;
-}
-
-void wp_findings_free(struct wp_findings *findings)
-{
-	if (!findings)
-		return;
-	for (uint32_t i = 0; i < findings->n_findings; i++) {
-		struct wp_finding *finding = &findings->findings[i];
-		g_free(finding->title);
-		g_free(finding->evidence);
-		g_free(finding->assumption);
-		g_free(finding->advice);
-		g_strfreev(finding->what_if);
-	}
-	g_free(findings->findings);
-	g_free(findings);
 }

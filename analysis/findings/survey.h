@@ -1,58 +1,79 @@
 /* What the searches for each kind of finding share.
  *
  * A search picks a few candidates from the recorded costs. It keeps one only if a replay of its
- * remedy gains enough, so a symptom that costs no wall time is never reported.
+ * remedy gains enough, so a symptom that costs no wall time is never reported. Where the run cannot
+ * be replayed, the time in which the cause was seen decides instead.
  */
 #pragma once
 
 #include "analysis/findings/findings.h"
+#include "analysis/findings/own_code.h"
 #include "analysis/model/places.h"
 #include "analysis/replay/graph.h"
+#include "analysis/summary/overheads.h"
 
 #define WP_MAX_CANDIDATES 3 /* of one kind */
+
+struct wp_explained_time {
+	uint64_t start, end;
+};
+WP_DEFINE_ARRAY(wp_explained_times, struct wp_explained_time)
 
 struct wp_survey {
 	const struct wp_run *run;
 	const struct wp_graph *graph;
 	const struct wp_path *path;
-	const struct wp_filter *filter; /* never NULL */
-	const struct wp_profile *profile;
-	double wall;      /* of the selection */
-	double notable;   /* the least gain that makes a finding */
-	uint64_t idle_ns; /* the run on an idle machine, if that is notably shorter; else 0 */
-	GArray *findings; /* struct wp_finding */
-	GError *refusal;  /* the first reason why something could not be judged, or NULL */
+	struct wp_filter *filter; /* never NULL */
+	struct wp_profile *profile;
+	struct wp_own_code *own;
+	uint8_t *overheads; /* by node: enum wp_overhead */
+	double wall;        /* of the selection */
+	double notable;     /* the least gain that makes a finding */
+	uint64_t idle_ns;   /* the run on an idle machine, if that is notably shorter; else 0 */
+	bool replays;       /* the graph is sound */
+	GArray *findings;   /* struct wp_finding */
+	GError *refusal;    /* the first reason why a remedy could not be replayed, or NULL */
+	GError *blind;      /* the first reason why much of the run could not be judged, or NULL */
 	/* What earlier searches have explained, and later ones leave alone. */
-	bool *explained_threads, *explained_functions, *explained_locks, *explained_sites;
+	bool *explained_stacks;
+	struct wp_explained_times *explained_times; /* by thread, in no order */
 };
+typedef struct wp_survey WpSurvey;
 
-/* In the order in which they run. */
-void wp_find_contention(struct wp_survey *survey);
-void wp_find_imbalance(struct wp_survey *survey);
-void wp_find_slow_stages(struct wp_survey *survey);
-void wp_find_serial_phases(struct wp_survey *survey);
-void wp_find_waits(struct wp_survey *survey);
-void wp_find_cpu_shortage(struct wp_survey *survey);
-void wp_find_hot_loops(struct wp_survey *survey);
+/* The caller sets `notable`, `idle_ns` and `replays`. */
+struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_path *path,
+                                const struct wp_filter *filter);
+void wp_survey_free(struct wp_survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSurvey, wp_survey_free)
 
-/* Replays the remedy. If it gains enough, returns a new finding, valid until the next call, whose
- * texts the caller must fill in. `remedy` is used up. */
-struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind, uint32_t node,
-                                 struct wp_scenario *remedy);
+/* Replays the remedy of a cause that was seen at `stack` for `observed_ns` of wall time. If it
+ * gains enough, returns a new finding at the user's own frame of that stack. It is valid until the
+ * next call, and the caller must fill in its texts. `remedy` is used up. */
+struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind,
+                                 uint32_t stack, double observed_ns, struct wp_scenario *remedy);
 
+/* Adds to `what_if`. `format` may be NULL, for an option with no value. */
+void wp_finding_add_option(struct wp_finding *finding, const char *option, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* Notes that a finding explains why this time of this thread holds the others up. */
+void wp_survey_explain(struct wp_survey *survey, uint32_t thread, uint64_t start, uint64_t end);
 /* Notes that `ns` of the run, which are `what`, cannot be judged. */
 void wp_survey_blind(struct wp_survey *survey, double ns, const char *what, const char *remedy);
-
-/* Fills in `what_if`. `format` may be NULL, for an option with no value. */
-void wp_finding_set_option(struct wp_finding *finding, const char *option, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
 
 /* The function as an option names it: with its module where another has the same name. The caller
  * frees it. */
 char *wp_function_argument(const struct wp_calls *calls, uint32_t function);
+/* By node: those on the same line as `node`, or in its function if it has no line. Sets `*argument`
+ * to that place as an option names it. The caller frees both. */
+bool *wp_nodes_of_place(const struct wp_calls *calls, uint32_t node, char **argument);
 
 /* The node of `function` with the most wall weight at or below it. */
 uint32_t wp_heaviest_node(const struct wp_survey *survey, uint32_t function);
+
+/* Adds a thread's time from `start` to `end`, in whatever state, to `ns`, which is by node. */
+void wp_add_thread_time(const struct wp_run *run, uint32_t thread, uint64_t start, uint64_t end,
+                        double *ns);
 
 /* The index of the largest value, or of the first of equals. */
 uint32_t wp_index_of_max(const double *values, uint32_t count);

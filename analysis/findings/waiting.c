@@ -1,42 +1,8 @@
-/* Findings about waiting: for locks, for I/O and timers, and for CPUs. */
+/* I/O and sleeps: waits on the critical path that no thread of the program ended. */
 #include <math.h>
 
-#include "analysis/findings/survey.h"
-#include "analysis/replay/simulator.h"
+#include "analysis/findings/searches.h"
 #include "analysis/summary/files.h"
-
-void wp_find_contention(struct wp_survey *survey)
-{
-	const struct wp_run *run = survey->run;
-	g_autoptr(WpLocks) locks = wp_locks_new(run, survey->path, survey->filter);
-	for (uint32_t i = 0; i < MIN(locks->n_locks, WP_MAX_CANDIDATES); i++) {
-		const struct wp_lock *lock = &locks->locks[i];
-		if ((double)lock->wait_ns < survey->notable)
-			continue;
-		g_autoptr(WpScenario) remedy = wp_scenario_new(run);
-		wp_scenario_uncontend(remedy, lock);
-		uint32_t node = run->calls.nodes[lock->waiters[0].stack].owner;
-		struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_LOCK, node, remedy);
-		if (!finding)
-			continue;
-		survey->explained_locks[lock->object] = true;
-		survey->explained_locks[0] = true; /* for its waits that only spun */
-		const char *function = wp_calls_function(&run->calls, node)->name;
-		finding->title = lock->named
-		                     ? g_strdup_printf("Lock contention on %s in %s", lock->name, function)
-		                     : g_strdup_printf("Lock contention in %s", function);
-		finding->evidence = g_strdup_printf("%u thread%s waited for it %" G_GUINT64_FORMAT
-		                                    " time%s. The critical path waited for it "
-		                                    "during %.0f%% of the time.",
-		                                    lock->threads, lock->threads == 1 ? "" : "s",
-		                                    lock->waits, lock->waits == 1 ? "" : "s",
-		                                    wp_percent((double)lock->path_ns, survey->wall));
-		finding->assumption = g_strdup("if nobody had to wait for it");
-		finding->advice = g_strdup("Move work out of the critical section, split the lock, or keep "
-		                           "data per thread and merge it afterwards.");
-		wp_finding_set_option(finding, "--uncontend", "%s", lock->name);
-	}
-}
 
 /* Path time in waits that nothing in the program ended. */
 struct outside_waits {
@@ -109,10 +75,11 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t f
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_shorten_waits(remedy, reason, stacks, INFINITY, "no wait");
 	uint32_t node = survey->profile->functions[function].hottest;
-	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_WAIT, node, remedy);
+	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_WAIT, node, ns, remedy);
 	if (!finding)
 		return;
-	describe_wait(finding, reason, calls->functions[function].name);
+	g_autofree char *name = wp_own_name(survey->own, finding->function);
+	describe_wait(finding, reason, name);
 	g_autofree char *files = describe_files(survey, reason, function);
 	finding->evidence =
 		g_strdup_printf("%.0f%% of the critical path is this wait, which no thread of "
@@ -120,7 +87,7 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t f
 	                    wp_percent(ns, survey->wall), files);
 	finding->assumption = g_strdup("if it took no time");
 	g_autofree char *argument = wp_function_argument(calls, function);
-	wp_finding_set_option(finding, "--speedup", "wait:%s:%s=inf", wp_reason_name(reason), argument);
+	wp_finding_add_option(finding, "--speedup", "wait:%s:%s=inf", wp_reason_name(reason), argument);
 }
 
 void wp_find_waits(struct wp_survey *survey)
@@ -137,93 +104,4 @@ void wp_find_waits(struct wp_survey *survey)
 			ns[function] = 0;
 		}
 	}
-}
-
-static void add_queueing(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span,
-                         G_GNUC_UNUSED uint32_t stack, const struct wp_cost *cost, void *queued)
-{
-	if (span->state == WP_RUNNABLE)
-		*(double *)queued += cost->off_cpu;
-}
-
-static void try_more_cpus(struct wp_survey *survey, uint32_t node, double queued)
-{
-	uint32_t cpus = survey->graph->model->cpus;
-	g_autoptr(WpOutcome) unlimited = wp_simulate_unlimited(survey->graph);
-	uint32_t threads = wp_outcome_threads(unlimited);
-	if (threads <= cpus)
-		return;
-	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
-	wp_scenario_set_cpus(remedy, threads);
-	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_OVERSUBSCRIBED, node, remedy);
-	if (!finding)
-		return;
-	const struct wp_cost *all = &survey->profile->total[0];
-	finding->title = g_strdup_printf("Too many threads: %u compete for %u CPU%s", threads, cpus,
-	                                 cpus == 1 ? "" : "s");
-	finding->evidence = g_strdup_printf(
-		"On average %.1f threads were ready and had no CPU. Spinning took %.0f%% of the CPU time.",
-		queued / survey->wall, wp_percent(all->spin, all->cpu));
-	finding->assumption = g_strdup_printf("on %u CPUs", threads);
-	finding->advice =
-		g_strdup_printf("Give the program more CPUs. Running it with %u thread%s saves "
-	                    "only the spinning and the switching.",
-	                    cpus, cpus == 1 ? "" : "s");
-	wp_finding_set_option(finding, "--cpus", "%u", threads);
-}
-
-/* The CPU list under which the most threads ended up. Returns how many those are. */
-static uint32_t most_crowded_list(const struct wp_run *run, const char **list)
-{
-	g_autofree double *threads = g_new0(double, run->tables->n_strings);
-	for (uint32_t id = 1; id < run->n_threads; id++) {
-		const struct wp_thread *thread = &run->threads[id];
-		uint32_t last = thread->n_affinities ? thread->affinities[thread->n_affinities - 1].id : 0;
-		threads[last] += last && !g_str_equal(run->tables->strings[last], run->cpu_list);
-	}
-	uint32_t most = wp_index_of_max(threads, run->tables->n_strings);
-	*list = run->tables->strings[most];
-	return (uint32_t)threads[most];
-}
-
-static void try_unpinning(struct wp_survey *survey, uint32_t node, double queued)
-{
-	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
-	wp_scenario_unpin(remedy);
-	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_PINNING, node, remedy);
-	if (!finding)
-		return;
-	const char *list;
-	uint32_t threads = most_crowded_list(survey->run, &list);
-	finding->title = threads > 1 ? g_strdup_printf("Bad pinning: %u threads are confined to CPU %s",
-	                                               threads, list)
-	                             : g_strdup("Bad pinning: threads are confined to the same CPUs");
-	finding->evidence =
-		g_strdup_printf("On average %.1f threads were ready and had no CPU, while the "
-	                    "program used %.1f of its %u CPUs.",
-	                    queued / survey->wall, survey->profile->total[0].cpu / survey->wall,
-	                    survey->graph->model->cpus);
-	finding->assumption = g_strdup("if any thread could run on any CPU");
-	finding->advice =
-		g_strdup("Check taskset, OMP_PLACES, OMP_PROC_BIND, the MPI launcher's binding, "
-	             "and calls that set affinity before threads are started.");
-	wp_finding_set_option(finding, "--unpin", NULL);
-}
-
-void wp_find_cpu_shortage(struct wp_survey *survey)
-{
-	const struct wp_run *run = survey->run;
-	const struct wp_function_cost *functions = survey->profile->functions, *busiest = functions;
-	double queued = 0;
-	wp_costs_visit(run, survey->path, survey->filter, add_queueing, &queued);
-	if (queued <= survey->notable)
-		return;
-	for (uint32_t f = 1; f < run->calls.n_functions; f++)
-		if (functions[f].own.cpu - functions[f].own.spin > busiest->own.cpu - busiest->own.spin)
-			busiest = &functions[f];
-	if (survey->graph->model->cpu_sets.n > 1)
-		try_unpinning(survey, busiest->hottest, queued);
-	/* A helper thread that queues now and then is not oversubscription. */
-	if (queued > survey->wall * survey->graph->model->cpus / 4)
-		try_more_cpus(survey, busiest->hottest, queued);
 }

@@ -33,6 +33,9 @@ void wp_scenario_speed_up_function(struct wp_scenario *scenario, uint32_t functi
 /* The same for the nodes that `stacks` marks and all below them. */
 void wp_scenario_speed_up(struct wp_scenario *scenario, const bool *stacks, double factor,
                           const char *label);
+/* The same for the marked nodes alone: a runtime's overhead is not the tasks that it calls. */
+void wp_scenario_speed_up_overhead(struct wp_scenario *scenario, const bool *stacks, double factor,
+                                   const char *label);
 /* The work of the threads that `threads` marks. */
 void wp_scenario_speed_up_threads(struct wp_scenario *scenario, const bool *threads, double factor,
                                   const char *label);
@@ -42,6 +45,10 @@ void wp_scenario_shorten_waits(struct wp_scenario *scenario, enum wp_reason reas
 /* The work at or below `stacks` is spread over as many as `ways` CPUs, if they are free. */
 void wp_scenario_parallelize(struct wp_scenario *scenario, const bool *stacks, uint32_t ways,
                              const char *label);
+/* No rank waits for a message at or below `stacks`. */
+void wp_scenario_overlap(struct wp_scenario *scenario, const bool *stacks, const char *label);
+/* A job, which is a task of the model, gets a slot ahead of all others that could start with it. */
+void wp_scenario_start_first(struct wp_scenario *scenario, uint32_t task, const char *label);
 /* Nobody waits for the lock. */
 void wp_scenario_uncontend(struct wp_scenario *scenario, const struct wp_lock *lock);
 /* Threads get equal work ahead of the barriers and joins, and in the loops, at or below `stacks`.

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/infer/infer.h"
 #include "analysis/model/places.h"
 
 struct wp_scenario *wp_scenario_new(const struct wp_run *run)
@@ -23,6 +24,7 @@ void wp_scenario_free(struct wp_scenario *scenario)
 	g_free(scenario->ways);
 	g_free(scenario->balanced);
 	g_free(scenario->schedules);
+	g_free(scenario->overlapped);
 	g_free(scenario->uncontended);
 	g_ptr_array_unref(scenario->labels);
 	g_free(scenario);
@@ -52,6 +54,13 @@ void wp_scenario_speed_up(struct wp_scenario *scenario, const bool *stacks, doub
 {
 	g_autofree bool *chosen = with_callees(&scenario->run->calls, stacks);
 	divide(&scenario->stack_scale, scenario->run->calls.n_nodes, chosen, factor);
+	g_ptr_array_add(scenario->labels, g_strdup(label));
+}
+
+void wp_scenario_speed_up_overhead(struct wp_scenario *scenario, const bool *stacks, double factor,
+                                   const char *label)
+{
+	divide(&scenario->stack_scale, scenario->run->calls.n_nodes, stacks, factor);
 	g_ptr_array_add(scenario->labels, g_strdup(label));
 }
 
@@ -140,6 +149,37 @@ void wp_scenario_settle_pools(struct wp_scenario *scenario, bool shared)
 {
 	scenario->settled |= WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
 	scenario->pessimistic |= shared ? 0 : WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
+}
+
+void wp_scenario_overlap(struct wp_scenario *scenario, const bool *stacks, const char *label)
+{
+	bool *chosen = with_callees(&scenario->run->calls, stacks);
+	for (uint32_t id = 0; scenario->overlapped && id < scenario->run->calls.n_nodes; id++)
+		chosen[id] |= scenario->overlapped[id];
+	g_free(scenario->overlapped);
+	scenario->overlapped = chosen;
+	g_ptr_array_add(scenario->labels, g_strdup(label));
+}
+
+/* A launcher that told no graph starts its jobs in batches, and needs all of one before the next.
+ */
+void wp_scenario_start_first(struct wp_scenario *scenario, uint32_t task, const char *label)
+{
+	const struct wp_model *model = wp_model_of(scenario->run);
+	const struct wp_task *job = &model->tasks.at[task];
+	uint32_t launcher = model->stretches.at[job->first_stretch].thread, first = task;
+	uint64_t batch_start = 0;
+	WP_EACH (edge, model->edges)
+		if (edge->rule == WP_RULE_JOB_SLOTS && edge->kind == WP_EDGE_EXIT &&
+		    edge->belief == WP_CERTAIN && edge->to.thread == launcher &&
+		    edge->to.time <= job->order)
+			batch_start = MAX(batch_start, edge->to.time);
+	while (model->tasks.at[first - 1].pool == job->pool &&
+	       model->tasks.at[first - 1].order >= batch_start)
+		first--;
+	scenario->first_task = task;
+	scenario->first_in_batch = model->pools.at[job->pool].rule == WP_RULE_JOB_SLOTS ? first : task;
+	g_ptr_array_add(scenario->labels, g_strdup(label));
 }
 
 void wp_scenario_set_cpus(struct wp_scenario *scenario, uint32_t cpus)

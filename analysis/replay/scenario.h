@@ -17,8 +17,12 @@ struct wp_scenario {
 	uint32_t *ways;                      /* by node; 0 where the work stays on one CPU */
 	bool *balanced;                      /* by node: the site of a load or a loop */
 	struct wp_loop_schedule *schedules;  /* by node: the site of a loop */
-	bool *uncontended;                   /* by object */
-	uint32_t cpus, threads, jobs;        /* 0: as recorded */
+	bool *overlapped;                    /* by node: where a message is not waited for */
+	/* The task that starts first, or 0, and the first of its pool that it could have started with.
+	 */
+	uint32_t first_task, first_in_batch;
+	bool *uncontended;            /* by object */
+	uint32_t cpus, threads, jobs; /* 0: as recorded */
 	bool unpinned, idle_machine;
 	/* Sets of rules: those that the user has settled, and which way (see struct wp_variant). */
 	uint64_t settled, optimistic, pessimistic;

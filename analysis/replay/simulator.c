@@ -98,6 +98,8 @@ static bool is_waived(const struct simulation *s, const struct wp_step *step)
 		m->outcome->doubts.pessimistic |= rule;
 		return true;
 	}
+	if (m->scenario->overlapped && step->kind == WP_STEP_WAIT && step->reason == WP_REASON_MESSAGE)
+		return m->scenario->overlapped[step->stack];
 	if (!m->scenario->uncontended)
 		return false;
 	if (step->kind == WP_STEP_ACQUIRE)
@@ -106,10 +108,22 @@ static bool is_waived(const struct simulation *s, const struct wp_step *step)
 	       m->scenario->wait_scale[WP_REASON_LOCK][step->stack] == 0;
 }
 
+/* A job that is to start first is ready when the first of its batch is. */
+static uint32_t awaited_latch(const struct wp_machine *m, const struct wp_actor *actor,
+                              const struct wp_step *step)
+{
+	uint32_t task = actor->program->task;
+	if (!task || task != m->scenario->first_task || step != actor->program->steps)
+		return step->arg;
+	const struct wp_step *first =
+		m->graph->programs[m->graph->run->n_threads + m->scenario->first_in_batch].steps;
+	return first->kind == WP_STEP_WAIT ? first->arg : step->arg;
+}
+
 static void wait_at(struct simulation *s, uint32_t id, const struct wp_step *step)
 {
-	struct latch *latch = &s->latches[step->arg];
 	struct wp_actor *actor = actor_of(s, id);
+	struct latch *latch = &s->latches[awaited_latch(&s->machine, actor, step)];
 	if (!latch->missing || is_waived(s, step))
 		return;
 	actor->next_waiter = latch->waiter;

@@ -50,9 +50,10 @@ void wp_request_worker(struct wp_machine *m, uint32_t id)
 	const struct wp_task *task = wp_task_of(m, actor);
 	bool reversed = m->graph->model->pools.at[task->pool].policy == WP_POLICY_STEALING &&
 	                (m->variant.pessimistic & WP_RULE_BIT(WP_RULE_TASK_ORDER));
+	uint64_t order = actor->program->task == m->scenario->first_task ? 0 : task->order;
 	actor->waiting_since = m->now;
 	wp_turns_push(&m->pools[task->pool].ready,
-	              (struct wp_turn){reversed ? UINT64_MAX - task->order : task->order, id, 0});
+	              (struct wp_turn){reversed ? UINT64_MAX - order : order, id, 0});
 	want(m, task->pool);
 }
 

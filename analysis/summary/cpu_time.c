@@ -150,10 +150,10 @@ static enum wp_cpu_use use_at(const struct sweep *sweep, uint32_t stack)
 {
 	enum wp_overhead overhead = sweep->overheads[stack];
 
-	return overhead == WP_OVERHEAD_RUNTIME   ? WP_USE_RUNTIME
-	       : overhead == WP_OVERHEAD_MPI     ? WP_USE_COMMUNICATION
-	       : wp_overhead_is_memory(overhead) ? WP_USE_MEMORY
-	                                         : WP_USE_USEFUL;
+	return overhead == WP_OVERHEAD_RUNTIME || overhead == WP_OVERHEAD_STARTUP ? WP_USE_RUNTIME
+	       : overhead == WP_OVERHEAD_MPI                                      ? WP_USE_COMMUNICATION
+	       : wp_overhead_is_memory(overhead)                                  ? WP_USE_MEMORY
+	                                                                          : WP_USE_USEFUL;
 }
 
 /* What the path's span makes of the CPUs that wait for it. WP_USE_USEFUL: it is at work. */
@@ -263,7 +263,7 @@ struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_pa
 {
 	uint64_t to = filter && filter->to ? MIN(filter->to, run->wall) : run->wall;
 	uint64_t from = filter ? MIN(filter->from, to) : 0;
-	g_autofree uint8_t *overheads = wp_overheads_by_stack(&run->calls);
+	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
 	g_autofree bool *serial = wp_serial_stacks(run, path), *helpers = find_helpers(run);
 	g_autofree double *useful = g_new0(double, run->n_threads);
 	struct wp_cpu_time *time = g_new(struct wp_cpu_time, 1);

@@ -1,6 +1,7 @@
 #include "analysis/summary/overheads.h"
 
-#include <glib.h>
+const char *const wp_overhead_names[WP_OVERHEAD_COUNT] = {
+	"runtime", "startup", "mpi", "atomic", "allocator", "fault", "mapping", NULL};
 
 static bool matches_any(const char *name, const char *const *patterns)
 {
@@ -60,7 +61,7 @@ static enum wp_overhead mpi_overhead(const char *name)
 
 	if (g_pattern_match_simple("*mpi_file_*", lower))
 		return WP_OVERHEAD_NONE;
-	return matches_any(lower, setting_up) ? WP_OVERHEAD_RUNTIME : WP_OVERHEAD_MPI;
+	return matches_any(lower, setting_up) ? WP_OVERHEAD_STARTUP : WP_OVERHEAD_MPI;
 }
 
 static enum wp_overhead overhead_of(const struct wp_call_function *function)
@@ -76,8 +77,64 @@ static enum wp_overhead overhead_of(const struct wp_call_function *function)
 	return is_allocator(function) ? WP_OVERHEAD_ALLOCATOR : WP_OVERHEAD_NONE;
 }
 
-uint8_t *wp_overheads_by_stack(const struct wp_calls *calls)
+/* OpenMP runtimes do the atomic updates that the hardware lacks an instruction for. */
+static bool is_atomic_update(const struct wp_calls *calls, const struct wp_node *node,
+                             enum wp_overhead overhead)
 {
+	static const char *const updates[] = {"__kmpc_atomic_*", NULL};
+	static const char *const locks[] = {"*mutex*", "*Mutex*", "*lock*", "*sem_*", "*cond*", NULL};
+	const char *entry = node->entry ? wp_calls_function(calls, node->entry)->name : "";
+
+	if (overhead == WP_OVERHEAD_RUNTIME)
+		return matches_any(entry, updates);
+	return !overhead && node->access == WP_ACCESS_ATOMIC && !matches_any(entry, locks);
+}
+
+/* A compare-and-swap loop first loads the old value, which misses the cache just as the swap does,
+ * and then computes with it. So a line with an atomic counts whole, unless it streams through other
+ * memory. */
+static void add_rest_of_line(const struct wp_calls *calls, uint8_t *by_stack)
+{
+	g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+
+	for (int pass = 0; pass < 2; pass++)
+		for (uint32_t id = 1; id < calls->n_nodes; id++) {
+			const struct wp_node *node = &calls->nodes[id];
+			void *line =
+				GSIZE_TO_POINTER((uint64_t)node->line * calls->n_functions + node->function);
+
+			if (!pass && node->line && by_stack[id] == WP_OVERHEAD_ATOMIC)
+				g_hash_table_add(lines, line);
+			if (pass && node->access != WP_ACCESS_STREAM && !by_stack[id] &&
+			    g_hash_table_contains(lines, line))
+				by_stack[id] = WP_OVERHEAD_ATOMIC;
+		}
+}
+
+/* The kernel enters and leaves its fault handler with interrupts off, so a sample that falls due
+ * then is taken at the faulting instruction. Where an instruction's faults have more time than it
+ * has itself, its own time counts with them. */
+static void add_faulting_instructions(const struct wp_run *run, uint8_t *by_stack)
+{
+	const struct wp_calls *calls = &run->calls;
+	g_autofree double *self = g_new0(double, calls->n_nodes),
+					  *faults = g_new0(double, calls->n_nodes);
+
+	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
+	     thread++)
+		for (uint32_t i = 0; i < thread->n_spans; i++)
+			if (thread->spans[i].state == WP_RUNNING)
+				self[thread->spans[i].stack] += (double)wp_span_length(&thread->spans[i]);
+	for (uint32_t id = calls->n_nodes; id-- > 1;)
+		if (by_stack[id] == WP_OVERHEAD_FAULT)
+			faults[calls->nodes[id].parent] += self[id] + faults[id];
+		else if (!by_stack[id] && faults[id] > self[id])
+			by_stack[id] = WP_OVERHEAD_FAULT;
+}
+
+uint8_t *wp_overheads_by_stack(const struct wp_run *run)
+{
+	const struct wp_calls *calls = &run->calls;
 	g_autofree uint8_t *by_function = g_new(uint8_t, calls->n_functions);
 	/* By node: a runtime was entered since the program's code last ran. Its entry point decides. */
 	g_autofree bool *in_runtime = g_new0(bool, calls->n_nodes);
@@ -97,5 +154,25 @@ uint8_t *wp_overheads_by_stack(const struct wp_calls *calls)
 		bool keeps = in_runtime[node->parent] || !own || above > WP_OVERHEAD_ALLOCATOR;
 		by_stack[id] = keeps ? above : own;
 	}
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		if ((calls->nodes[id].access || calls->nodes[id].entry) &&
+		    is_atomic_update(calls, &calls->nodes[id], by_stack[id]))
+			by_stack[id] = WP_OVERHEAD_ATOMIC;
+	add_rest_of_line(calls, by_stack);
+	add_faulting_instructions(run, by_stack);
 	return by_stack;
+}
+
+bool *wp_overhead_stacks(const struct wp_run *run, enum wp_overhead kind, const bool *within)
+{
+	const struct wp_calls *calls = &run->calls;
+	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
+	g_autofree bool *inside = g_new0(bool, calls->n_nodes);
+	bool *stacks = g_new0(bool, calls->n_nodes);
+
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		inside[id] = !within || within[id] || inside[calls->nodes[id].parent];
+		stacks[id] = inside[id] && overheads[id] == kind;
+	}
+	return stacks;
 }

@@ -34,6 +34,10 @@ static int run_what_if(int argc, char **argv)
 	     .list = &changes.parallelized},
 		{"balance", 0, "PLACE", "Even out the work ahead of a barrier, region or join",
 	     .list = &changes.balanced},
+		{"overlap", 0, "PLACE", "Let no rank wait for a message there",
+	     .list = &changes.overlapped},
+		{"start-first", 0, "PROCESS", "Give that job of a build the first slot",
+	     .text = &changes.first_job},
 		{"uncontend", 0, "LOCK", "Let nobody wait for a lock", .list = &changes.uncontended},
 		{"threads", 0, "N", "Give each pool N threads, on N CPUs", .count = &changes.threads,
 	     .least = 1, .most = WP_MAX_CPUS},
@@ -50,7 +54,8 @@ static int run_what_if(int argc, char **argv)
 	const struct wp_cli_usage usage = {
 		.description =
 			"Predicts how long the run would take after some changes, by replaying it. A TARGET "
-			"is a function, FILE:LINE, module:NAME, region:NAME, thread:NAME, process:NAME, or "
+			"is a function, FILE:LINE, module:NAME, region:NAME, thread:NAME, process:NAME, "
+			"overhead:KIND[:PLACE] with a kind such as runtime or fault, or "
 			"wait:KIND[:FUNC] with a kind such as disk or timer. A PLACE is a function or "
 			"FILE:LINE. "
 			"Changes combine, "

@@ -41,15 +41,16 @@ json_t *wp_findings_json(const struct wp_run *run, const struct wp_findings *fin
 		const struct wp_node *node = &run->calls.nodes[f->node];
 		json_array_append_new(
 			list,
-			json_pack("{ss so so so so si sI sI sI so so so so}", "kind",
+			json_pack("{ss so so so so si sI sI sI so so so so sb sb sI}", "kind",
 		              wp_finding_kind_name(f->kind), "title", wp_json_text(f->title), "function",
-		              function_json(run, node->function), "module",
+		              function_json(run, f->function), "module",
 		              wp_json_text(run->calls.functions[node->function].module), "file",
 		              wp_json_text(node->file), "line", (int)node->line, "gain_ns",
 		              (json_int_t)f->gain_ns, "gain_low_ns", (json_int_t)f->gain_low_ns,
 		              "gain_high_ns", (json_int_t)f->gain_high_ns, "assumption",
 		              wp_json_text(f->assumption), "evidence", wp_json_text(f->evidence), "advice",
-		              wp_json_text(f->advice), "what_if", wp_json_texts(f->what_if)));
+		              wp_json_text(f->advice), "what_if", wp_json_texts(f->what_if), "forecast",
+		              f->forecast, "tied", f->tied, "observed_ns", (json_int_t)f->observed_ns));
 	}
 	return list;
 }

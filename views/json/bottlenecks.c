@@ -12,7 +12,8 @@ void wp_bottlenecks_put_json(struct wp_json *json, const struct wp_bottlenecks_v
 	wp_json_put(json, "serial_ns", json_integer((json_int_t)view->phases->serial_ns));
 	wp_json_put(json, "cpu_time", wp_cpu_time_json(view->cpu_time));
 	wp_json_put(json, "efficiency", wp_efficiencies_json(&view->cpu_time->efficiencies));
-	wp_json_put(json, "refusal", wp_json_text(view->refusal ? view->refusal->message : NULL));
+	wp_json_put(json, "refusal",
+	            wp_json_text(view->refusal ? view->refusal->message : view->findings->no_gains));
 	wp_json_put(json, "balanced",
 	            view->findings ? json_boolean(view->findings->balanced) : json_null());
 	wp_json_put(json, "outsiders_ns",

@@ -20,13 +20,22 @@ void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
 	g_autofree char *title = wp_term_fit_function(term, finding->title, room);
 	wp_term_print(term, WP_BOLD, "\n%u. %s", rank, title);
 	wp_term_print(term, WP_ACCENT, "%s%s\n", *place.text ? "  " : "", place.text);
-	wp_term_paragraph(term, WP_GOOD, INDENT, "Gain %s (%s) %s; range %s to %s.",
-	                  wp_duration((double)finding->gain_ns).text,
-	                  wp_share((double)finding->gain_ns, (double)run->wall).text,
-	                  finding->assumption, wp_duration((double)finding->gain_low_ns).text,
-	                  wp_duration((double)finding->gain_high_ns).text);
+	if (!finding->forecast)
+		wp_term_paragraph(term, WP_WARNING, INDENT,
+		                  "No forecast of its gain. It was seen for %s (%s).",
+		                  wp_duration((double)finding->observed_ns).text,
+		                  wp_share((double)finding->observed_ns, (double)run->wall).text);
+	else
+		wp_term_paragraph(term, WP_GOOD, INDENT, "Gain %s (%s) %s; range %s to %s.%s",
+		                  wp_duration((double)finding->gain_ns).text,
+		                  wp_share((double)finding->gain_ns, (double)run->wall).text,
+		                  finding->assumption, wp_duration((double)finding->gain_low_ns).text,
+		                  wp_duration((double)finding->gain_high_ns).text,
+		                  finding->tied ? " It ties with the one above." : "");
 	wp_term_paragraph(term, WP_PLAIN, INDENT, "%s", finding->evidence);
 	wp_term_paragraph(term, WP_PLAIN, INDENT, "%s", finding->advice);
+	if (!finding->forecast)
+		return;
 
 	g_autoptr(GString) command = g_string_new("wallprof what-if");
 	if (input) {
@@ -40,6 +49,9 @@ void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
 
 void wp_findings_print_intro(const struct wp_term *term, const struct wp_findings *findings)
 {
+	g_auto(GStrv) refusal = g_strsplit(findings->no_gains ?: "", "\n", -1);
+	for (char **line = refusal; *line; line++)
+		wp_term_paragraph(term, WP_WARNING, 0, "%s", *line);
 	if (findings->outsiders_ns)
 		wp_term_paragraph(term, WP_WARNING, 0,
 		                  "Other programs took CPU time, which cost this run %s. What follows is "
@@ -48,8 +60,8 @@ void wp_findings_print_intro(const struct wp_term *term, const struct wp_finding
 	if (findings->balanced)
 		wp_term_paragraph(
 			term, WP_GOOD, 0,
-			"No serial phase, imbalance, contention or wait is worth 3%% of the run.");
-	else if (findings->n_findings > 1)
+			"No serial phase, imbalance, contention, overhead or wait is worth 3%% of the run.");
+	else if (findings->n_findings > 1 && !findings->no_gains)
 		wp_term_paragraph(term, WP_DIM, 0,
 		                  "Each gain is for that change alone: they do not add up.");
 }

@@ -1,0 +1,122 @@
+/* Lock contention: threads wait for one lock, and the code that runs under it holds them up. */
+#include "analysis/findings/searches.h"
+
+struct holding {
+	struct wp_survey *survey;
+	double *ns; /* by node: what holders did */
+};
+
+static void add_holding(struct holding *holding, uint32_t thread, uint64_t start, uint64_t end)
+{
+	wp_survey_explain(holding->survey, thread, start, end);
+	if (wp_survey_covers(holding->survey, thread, start, end))
+		wp_add_thread_time(holding->survey->run, thread, start, end, holding->ns);
+}
+
+/* A lock that is only spun on has no sections. Its holder is known from the spins that it ended. */
+static void add_spins(struct holding *holding, const struct wp_lock *lock)
+{
+	const struct wp_run *run = holding->survey->run;
+	g_autofree bool *takers = g_new0(bool, run->calls.n_functions);
+
+	for (uint32_t i = 0; i < lock->n_waiters; i++)
+		takers[wp_owner_function(run, lock->waiters[i].stack)] = true;
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		WP_EACH (wait, holding->survey->graph->model->waits[id])
+			if (wait->reason == WP_REASON_LOCK && wait->waker && wait->cause != WP_WAIT_RESOURCE &&
+			    takers[wp_owner_function(run, wait->stack)])
+				add_holding(holding, wait->waker, wait->start, wait->until);
+}
+
+/* Marks the lock's critical sections as explained. Returns a sentence on what runs in them, or "".
+ */
+static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lock)
+{
+	const struct wp_model *model = survey->graph->model;
+	g_autofree double *ns = g_new0(double, survey->run->calls.n_nodes);
+	struct holding holding = {survey, ns};
+
+	WP_EACH (section, model->sections)
+		if (lock->object && model->resources.at[section->resource].object == lock->object)
+			add_holding(&holding, section->thread, section->start, section->end);
+	add_spins(&holding, lock);
+	if (!wp_own_heaviest(survey->own, ns).function)
+		return g_strdup("");
+	g_autofree char *shares = wp_own_shares(survey->own, ns);
+	return g_strdup_printf(" Its holders' time is %s.", shares);
+}
+
+/* Libraries with a thread pool of their own, which their callers take turns to use. */
+static const struct threaded_library {
+	const char *module, *variable;
+} threaded_libraries[] = {
+	{"*openblas*", "OPENBLAS_NUM_THREADS"},
+	{"libblas.so*", "OPENBLAS_NUM_THREADS"},
+	{"libmkl_*", "MKL_NUM_THREADS"},
+	{"libblis*", "BLIS_NUM_THREADS"},
+};
+
+static const struct threaded_library *library_at(const struct wp_calls *calls, uint32_t stack)
+{
+	const char *module = wp_calls_function(calls, calls->nodes[stack].owner)->module;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(threaded_libraries); i++)
+		if (g_pattern_match_simple(threaded_libraries[i].module, module))
+			return &threaded_libraries[i];
+	return NULL;
+}
+
+/* The lock is not the user's to split: the fault is that both levels start threads. */
+static void describe_nesting(struct wp_finding *finding, const struct threaded_library *library,
+                             const char *function)
+{
+	finding->title =
+		g_strdup_printf("Too many threads: parallel code in %s calls a threaded library", function);
+	finding->advice = g_strdup_printf("The callers take turns with the library's own threads. Set "
+	                                  "%s=1, or make the calls from one thread.",
+	                                  library->variable);
+}
+
+static void describe_lock(struct wp_finding *finding, const struct wp_lock *lock,
+                          const char *function)
+{
+	finding->title = lock->named
+	                     ? g_strdup_printf("Lock contention on %s in %s", lock->name, function)
+	                     : g_strdup_printf("Lock contention in %s", function);
+	finding->advice = g_strdup("Move work out of the critical section, split the lock, or keep "
+	                           "data per thread and merge it afterwards.");
+}
+
+static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
+{
+	const struct threaded_library *library =
+		library_at(&survey->run->calls, lock->waiters[0].stack);
+	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
+	wp_scenario_uncontend(remedy, lock);
+	struct wp_finding *finding =
+		wp_try_remedy(survey, library ? WP_FINDING_OVERSUBSCRIBED : WP_FINDING_LOCK,
+	                  lock->waiters[0].stack, (double)lock->path_ns, remedy);
+	if (!finding)
+		return;
+	g_autofree char *function = wp_own_name(survey->own, finding->function);
+	g_autofree char *held = explain_sections(survey, lock);
+	if (library)
+		describe_nesting(finding, library, function);
+	else
+		describe_lock(finding, lock, function);
+	finding->evidence = g_strdup_printf(
+		"%u thread%s waited for the lock %" G_GUINT64_FORMAT
+		" time%s. The critical path waited for it during %.0f%% of the time.%s",
+		lock->threads, lock->threads == 1 ? "" : "s", lock->waits, lock->waits == 1 ? "" : "s",
+		wp_percent((double)lock->path_ns, survey->wall), held);
+	finding->assumption = g_strdup("if nobody had to wait for it");
+	wp_finding_add_option(finding, "--uncontend", "%s", lock->name);
+}
+
+void wp_find_contention(struct wp_survey *survey)
+{
+	g_autoptr(WpLocks) locks = wp_locks_new(survey->run, survey->path, survey->filter);
+	for (uint32_t i = 0; i < MIN(locks->n_locks, WP_MAX_CANDIDATES); i++)
+		if ((double)locks->locks[i].wait_ns >= survey->notable)
+			try_lock(survey, &locks->locks[i]);
+}

@@ -1,0 +1,76 @@
+/* Parallel overhead: regions, chunks or tasks that are too small for what the runtime spends on
+ * starting, handing out and finishing them. The runtime's entry points tell which it is. */
+#include <math.h>
+
+#include "analysis/findings/waste.h"
+
+#define RUNTIME (1U << WP_OVERHEAD_RUNTIME)
+
+static const struct construct {
+	const char *words[4]; /* one of which is in the entry point's name */
+	const char *what, *advice;
+} constructs[] = {
+	{{"task", "Task", "tbb::"},
+     "Tasks",
+     "Stop making tasks below some size: call the function directly past a cut-off depth, or use "
+     "final(), grainsize() or a larger grain."},
+	{{"_next", "dispatch"},
+     "Chunks",
+     "Hand out larger chunks, as with schedule(dynamic, 100) or schedule(guided), or use a static "
+     "schedule."},
+	{{NULL},
+     "Parallel regions",
+     "Run small loops serially with an if() clause, parallelise an outer loop instead, merge "
+     "adjacent regions and drop their barriers with nowait, or use fewer threads."},
+};
+
+static const struct construct *construct_of(const char *entry)
+{
+	const struct construct *construct = constructs;
+
+	for (; construct->words[0]; construct++)
+		for (const char *const *word = construct->words; *word; word++)
+			if (strstr(entry, *word))
+				return construct;
+	return construct;
+}
+
+/* The runtime's entry point in which `function` has the most overhead. */
+static const char *main_entry(const struct wp_survey *survey, const struct wp_waste *waste,
+                              uint32_t function)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autofree double *ns = g_new0(double, calls->n_functions);
+
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		if (calls->nodes[id].entry && wp_own_function(survey->own, id) == function)
+			ns[calls->nodes[calls->nodes[id].entry].function] += waste->by_node[id];
+	uint32_t entry = wp_index_of_max(ns, calls->n_functions);
+	return entry && !calls->functions[entry].unnamed ? calls->functions[entry].name : "the runtime";
+}
+
+void wp_find_parallel_overhead(struct wp_survey *survey)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+	g_auto(WpWaste) waste = wp_waste_measure(survey, RUNTIME);
+	struct wp_finding *finding =
+		wp_waste_try(survey, WP_FINDING_OVERHEAD, &waste, RUNTIME, INFINITY);
+	if (!finding)
+		return;
+	const char *entry = main_entry(survey, &waste, finding->function);
+	const struct construct *construct = construct_of(entry);
+	g_autofree char *name = wp_own_name(survey->own, finding->function);
+	g_autofree char *shares = wp_own_shares(survey->own, waste.by_node);
+
+	finding->title = g_strdup_printf("%s too small for their cost in %s", construct->what, name);
+	finding->evidence = g_strdup_printf(
+		"The runtime's own work and latency take %.0f%% of the wall time: %s. Most of the first is "
+		"in %s.",
+		wp_percent(waste.wall, survey->wall), shares, entry);
+	finding->assumption = g_strdup("if the runtime cost nothing");
+	finding->advice = g_strdup(construct->advice);
+	/* Work between two steps of the runtime often runs alone, and yet it is parallel code. */
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		survey->explained_stacks[id] |=
+			calls->nodes[id].region && wp_own_function(survey->own, id) == finding->function;
+}

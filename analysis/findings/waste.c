@@ -1,0 +1,59 @@
+#include "analysis/findings/waste.h"
+
+struct measure {
+	const struct wp_survey *survey;
+	unsigned kinds;
+	struct wp_waste waste;
+};
+
+static void add_span(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, uint32_t stack,
+                     const struct wp_cost *cost, void *context)
+{
+	struct measure *measure = context;
+
+	/* A spin that another thread ends, or may have ended, is a wait. */
+	if (!wp_span_on_cpu(span) || !(measure->kinds >> measure->survey->overheads[stack] & 1) ||
+	    span->waker || (span->flags & WP_SPAN_INFERRED) || span->reason == WP_REASON_LOCK)
+		return;
+	measure->waste.by_node[stack] += cost->wall;
+	measure->waste.wall += cost->wall;
+	measure->waste.work += cost->cpu - cost->spin;
+}
+
+struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
+{
+	struct measure measure = {survey, kinds, {g_new0(double, survey->run->calls.n_nodes), 0, 0}};
+
+	wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
+	return measure.waste;
+}
+
+void wp_waste_clear(struct wp_waste *waste)
+{
+	g_clear_pointer(&waste->by_node, g_free);
+}
+
+struct wp_finding *wp_waste_try(struct wp_survey *survey, enum wp_finding_kind kind,
+                                const struct wp_waste *waste, unsigned kinds, double factor)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+
+	if (waste->wall <= survey->notable)
+		return NULL;
+	g_autofree bool *stacks = g_new(bool, calls->n_nodes);
+	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
+	for (uint32_t id = 0; id < calls->n_nodes; id++)
+		stacks[id] = kinds >> survey->overheads[id] & 1;
+	wp_scenario_speed_up_overhead(remedy, stacks, factor, "less overhead");
+	struct wp_finding *finding = wp_try_remedy(
+		survey, kind, wp_own_heaviest(survey->own, waste->by_node).node, waste->wall, remedy);
+	if (!finding)
+		return NULL;
+	for (uint32_t id = 0; id < calls->n_nodes; id++)
+		survey->explained_stacks[id] |= stacks[id];
+	for (enum wp_overhead overhead = 1; overhead < WP_OVERHEAD_COUNT; overhead++)
+		if (kinds >> overhead & 1)
+			wp_finding_add_option(finding, "--speedup", "overhead:%s=%g",
+			                      wp_overhead_names[overhead - 1], factor);
+	return finding;
+}

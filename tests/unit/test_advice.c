@@ -1,0 +1,298 @@
+/* Findings about waste, messages and job order, their places and their order, in small runs whose
+ * answers are known. Each kind has a near miss that must not be reported. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <math.h>
+
+#include "analysis/findings/findings.h"
+#include "tests/support/forecast.h"
+
+#define assert_ms(ns, expected) assert_true(fabs((double)(ns) / MS - (expected)) <= 2.1)
+
+#define STEP "main@a.c:1;step@a.c:5"
+#define BODY STEP ";libgomp.so.1!GOMP_parallel;step._omp_fn.0@a.c:7"
+#define FAULT ";[kernel]!asm_exc_page_fault"
+#define UNMAP ";release@vector.h:9{inlined};libc.so.6!free;libc.so.6!munmap"
+
+typedef struct advice {
+	struct wp_forecast forecast;
+	struct wp_findings *findings;
+} Advice;
+
+static struct advice advice_of(struct wp_synth *synth)
+{
+	struct advice advice = {wp_forecast_of(synth), NULL};
+
+	advice.findings =
+		wp_findings_new(advice.forecast.graph, advice.forecast.analysed.path, NULL, NULL);
+	assert_non_null(advice.findings);
+	return advice;
+}
+
+static void clear_advice(struct advice *advice)
+{
+	wp_findings_free(advice->findings);
+	wp_forecast_clear(&advice->forecast);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Advice, clear_advice)
+
+static bool has_kind(const struct advice *advice, enum wp_finding_kind kind)
+{
+	for (uint32_t i = 0; i < advice->findings->n_findings; i++)
+		if (advice->findings->findings[i].kind == kind)
+			return true;
+	return false;
+}
+
+static const struct wp_finding *assert_first(const struct advice *advice, enum wp_finding_kind kind,
+                                             const char *title)
+{
+	const struct wp_finding *first = advice->findings->findings;
+
+	assert_true(advice->findings->n_findings > 0);
+	assert_string_equal(first->title, title);
+	assert_int_equal(first->kind, kind);
+	return first;
+}
+
+struct part {
+	const char *stack;
+	uint64_t ms;
+};
+
+/* `threads` threads on two CPUs each run the parts in turn, ten times. The last part has no stack.
+ */
+static struct wp_synth *rounds(unsigned threads, const struct part *parts)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, threads - 1);
+	uint64_t now = 0;
+
+	for (int round = 0; round < 10; round++)
+		for (const struct part *part = parts; part->stack; now += part++->ms * MS)
+			for (unsigned thread = 1; thread <= threads; thread++)
+				wp_synth_run(synth, thread, thread - 1, now, now + part->ms * MS, part->stack);
+	for (unsigned thread = threads; thread > 0; thread--)
+		wp_synth_exit(synth, thread, now);
+	return synth;
+}
+#define ROUNDS(threads, ...) rounds(threads, (const struct part[]){__VA_ARGS__, {0}})
+
+static void memory_that_is_unmapped_and_touched_again_is_churn(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(ROUNDS(2, {BODY FAULT, 4}, {BODY, 4}, {STEP UNMAP, 2}));
+	const struct wp_finding *first =
+		assert_first(&advice, WP_FINDING_MEMORY, "Memory churn in step");
+
+	assert_ms(first->gain_ns, 60);
+	assert_int_equal(first->function, wp_forecast_function(&advice.forecast, "step"));
+	assert_int_equal(advice.forecast.analysed.run->calls.nodes[first->node].line, 7);
+	assert_non_null(strstr(first->evidence, "100% in step."));
+	assert_string_equal(first->what_if[1], "overhead:fault=inf");
+}
+
+static void first_touches_do_not_vanish(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(ROUNDS(2, {BODY FAULT, 4}, {BODY, 6}));
+
+	assert_ms(assert_first(&advice, WP_FINDING_MEMORY, "Page faults in step")->gain_ns, 20);
+}
+
+static void tiny_tasks_are_overhead_and_their_bodies_stay(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice =
+		advice_of(ROUNDS(1, {BODY ";libgomp.so.1!GOMP_task;libc.so.6!malloc", 7},
+	                     {BODY ";libgomp.so.1!GOMP_task;step._omp_fn.1@a.c:8", 3}));
+
+	assert_ms(assert_first(&advice, WP_FINDING_OVERHEAD, "Tasks too small for their cost in step")
+	              ->gain_ns,
+	          70);
+	assert_false(has_kind(&advice, WP_FINDING_SERIAL));
+	assert_false(has_kind(&advice, WP_FINDING_MEMORY));
+}
+
+static void starting_mpi_is_no_parallel_overhead(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(ROUNDS(2, {"main;libmpi.so.40!MPI_Init", 5}, {STEP, 5}));
+
+	assert_true(advice.findings->balanced);
+}
+
+static void atomics_contend_only_if_threads_run_them_together(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) two =
+		advice_of(ROUNDS(2, {BODY "{atomic}", 5}, {BODY "{load}", 3}, {BODY "{stream}", 2}));
+	g_auto(Advice) one = advice_of(ROUNDS(1, {STEP "{atomic}", 8}, {STEP, 2}));
+
+	assert_ms(assert_first(&two, WP_FINDING_ATOMICS, "Contended atomic updates in step")->gain_ns,
+	          80);
+	assert_false(has_kind(&one, WP_FINDING_ATOMICS));
+}
+
+static void transfer_is_latency_unless_it_copies(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) small =
+		advice_of(ROUNDS(2, {STEP ";libmpi.so.40!MPI_Isend", 6}, {"main@a.c:2", 4}));
+	g_auto(Advice) large = advice_of(
+		ROUNDS(2, {STEP ";libmpi.so.40!MPI_Isend;libc.so.6!memcpy", 6}, {"main@a.c:2", 4}));
+
+	assert_ms(
+		assert_first(&small, WP_FINDING_COMMUNICATION, "Communication latency at MPI_Isend in step")
+			->gain_ns,
+		54);
+	assert_ms(
+		assert_first(&large, WP_FINDING_COMMUNICATION, "Communication volume at MPI_Isend in step")
+			->gain_ns,
+		30);
+}
+
+/* The first rank runs `before` for 50 ms and sends. The second receives, and solves for 50 ms. */
+static struct wp_synth *taking_turns(const char *before)
+{
+	struct wp_synth *synth = wp_synth_new(2);
+	uint32_t receiver = wp_synth_process(synth, 0, 0, "app");
+	uint32_t sender = wp_synth_process(synth, 0, receiver, "app");
+
+	wp_synth_sampling(synth, MS, true);
+	wp_synth_run(synth, sender, 0, 0, 50 * MS, before);
+	wp_synth_run(synth, sender, 0, 50 * MS, 100 * MS, "main@a.c:3;libmpi.so.40!MPI_Barrier");
+	wp_synth_run(synth, receiver, 1, 0, 50 * MS, STEP ";libmpi.so.40!MPI_Recv");
+	wp_synth_run(synth, receiver, 1, 50 * MS, 100 * MS, "main@a.c:1;step@a.c:6;solve@a.c:20");
+	wp_synth_exit(synth, sender, 100 * MS);
+	wp_synth_exit(synth, receiver, 100 * MS);
+	return synth;
+}
+
+static void a_sender_is_late_unless_its_work_is_serial(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) equal = advice_of(taking_turns("main@a.c:1;step@a.c:4;solve@a.c:20"));
+	g_auto(Advice) serial = advice_of(taking_turns("main@a.c:1;step@a.c:4;read_input@a.c:30"));
+	const struct wp_finding *first =
+		assert_first(&equal, WP_FINDING_LATE_SENDER, "Late sender at MPI_Recv in step");
+
+	assert_ms(first->gain_ns, 50);
+	assert_string_equal(first->what_if[1], "a.c:5");
+	assert_false(has_kind(&serial, WP_FINDING_LATE_SENDER));
+	assert_true(has_kind(&serial, WP_FINDING_SERIAL));
+}
+
+/* A launcher with two slots runs four short jobs and then one of 100 ms. With `waits_for_all` it
+ * lets the others end first, as before a link step. Else the last short job ends at 90 ms. */
+static struct wp_synth *long_job_last(bool waits_for_all)
+{
+	const struct {
+		uint64_t start, end;
+		unsigned cpu;
+	} jobs[] = {{0, 40, 0},
+	            {0, 45, 1},
+	            {40, 80, 0},
+	            {45, 90, 1},
+	            {waits_for_all ? 90 : 80, waits_for_all ? 190 : 180, 0}};
+	struct wp_synth *synth = wp_synth_new(3);
+	uint32_t launcher = wp_synth_process(synth, 0, 0, "xargs"), threads[G_N_ELEMENTS(jobs)];
+	size_t started = 0;
+	uint64_t now = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+		wp_synth_run(synth, launcher, 2, now, now + 10 * US, "main");
+		for (; started < G_N_ELEMENTS(jobs) && jobs[started].start * MS <= now; started++) {
+			uint64_t start = now + (1 + started) * US;
+
+			threads[started] =
+				wp_synth_process(synth, start, launcher, started < 4 ? "cc small" : "cc big");
+			wp_synth_run(synth, threads[started], jobs[started].cpu, start, jobs[started].end * MS,
+			             "/usr/bin/cc!0x10");
+		}
+		wp_synth_block(synth, launcher, now + 10 * US, WP_OFF_CHILD, 0, "main;libc.so.6!wait4");
+		now = jobs[i].end * MS;
+		wp_synth_wake(synth, now, threads[i], launcher)->flags = WP_EVF_EXITING;
+		wp_synth_exit(synth, threads[i], now);
+		wp_synth_sync(synth, launcher, now + 1, WP_SYNC_REAP, 0, 0)->other = threads[i];
+	}
+	wp_synth_run(synth, launcher, 2, now, now + 10 * US, "main");
+	wp_synth_exit(synth, launcher, now + 10 * US);
+	return synth;
+}
+
+static void a_long_job_starts_first_unless_it_needs_the_others(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) free_to_move = advice_of(long_job_last(false));
+	g_auto(Advice) link = advice_of(long_job_last(true));
+
+	/* One slot then has 100 + 45 ms, and the other 40 + 45 + 40. */
+	assert_ms(assert_first(&free_to_move, WP_FINDING_JOB_ORDER, "A long job starts late: cc big")
+	              ->gain_ns,
+	          35);
+	assert_false(has_kind(&link, WP_FINDING_JOB_ORDER));
+	assert_first(&link, WP_FINDING_SERIAL, "Serial phase in cc big");
+}
+
+static void a_serial_phase_is_named_for_the_caller_of_a_helper(void **state G_GNUC_UNUSED)
+{
+	static const char *const callees[] = {";burn@w.h:2{inlined}", ";libblas.so.3!dgemm_"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(callees); i++) {
+		g_autofree char *stack = g_strconcat("main@a.c:1;setup@a.c:9", callees[i], NULL);
+		g_auto(Advice) advice = advice_of(ROUNDS(1, {stack, 8}, {"main@a.c:2", 2}));
+
+		assert_first(&advice, WP_FINDING_SERIAL, "Serial phase in setup");
+	}
+}
+
+static void gains_within_each_others_range_tie_in_a_fixed_order(void **state G_GNUC_UNUSED)
+{
+	for (uint64_t ms = 9; ms <= 11; ms += 2) {
+		g_auto(Advice) advice =
+			advice_of(ROUNDS(1, {"main;parse", ms}, {"main;load", 10}, {"main;print", 3}));
+		const struct wp_finding *first =
+			assert_first(&advice, WP_FINDING_SERIAL, "Serial phase in load");
+
+		assert_true(!first[0].tied && first[1].tied && !first[2].tied);
+	}
+}
+
+static void a_refused_forecast_still_gives_the_findings(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 0);
+
+	wp_synth_run(synth, 1, 0, 0, 50 * MS, "main;setup");
+	wp_synth_event(synth, (struct wp_event){.type = WP_EV_PAUSE, .time = 50 * MS});
+	wp_synth_event(synth, (struct wp_event){.type = WP_EV_RESUME, .time = 100 * MS});
+	wp_synth_run(synth, 1, 0, 100 * MS, 101 * MS, "main");
+	wp_synth_exit(synth, 1, 101 * MS);
+	g_auto(Advice) advice = advice_of(synth);
+	const struct wp_finding *first =
+		assert_first(&advice, WP_FINDING_SERIAL, "Serial phase in setup");
+
+	assert_non_null(advice.findings->no_gains);
+	assert_false(first->forecast || first->gain_ns || *first->what_if);
+	assert_ms(first->observed_ns, 50);
+}
+
+static void a_lock_names_what_runs_under_it(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(wp_forecast_mutex(10));
+
+	assert_non_null(strstr(advice.findings->findings->evidence, "% in update"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(memory_that_is_unmapped_and_touched_again_is_churn),
+		cmocka_unit_test(first_touches_do_not_vanish),
+		cmocka_unit_test(tiny_tasks_are_overhead_and_their_bodies_stay),
+		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
+		cmocka_unit_test(atomics_contend_only_if_threads_run_them_together),
+		cmocka_unit_test(transfer_is_latency_unless_it_copies),
+		cmocka_unit_test(a_sender_is_late_unless_its_work_is_serial),
+		cmocka_unit_test(a_long_job_starts_first_unless_it_needs_the_others),
+		cmocka_unit_test(a_serial_phase_is_named_for_the_caller_of_a_helper),
+		cmocka_unit_test(gains_within_each_others_range_tie_in_a_fixed_order),
+		cmocka_unit_test(a_refused_forecast_still_gives_the_findings),
+		cmocka_unit_test(a_lock_names_what_runs_under_it),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
