@@ -36,6 +36,7 @@ struct options {
 	int format, weight, split;
 	const char *output;
 	uint64_t max_bytes;
+	bool all_curves;
 };
 
 static int choose_format(const struct options *options, GError **error)
@@ -55,6 +56,7 @@ static bool apply_options(const struct options *options, int format, struct wp_e
 {
 	const char *unused = options->weight >= 0 && format == CHROME           ? "--weight"
 	                     : options->split >= 0 && format != FOLDED          ? "--by"
+	                     : options->all_curves && format != HTML            ? "--all-curves"
 	                     : options->max_bytes && !formats[format].megabytes ? "--max-size"
 	                                                                        : NULL;
 	if (unused)
@@ -65,6 +67,7 @@ static bool apply_options(const struct options *options, int format, struct wp_e
 	if (options->split >= 0)
 		export->split = WP_EXPORT_BY_THREAD + options->split;
 	export->max_bytes = options->max_bytes ?: formats[format].megabytes * MEGABYTE;
+	export->all_curves = options->all_curves;
 	return true;
 }
 
@@ -141,6 +144,9 @@ static int run(int argc, char **argv)
 		{"max-size", 0, "SIZE",
 	     "Merge detail to stay within SIZE (default: 50MB for chrome, 20MB for html)",
 	     .bytes = &options.max_bytes},
+		{"all-curves", 0, NULL,
+	     "Give a page all its What-if curves, however long they take to replay",
+	     .flag = &options.all_curves},
 		{0},
 	};
 	const struct wp_cli_usage usage = {

@@ -24,9 +24,11 @@ struct wp_export {
 	enum wp_weight weight;
 	enum wp_export_split split; /* folded */
 	uint64_t max_bytes;         /* chrome and html */
+	bool all_curves;            /* html: also where their replays take long */
 	/* Gets a sentence (an owned string) for each kind of detail that the file had no room for. */
 	GPtrArray *merged;
-	/* Called now and then, with the share of a step that is done, or -1 if that is unknown. */
+	/* Called now and then, with the share of a step that is done, or -1 if that is unknown. The
+	 * calls may come from another thread, but one at a time. */
 	void (*progress)(const char *activity, double done, void *context);
 	void *context;
 };

@@ -3,7 +3,7 @@
  * The data is compressed and in base64, so nothing that the recorded program named can be read as
  * markup. The page's content security policy forbids every request, and every script but its own.
  */
-#include "analysis/model/aside.h"
+#include "base/parallel.h"
 #include "views/export/html_data.h"
 #include "views/format/json.h"
 #include "views/format/term.h"
@@ -106,39 +106,53 @@ static json_t *head_json(const struct wp_export *export)
 	                 basis, "marks", marks_json(run), "weight", (int)export->weight);
 }
 
-struct advice {
+/* The two halves of the page's data, which are made side by side. */
+struct halves {
 	const struct wp_export *export;
 	const struct wp_profile *profile;
-	json_t *head;
+	struct wp_deflate *gzip; /* the timeline and the profile */
+	json_t *head;            /* all the rest */
 };
 
-static void *add_advice(void *data)
+static void pack(struct halves *halves, uint64_t bytes)
 {
-	const struct advice *advice = data;
-	json_object_update_new(advice->head, wp_page_advice(advice->export, advice->profile));
-	return NULL;
+	const struct wp_export *export = halves->export;
+	g_ptr_array_set_size(export->merged, 0);
+	halves->gzip = wp_page_begin(export, halves->profile, bytes, export->merged);
+	export->progress("Replaying", -1, export->context);
 }
 
-/* The replays take longest, and go on while the rest is packed. */
+static void make_half(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+	struct halves *halves = context;
+	if (index == 0)
+		pack(halves, halves->export->max_bytes);
+	else
+		json_object_update_new(halves->head, wp_page_advice(halves->export, halves->profile));
+}
+
 bool wp_export_html(const struct wp_export *export, FILE *out, GError **error)
 {
 	if (export->max_bytes < LEAST_DETAIL_BYTES)
 		return wp_export_too_large(export, error);
 	g_autoptr(WpProfile) profile = wp_profile_new(export->run, export->path, export->filter);
 	json_auto_t *head = head_json(export);
-	struct advice advice = {export, profile, head};
-	GThread *adviser = wp_aside_start(export->run, add_advice, &advice);
-	for (uint64_t bytes = export->max_bytes; bytes >= LEAST_DETAIL_BYTES; bytes /= 2) {
-		g_ptr_array_set_size(export->merged, 0);
-		struct wp_deflate *gzip = wp_page_begin(export, profile, bytes, export->merged);
-		export->progress("Replaying", -1, export->context);
-		wp_aside_finish(&adviser);
-		g_autoptr(GByteArray) data = wp_page_finish(gzip, head);
+	struct halves halves = {export, profile, NULL, head};
+	wp_parallel_for(2, wp_workers_for(export->run->quality.events, 2), make_half, &halves);
+	for (uint64_t bytes = export->max_bytes / 2;; bytes /= 2) {
+		g_autoptr(GByteArray) data = wp_page_finish(halves.gzip, head);
 		g_autoptr(GString) page = fill_page(data);
 		if (page->len <= export->max_bytes) {
 			fwrite(page->str, 1, page->len, out);
-			return true;
+			break;
 		}
+		if (bytes < LEAST_DETAIL_BYTES)
+			return wp_export_too_large(export, error);
+		pack(&halves, bytes);
 	}
-	return wp_export_too_large(export, error);
+	if (json_is_true(json_object_get(head, "curves_left_out")))
+		g_ptr_array_add(export->merged,
+		                g_strdup("The run is so large that the page leaves out What-if curves. "
+		                         "--all-curves takes the time to replay them."));
+	return true;
 }

@@ -1,8 +1,8 @@
 /* The page's findings, locks, commands and predictions. */
 #include "analysis/explore/highlight.h"
-#include "analysis/model/aside.h"
 #include "analysis/replay/gains.h"
 #include "analysis/summary/path_breakdown.h"
+#include "base/parallel.h"
 #include "views/export/html_data.h"
 #include "views/format/command_line.h"
 #include "views/format/json.h"
@@ -10,7 +10,10 @@
 #include "views/json/advice.h"
 #include "views/json/lock_use.h"
 
-#define MOST_CURVES 7
+#define MOST_CURVES 8
+/* Each point of a curve is a replay of the whole run. One CPU replays so many events in a few
+ * seconds, which is as long as a page should wait for its curves. */
+#define REPLAYED_EVENTS_PER_CPU UINT64_C(20000000)
 #define MOST_LOCKS 50
 #define MOST_SITES 5
 #define MOST_COMMANDS 30
@@ -91,6 +94,14 @@ static json_t *locks_json(const struct wp_export *export)
 	return json_pack("{so sI}", "top", list, "count", (json_int_t)all->n_locks);
 }
 
+/* The parts of the page that are made side by side. Each gives an object. */
+struct advice {
+	const struct wp_export *export;
+	const struct wp_profile *profile;
+	const struct wp_graph *graph;
+	json_t **parts;
+};
+
 static json_t *curve_json(const struct wp_run *run, const struct wp_gain_curve *curve)
 {
 	const struct wp_call_function *function = &run->calls.functions[curve->function];
@@ -106,31 +117,16 @@ static json_t *curve_json(const struct wp_run *run, const struct wp_gain_curve *
 	                 (json_int_t)curve->replayed_ns, "points", points);
 }
 
-/* The search for findings, which goes on beside the predictions. */
-struct search {
-	const struct wp_export *export;
-	const struct wp_graph *graph;
-	struct wp_findings *findings;
-	GError *error;
-};
-
-static void *find(void *data)
+static json_t *findings_part(const struct advice *advice)
 {
-	struct search *search = data;
-	search->findings = wp_findings_new(search->graph, search->export->path, search->export->filter,
-	                                   &search->error);
-	return NULL;
-}
-
-static void put_findings(json_t *data, const struct search *search)
-{
-	const struct wp_findings *findings = search->findings;
-	if (!findings) {
-		json_object_set_new(data, "findings_refusal", wp_json_text(search->error->message));
-		return;
-	}
-	json_t *list = wp_findings_json(search->export->run, findings);
-	struct wp_highlight_scope scope = scope_of(search->export, 1);
+	const struct wp_export *export = advice->export;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(WpFindings) findings =
+		wp_findings_new(advice->graph, export->path, export->filter, &error);
+	if (!findings)
+		return json_pack("{s[] so}", "findings", "findings_refusal", wp_json_text(error->message));
+	json_t *list = wp_findings_json(export->run, findings);
+	struct wp_highlight_scope scope = scope_of(export, 1);
 	for (uint32_t i = 0; i < findings->n_findings; i++) {
 		struct wp_highlight highlight = wp_highlight_finding(&scope, &findings->findings[i]);
 		const char *name = scope.run->calls.functions[highlight.function].name;
@@ -140,15 +136,25 @@ static void put_findings(json_t *data, const struct search *search)
 		                                       : json_null());
 		put_highlight(json_array_get(list, i), highlight);
 	}
-	json_object_set_new(data, "findings", list);
-	json_object_set_new(data, "outsiders_ns", json_integer(findings->outsiders_ns));
-	json_object_set_new(data, "balanced", json_boolean(findings->balanced));
+	return json_pack("{so sI sb}", "findings", list, "outsiders_ns",
+	                 (json_int_t)findings->outsiders_ns, "balanced", findings->balanced);
+}
+
+/* The curve of CPUs counts as the first. */
+static uint32_t affordable_curves(const struct wp_run *run)
+{
+	uint64_t events = MAX(run->quality.events, 1);
+	uint64_t replays = REPLAYED_EVENTS_PER_CPU * wp_workers_for(events, MOST_CURVES) / events;
+	if (replays < WP_MAX_SCALING_POINTS)
+		return 0;
+	return MIN(1 + (replays - WP_MAX_SCALING_POINTS) / WP_GAIN_POINTS, MOST_CURVES);
 }
 
 /* What cannot be predicted is left out, and the first reason for that is told. */
-static void put_predictions(json_t *data, const struct wp_run *run, const struct wp_graph *graph,
-                            const struct wp_profile *profile)
+static void put_curves(json_t *data, const struct advice *advice, uint32_t count)
 {
+	const struct wp_run *run = advice->export->run;
+	const struct wp_graph *graph = advice->graph;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(WpScenario) unchanged = wp_scenario_new(run);
 	g_autoptr(WpPrediction) baseline = wp_predict(graph, unchanged, &error);
@@ -160,7 +166,7 @@ static void put_predictions(json_t *data, const struct wp_run *run, const struct
 		json_object_set_new(data, "scaling", wp_scaling_json(&scaling));
 
 	g_autoptr(GArray) curves =
-		baseline ? wp_gain_curves_new(run, graph, profile, MOST_CURVES, error ? NULL : &error)
+		baseline ? wp_gain_curves_new(run, graph, advice->profile, count - 1, error ? NULL : &error)
 				 : NULL;
 	for (guint i = 0; curves && i < curves->len; i++)
 		json_array_append_new(json_object_get(data, "gains"),
@@ -169,19 +175,42 @@ static void put_predictions(json_t *data, const struct wp_run *run, const struct
 		json_object_set_new(data, "refusal", wp_json_text(error->message));
 }
 
+static json_t *predictions_part(const struct advice *advice)
+{
+	const struct wp_export *export = advice->export;
+	uint32_t count = export->all_curves ? MOST_CURVES : affordable_curves(export->run);
+	json_t *data = json_pack("{s[] s[] sb}", "gains", "prediction_notes", "curves_left_out",
+	                         count < MOST_CURVES);
+	if (count)
+		put_curves(data, advice, count);
+	return data;
+}
+
+static json_t *topics_part(const struct advice *advice)
+{
+	const struct wp_export *export = advice->export;
+	struct wp_topic_input input = {export->run, export->path, export->filter, advice->graph, NULL};
+	return json_pack("{so so so}", "topics", wp_page_topics(&input), "locks", locks_json(export),
+	                 "commands", commands_json(export));
+}
+
+static json_t *(*const part_makers[])(const struct advice *) = {findings_part, predictions_part,
+                                                                topics_part};
+
+static void make_part(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+	const struct advice *advice = context;
+	advice->parts[index] = part_makers[index](advice);
+}
+
 json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile)
 {
-	json_t *data = json_pack("{so so s[] s[] s[]}", "locks", locks_json(export), "commands",
-	                         commands_json(export), "findings", "gains", "prediction_notes");
 	g_autoptr(WpGraph) graph = wp_graph_new(export->run);
-	struct search search = {.export = export, .graph = graph};
-	GThread *finder = wp_aside_start(export->run, find, &search);
-	put_predictions(data, export->run, graph, profile);
-	struct wp_topic_input input = {export->run, export->path, export->filter, graph, NULL};
-	json_object_set_new(data, "topics", wp_page_topics(&input));
-	wp_aside_finish(&finder);
-	put_findings(data, &search);
-	wp_findings_free(search.findings);
-	g_clear_error(&search.error);
+	json_t *parts[G_N_ELEMENTS(part_makers)], *data = json_object();
+	size_t count = G_N_ELEMENTS(parts);
+	wp_parallel_for(count, wp_workers_for(export->run->quality.events, count), make_part,
+	                &(struct advice){export, profile, graph, parts});
+	for (size_t i = 0; i < count; i++)
+		json_object_update_new(data, parts[i]);
 	return data;
 }

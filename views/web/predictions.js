@@ -78,6 +78,10 @@ class Predictions {
 			charts.unshift(amdahlChart(data.scaling));
 		this.charts = charts.map(chart => new Chart(chart));
 		byId("charts").append(...this.charts.map(chart => chart.node));
+		if (data.curves_left_out) {
+			byId("charts").after(element("p", {class: "hint"}, "This run is so large that curves " +
+				"were left out. Export with --all-curves to take the time to replay them."));
+		}
 		if (data.refusal)
 			byId("charts").before(element("p", {}, data.refusal));
 	}
