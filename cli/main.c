@@ -70,9 +70,9 @@ static int run_command(int argc, char **argv)
 			return status;
 		}
 
-	if (wp_habit_of_command(argv[0]))
+	if (wp_perf_hint_for_command(argv[0]))
 		return wp_cli_usage_error("'%s' is not a command\n%s", argv[0],
-		                          wp_habit_of_command(argv[0]));
+		                          wp_perf_hint_for_command(argv[0]));
 	g_autoptr(GPtrArray) names = listed_commands();
 	for (unsigned i = 0; i < names->len; i++)
 		names->pdata[i] = (char *)((const struct wp_cli_command *)names->pdata[i])->name;

@@ -67,9 +67,9 @@ static const struct wp_option *find_by_name(const struct parser *parser, const c
 
 static bool reject_unknown(const struct parser *parser, const char *word, GError **error)
 {
-	const char *habit = wp_habit_of_option(parser->command, word);
-	if (habit)
-		return wp_cli_reject(error, "%s has no option '%s'\n%s", parser->command, word, habit);
+	const char *hint = wp_perf_hint_for_option(parser->command, word);
+	if (hint)
+		return wp_cli_reject(error, "%s has no option '%s'\n%s", parser->command, word, hint);
 
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	for (unsigned i = 0; i < parser->options->len; i++)

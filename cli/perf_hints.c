@@ -5,7 +5,7 @@
 static const struct {
 	const char *command; /* NULL where the words are commands themselves */
 	const char *words, *advice;
-} habits[] = {
+} hints[] = {
 	{NULL, "top", "'wallprof stat -p PID' watches a program live."},
 	{NULL, "sched timechart", "'wallprof view' shows the threads' timelines."},
 	{NULL, "script flamegraph", "'wallprof export --format folded' or 'html' writes the stacks."},
@@ -24,21 +24,21 @@ static const struct {
 
 static const char *find(const char *command, const char *word)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(habits); i++) {
-		g_auto(GStrv) words = g_strsplit(habits[i].words, " ", -1);
-		if (g_strcmp0(command, habits[i].command) == 0 &&
+	for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
+		g_auto(GStrv) words = g_strsplit(hints[i].words, " ", -1);
+		if (g_strcmp0(command, hints[i].command) == 0 &&
 		    g_strv_contains((const char *const *)words, word))
-			return habits[i].advice;
+			return hints[i].advice;
 	}
 	return NULL;
 }
 
-const char *wp_habit_of_command(const char *word)
+const char *wp_perf_hint_for_command(const char *word)
 {
 	return find(NULL, word);
 }
 
-const char *wp_habit_of_option(const char *command, const char *word)
+const char *wp_perf_hint_for_option(const char *command, const char *word)
 {
 	return find(command, word);
 }
