@@ -212,7 +212,7 @@ quit() {
 	press '?'
 	see "jump to the thread that ended this wait"
 	press q
-	see "1 Findings"
+	see "^1Findings 2 Flat .* 9More$"
 	quit
 }
 

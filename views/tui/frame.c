@@ -39,9 +39,10 @@ static void draw_tabs(const struct wp_ui *ui, int row)
 	for (unsigned tab = 0; tab < WP_TAB_NUMBERED; tab++) {
 		bool current = tab == ui->tab;
 		attr_t ink = current ? screen->inks[WP_INK_BAR] | A_BOLD : screen->inks[WP_PLAIN];
-		column = wp_screen_print(screen, row, column, current ? ink : screen->inks[WP_ACCENT],
-		                         "%s%u ", gap, tab + 1);
-		if (current || COLS >= 80)
+		column =
+			wp_screen_print(screen, row, column, current ? ink : screen->inks[WP_ACCENT], "%s%u%s",
+		                    gap, tab + 1, current || COLS >= 83 || COLS < 76 ? " " : "");
+		if (current || COLS >= 76)
 			column = wp_screen_print(screen, row, column, ink, "%s%s", names[tab], gap) + !*gap;
 	}
 }
