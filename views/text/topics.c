@@ -4,6 +4,7 @@
 
 #include "views/text/cluster.h"
 #include "views/text/cpu_time.h"
+#include "views/text/openmp.h"
 #include "views/text/regions.h"
 
 #define LISTED_ROWS 20
@@ -13,6 +14,22 @@ static void print_cpu_time(const struct wp_term *term, const struct wp_topic_inp
 {
 	g_autoptr(WpCpuTime) time = wp_cpu_time_new(input->run, input->path, input->filter);
 	wp_cpu_time_print(term, input->run, time);
+}
+
+static bool selects_all(const struct wp_filter *filter)
+{
+	return !filter || !(filter->from || filter->to || filter->min_level || filter->limit_level ||
+	                    filter->threads || filter->cpus || filter->stacks);
+}
+
+static void print_openmp(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	g_autoptr(WpConstructRows) rows = wp_construct_rows_new(input->run);
+	if (!rows->order.n)
+		return;
+	if (!selects_all(input->filter))
+		wp_term_paragraph(term, WP_WARNING, 0, "These are of the whole run, whatever is selected.");
+	wp_constructs_print(term, input->run, rows, LISTED_ROWS);
 }
 
 static void print_ranks(const struct wp_term *term, const struct wp_topic_input *input)
@@ -34,6 +51,7 @@ static void print_regions(const struct wp_term *term, const struct wp_topic_inpu
 
 const struct wp_topic wp_topics[] = {
 	{"cpu-time", "CPU time", print_cpu_time},
+	{"openmp", "OpenMP", print_openmp},
 	{"mpi", "MPI", print_ranks},
 	{"regions", "Regions", print_regions},
 	{0},
