@@ -76,6 +76,18 @@ static bool *stacks_through(const struct wp_calls *calls, uint32_t node)
 	return wp_select_through(calls, functions);
 }
 
+/* By node: whether the stack passes through the function and the line of `place`. */
+static bool *stacks_at(const struct wp_calls *calls, const struct wp_node *place)
+{
+	bool *stacks = g_new0(bool, calls->n_nodes);
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		const struct wp_node *node = &calls->nodes[id];
+		stacks[id] = stacks[node->parent] ||
+		             (node->function == place->function && node->line == place->line);
+	}
+	return stacks;
+}
+
 static void add_calls(const struct wp_highlight_scope *scope, struct collector *collector,
                       uint32_t node)
 {
@@ -93,35 +105,30 @@ static void add_path_in(const struct wp_highlight_scope *scope, struct collector
 {
 	const struct wp_run *run = scope->run;
 	g_autofree bool *stacks = stacks_through(&run->calls, node);
+	g_autofree bool *at_line = stacks_at(&run->calls, &run->calls.nodes[node]);
 	for (struct wp_piece piece = {0}; wp_path_next(run, scope->path, &piece);) {
 		const struct wp_span *span = piece.span;
 		bool sleeps = span->state == WP_BLOCKED &&
-		              wp_owner_function(run, span->stack) == run->calls.nodes[node].function;
+		              (at_line[span->stack] ||
+		               wp_owner_function(run, span->stack) == run->calls.nodes[node].function);
 		if (piece.thread && (blocked ? sleeps : stacks[span->stack]))
 			add_piece(scope, collector, (struct wp_lit){piece.start, piece.end, piece.thread});
 	}
 }
 
-/* Whether a stack is at the line of `place`, or in an OpenMP region that was opened there. */
-static bool is_at(const struct wp_calls *calls, uint32_t stack, const struct wp_node *place)
-{
-	const struct wp_node *owner = &calls->nodes[calls->nodes[stack].owner];
-	const struct wp_node *region = &calls->nodes[calls->nodes[stack].region];
-	return (owner->function == place->function && owner->line == place->line) ||
-	       (region->function == place->function && region->line == place->line);
-}
-
 /* An OpenMP worker waits for the next region with no stack of the program's. Its wait belongs to
  * the region that it has just left. */
-static bool waits_at(const struct wp_run *run, const struct wp_thread *thread,
-                     const struct wp_span *wait, const struct wp_node *place)
+static uint32_t stack_of_wait(const struct wp_run *run, const struct wp_thread *thread,
+                              const struct wp_span *wait)
 {
+	const struct wp_node *nodes = run->calls.nodes;
+	if (!(nodes[wait->stack].flags & WP_NODE_WORKER))
+		return wait->stack;
 	const struct wp_span *before = wait;
-	while (before > thread->spans && (before->reason || before->state != WP_RUNNING ||
-	                                  run->calls.nodes[before->stack].flags & WP_NODE_WORKER))
+	while (before > thread->spans && !before[-1].waker &&
+	       (before->state != WP_RUNNING || nodes[before->stack].flags & WP_NODE_WORKER))
 		before--;
-	bool in_worker = run->calls.nodes[wait->stack].flags & WP_NODE_WORKER;
-	return is_at(&run->calls, (in_worker ? before : wait)->stack, place);
+	return before->stack;
 }
 
 static uint64_t wait_length(const struct wp_thread *thread, const struct wp_span *first)
@@ -134,9 +141,11 @@ static uint64_t wait_length(const struct wp_thread *thread, const struct wp_span
 }
 
 static void add_waits_at(const struct wp_highlight_scope *scope, struct collector *collector,
-                         uint32_t node, bool for_lock)
+                         const struct wp_finding *finding)
 {
 	const struct wp_run *run = scope->run;
+	g_autofree bool *stacks = stacks_at(&run->calls, &run->calls.nodes[finding->node]);
+	bool for_lock = finding->kind == WP_FINDING_LOCK;
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
 		bool lit = false;
@@ -148,8 +157,9 @@ static void add_waits_at(const struct wp_highlight_scope *scope, struct collecto
 			    (span->reason == WP_REASON_LOCK) != for_lock)
 				continue;
 			if (!i || span[-1].reason != span->reason || span[-1].waker)
-				lit = waits_at(run, thread, span, &run->calls.nodes[node]) &&
-				      (for_lock || worked * LEAST_WORK_PART >= wait_length(thread, span));
+				lit = stacks[stack_of_wait(run, thread, span)] &&
+				      (finding->kind != WP_FINDING_IMBALANCE ||
+				       worked * LEAST_WORK_PART >= wait_length(thread, span));
 			if (lit)
 				add_piece(scope, collector, piece_of(id, span));
 			worked = span->waker ? 0 : worked;
@@ -190,19 +200,61 @@ static uint32_t awaited_function(const struct wp_run *run, const struct wp_lits 
 	return most;
 }
 
+static void add_waits_for_cpu(const struct wp_highlight_scope *scope, struct collector *collector)
+{
+	const struct wp_run *run = scope->run;
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
+			if (run->threads[id].spans[i].state == WP_RUNNABLE)
+				add_piece(scope, collector, piece_of(id, &run->threads[id].spans[i]));
+}
+
+static void add_serial_time(const struct wp_highlight_scope *scope, struct collector *collector)
+{
+	g_autoptr(GArray) times =
+		wp_select_times(scope->run, &(struct wp_filter){.max_level = 1, .limit_level = true});
+	for (guint i = 0; i < times->len; i++) {
+		struct wp_interval time = g_array_index(times, struct wp_interval, i);
+		add_piece(scope, collector, (struct wp_lit){time.start, time.end, 0});
+	}
+}
+
+/* Returns whether the stretches are waits for the work of other threads. */
+static bool add_stretches(const struct wp_highlight_scope *scope, struct collector *collector,
+                          const struct wp_finding *finding)
+{
+	switch (finding->kind) {
+	case WP_FINDING_LOCK:
+	case WP_FINDING_IMBALANCE:
+	case WP_FINDING_LATE_SENDER:
+	case WP_FINDING_COMMUNICATION:
+		if (finding->node)
+			add_waits_at(scope, collector, finding);
+		return collector->open.end && finding->kind != WP_FINDING_COMMUNICATION;
+	case WP_FINDING_SERIAL:
+	case WP_FINDING_WAIT:
+		if (finding->node)
+			add_path_in(scope, collector, finding->node, finding->kind == WP_FINDING_WAIT);
+		return false;
+	case WP_FINDING_PINNING:
+	case WP_FINDING_OVERSUBSCRIBED:
+		if (!finding->node)
+			add_waits_for_cpu(scope, collector);
+		return false;
+	case WP_FINDING_JOB_ORDER:
+		add_serial_time(scope, collector);
+		return false;
+	default:
+		return false;
+	}
+}
+
 struct wp_highlight wp_highlight_finding(const struct wp_highlight_scope *scope,
                                          const struct wp_finding *finding)
 {
 	struct collector collector = {0};
-	enum wp_finding_kind kind = finding->kind;
-	if (!finding->node)
-		return (struct wp_highlight){0};
-	if (kind == WP_FINDING_LOCK || kind == WP_FINDING_IMBALANCE)
-		add_waits_at(scope, &collector, finding->node, kind == WP_FINDING_LOCK);
-	bool has_waits = collector.open.end;
-	if (kind == WP_FINDING_SERIAL || kind == WP_FINDING_WAIT)
-		add_path_in(scope, &collector, finding->node, kind == WP_FINDING_WAIT);
-	if (!collector.open.end)
+	bool has_waits = add_stretches(scope, &collector, finding);
+	if (!collector.open.end && finding->node)
 		add_calls(scope, &collector, finding->node);
 
 	struct wp_highlight highlight = finish(scope, &collector);

@@ -119,6 +119,18 @@ class LinksTest(PageTest):
         self.follow("setup", "#cpu-time")
         self.assertEqual(self.each(".frame.match", "e.textContent"), ["setup 50.0%"])
 
+    def test_openmp_constructs_and_the_scaling_table_are_shown(self) -> None:
+        recording = f"{FIXTURES}/v1/openmp.data"
+        self.export("-i", recording)
+        printed = " ".join(self.wallprof("openmp", "-i", recording).decode().split())
+        rows = self.each("#openmp tbody tr", "[...e.cells].map(c => c.textContent).join(' ')")
+        self.assertGreater(len(rows), 1)
+        for row in rows:
+            self.assertIn(" ".join(row.split()), printed)
+        self.open_tour()
+        self.assertEqual(len(self.each("#scaling tbody tr", "1")),
+                         len(self.ask("bottlenecks")["scaling"]["points"]))
+
     def test_what_if_has_a_control_and_a_figure(self) -> None:
         self.open_tour()
         figure = self.chromium.find_element(By.XPATH, "//figure[.//a='setup']")

@@ -136,7 +136,8 @@ static json_t *findings_part(const struct advice *advice)
 		                                       : json_null());
 		put_highlight(json_array_get(list, i), highlight);
 	}
-	return json_pack("{so sI sb}", "findings", list, "outsiders_ns",
+	return json_pack("{so so sI sb}", "findings", list, "no_gains",
+	                 wp_json_text(findings->no_gains), "outsiders_ns",
 	                 (json_int_t)findings->outsiders_ns, "balanced", findings->balanced);
 }
 
@@ -148,6 +149,14 @@ static uint32_t affordable_curves(const struct wp_run *run)
 	if (replays < WP_MAX_SCALING_POINTS)
 		return 0;
 	return MIN(1 + (replays - WP_MAX_SCALING_POINTS) / WP_GAIN_POINTS, MOST_CURVES);
+}
+
+static void put_scaling(json_t *data, const struct wp_export *export,
+                        const struct wp_scaling *scaling)
+{
+	struct wp_topic_input input = {export->run, export->path, export->filter, scaling, NULL};
+	json_object_set_new(data, "scaling", wp_scaling_json(scaling));
+	json_object_set_new(data, "scaling_blocks", wp_page_blocks(wp_topic_print_scaling, &input));
 }
 
 /* What cannot be predicted is left out, and the first reason for that is told. */
@@ -163,7 +172,7 @@ static void put_curves(json_t *data, const struct advice *advice, uint32_t count
 
 	struct wp_scaling scaling;
 	if (baseline && wp_scaling_compute(graph, &scaling, &error))
-		json_object_set_new(data, "scaling", wp_scaling_json(&scaling));
+		put_scaling(data, advice->export, &scaling);
 
 	g_autoptr(GArray) curves =
 		baseline ? wp_gain_curves_new(run, graph, advice->profile, count - 1, error ? NULL : &error)
@@ -189,7 +198,7 @@ static json_t *predictions_part(const struct advice *advice)
 static json_t *topics_part(const struct advice *advice)
 {
 	const struct wp_export *export = advice->export;
-	struct wp_topic_input input = {export->run, export->path, export->filter, advice->graph, NULL};
+	struct wp_topic_input input = {export->run, export->path, export->filter, NULL, NULL};
 	return json_pack("{so so so}", "topics", wp_page_topics(&input), "locks", locks_json(export),
 	                 "commands", commands_json(export));
 }

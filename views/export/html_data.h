@@ -24,6 +24,8 @@ json_t *wp_page_short_name(const char *name);
  * "prediction_notes". It reports no progress, so that it can be made on another thread. */
 json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile);
 
+/* A new list of what `print` prints, as lines and tables. */
+json_t *wp_page_blocks(wp_topic_printer *print, const struct wp_topic_input *input);
 /* A new list of the topics that have something to say. */
 json_t *wp_page_topics(const struct wp_topic_input *input);
 

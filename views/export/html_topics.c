@@ -63,7 +63,7 @@ static void take_table(const struct wp_table_contents *table, void *context)
 	                      json_pack("{so so}", "columns", columns, "cells", cells));
 }
 
-static json_t *capture_blocks(const struct wp_topic *topic, const struct wp_topic_input *input)
+json_t *wp_page_blocks(wp_topic_printer *print, const struct wp_topic_input *input)
 {
 	struct capture capture = {.blocks = json_array()};
 	capture.out = open_memstream(&capture.text, &capture.size);
@@ -76,7 +76,7 @@ static json_t *capture_blocks(const struct wp_topic *topic, const struct wp_topi
 		.take_table = take_table,
 		.context = &capture,
 	};
-	topic->print(&term, input);
+	print(&term, input);
 	take_lines(&capture);
 	fclose(capture.out);
 	free(capture.text);
@@ -87,7 +87,7 @@ json_t *wp_page_topics(const struct wp_topic_input *input)
 {
 	json_t *topics = json_array();
 	for (const struct wp_topic *topic = wp_topics; topic->id; topic++) {
-		json_auto_t *blocks = capture_blocks(topic, input);
+		json_auto_t *blocks = wp_page_blocks(topic->print, input);
 		if (json_array_size(blocks))
 			json_array_append_new(topics, json_pack("{ss ss sO}", "id", topic->id, "title",
 			                                        topic->title, "blocks", blocks));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "views/text/advice.h"
 #include "views/text/cluster.h"
 #include "views/text/cpu_time.h"
 #include "views/text/openmp.h"
@@ -49,11 +50,20 @@ static void print_regions(const struct wp_term *term, const struct wp_topic_inpu
 	wp_regions_print(term, &view, LISTED_ROWS, REGION_PATHS);
 }
 
+void wp_topic_print_scaling(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	if (!input->scaling)
+		return;
+	g_autoptr(WpPhases) phases = wp_phases_new(input->run, input->path);
+	wp_scaling_print(term, phases, input->scaling);
+}
+
 const struct wp_topic wp_topics[] = {
 	{"cpu-time", "CPU time", print_cpu_time},
 	{"openmp", "OpenMP", print_openmp},
 	{"mpi", "MPI", print_ranks},
 	{"regions", "Regions", print_regions},
+	{"scaling", "More CPUs", wp_topic_print_scaling},
 	{0},
 };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
-#include "analysis/replay/replay.h"
+#include "analysis/replay/scaling.h"
 #include "views/format/term.h"
 
 /* Everything is borrowed. */
@@ -13,15 +13,20 @@ struct wp_topic_input {
 	const struct wp_run *run;
 	const struct wp_path *path;
 	const struct wp_filter *filter;
-	const struct wp_graph *graph;
+	const struct wp_scaling *scaling; /* or NULL */
 	const char *file; /* the recording's path, for the commands that a topic suggests, or NULL */
 };
+
+/* Prints nothing if the run has nothing of the kind. It may take seconds, on any thread. */
+typedef void wp_topic_printer(const struct wp_term *term, const struct wp_topic_input *input);
+
+/* The page shows this one beside its curves. */
+wp_topic_printer wp_topic_print_scaling;
 
 struct wp_topic {
 	const char *id; /* a word, for links */
 	const char *title;
-	/* Prints nothing if the run has nothing of the kind. It may take seconds, on any thread. */
-	void (*print)(const struct wp_term *term, const struct wp_topic_input *input);
+	wp_topic_printer *print;
 };
 
 /* The last has no `id`. */

@@ -18,6 +18,9 @@ struct wp_jobs {
 	GThreadPool *workers, *discarded;
 	GAsyncQueue *finished;
 	struct wp_graph *graph; /* made once, by the first job that needs it */
+	/* The same. They belong to the job of the topics, of which one runs at a time. */
+	struct wp_scaling scaling;
+	bool scaling_tried, has_scaling;
 };
 
 void wp_job_free(struct wp_job *job)
@@ -46,6 +49,15 @@ static const struct wp_graph *graph_of(struct wp_jobs *jobs)
 	return jobs->graph;
 }
 
+/* NULL if the replay is refused. The tab of the findings gives the reason. */
+static const struct wp_scaling *scaling_of(struct wp_jobs *jobs)
+{
+	if (!jobs->scaling_tried)
+		jobs->has_scaling = wp_scaling_compute(graph_of(jobs), &jobs->scaling, NULL);
+	jobs->scaling_tried = true;
+	return jobs->has_scaling ? &jobs->scaling : NULL;
+}
+
 /* Lets the thread that draws go first. On Linux a priority belongs to one thread. */
 static void lower_priority(void)
 {
@@ -54,7 +66,8 @@ static void lower_priority(void)
 
 static void print_topics(struct wp_jobs *jobs, struct wp_job *job)
 {
-	struct wp_topic_input input = {jobs->run, jobs->path, &job->filter, graph_of(jobs), job->file};
+	struct wp_topic_input input = {jobs->run, jobs->path, &job->filter, scaling_of(jobs),
+	                               job->file};
 	struct wp_term term = job->term;
 	size_t size;
 	term.out = open_memstream(&job->topics, &size);

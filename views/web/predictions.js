@@ -19,8 +19,6 @@ function amdahlChart({points, span_ns: span, serial_ns: serial, recorded_cpus: r
 			guessed: point.extrapolated,
 			ns: point.predicted_ns,
 			usual: point.cpus > recorded,
-			command: shellCommand("what-if", point.extrapolated ? "--threads" : "--cpus",
-				`${point.cpus}`),
 			lines: [
 				`On ${count(point.cpus, "CPU")}: ${duration(point.predicted_ns)}`,
 				`${speedup(point).toFixed(2)} times as fast as on one`,

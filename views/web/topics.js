@@ -40,6 +40,7 @@ function showTopics(data) {
 	const functions = new Set(data.functions.map(fn => fn.name));
 	const makeBlock = block => block.cells ? makeTable(block, functions) : element("p", {},
 		block.runs.map(([style, text]) => element("span", {class: style}, text)));
+	byId("scaling").append(...(data.scaling_blocks || []).map(makeBlock));
 	for (const {id, title, blocks} of data.topics) {
 		byId("predictions").before(
 			element("section", {id, class: "topic", tabindex: -1, "aria-label": title},
