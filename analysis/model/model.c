@@ -31,6 +31,9 @@ void wp_model_free(struct wp_model *model)
 	wp_stretches_clear(&model->stretches);
 	wp_pools_clear(&model->pools);
 	wp_workers_clear(&model->workers);
+	wp_summeds_clear(&model->summed);
+	wp_summed_works_clear(&model->summed_works);
+	wp_summed_members_clear(&model->summed_members);
 	wp_loads_clear(&model->loads);
 	wp_ids_clear(&model->cpu_sets);
 	g_free(model->cpu_set_of);

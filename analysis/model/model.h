@@ -42,6 +42,7 @@ enum wp_edge_kind {
 struct wp_edge {
 	struct wp_point from, to;
 	uint32_t latency_ns; /* from the last such edge to `to`, where no span holds that time */
+	uint32_t team;       /* a pool with whose size the latency grows, or 0 */
 	uint8_t kind;        /* enum wp_edge_kind */
 	uint8_t rule;        /* enum wp_rule */
 	uint8_t belief;      /* enum wp_belief */
@@ -78,7 +79,8 @@ WP_DEFINE_ARRAY(wp_waits, struct wp_wait)
 
 /* A lock of any kind: one thread holds it at a time. */
 struct wp_resource {
-	uint32_t object; /* of the recording, or 0 */
+	uint32_t object;    /* of the recording, or 0 */
+	uint32_t construct; /* the first OpenMP construct that took it, or 0 */
 };
 WP_DEFINE_ARRAY(wp_resources, struct wp_resource)
 
@@ -160,6 +162,71 @@ struct wp_thread_load {
 };
 WP_DEFINE_ARRAY(wp_loads, struct wp_thread_load)
 
+/* What keeps more threads from shortening some part of a run. */
+enum wp_bound {
+	WP_BOUND_NONE,       /* nothing: all the threads have work */
+	WP_BOUND_SERIAL,     /* code that one thread runs */
+	WP_BOUND_CHUNKS,     /* a loop has too few chunks for the threads */
+	WP_BOUND_TASK,       /* one task or chunk is longer than the others' share */
+	WP_BOUND_CHAIN,      /* tasks wait for each other */
+	WP_BOUND_LOCK,       /* a critical section */
+	WP_BOUND_FIXED_TEAM, /* the program chose the number of threads */
+	WP_BOUND_OVERHEAD,   /* forks, barriers and the handing out of work */
+	WP_BOUND_COUNT
+};
+
+/* The work of one construct in a `struct wp_summed`. */
+struct wp_summed_work {
+	double ns;
+	double pieces;  /* how many threads each call can keep busy; 0 for any number */
+	double skew;    /* the largest share of a thread, over the mean */
+	double span_ns; /* for tasks, their longest chains; else 0 */
+	uint32_t team;  /* its size, if the program fixed it; else 0 */
+	uint32_t site;
+};
+WP_DEFINE_ARRAY(wp_summed_works, struct wp_summed_work)
+
+/* A time in which a team's regions, chunks or tasks came too fast to be recorded one by one. With
+ * the recorded team, its threads replay as they ran. */
+struct wp_summed {
+	uint64_t start, end;
+	uint32_t master, size;
+	uint32_t first_work, n_works;
+	uint32_t resource;  /* the lock that was held longest, or 0 */
+	double held_ns;     /* for how long */
+	double length_ns;   /* of the master's time inside regions */
+	double sampled_ns;  /* of that, what its spans show as work */
+	double barriers_ns; /* of that, what its forks and barriers cost */
+	double shared_ns;   /* of all members: handing out chunks and creating tasks */
+	bool has_serial;    /* the master also ran code outside regions */
+	bool one_queue;     /* the team's tasks all go through one queue */
+	bool resizable;
+};
+WP_DEFINE_ARRAY(wp_summeds, struct wp_summed)
+
+/* A thread's part in one. */
+struct wp_summed_member {
+	uint64_t start, end;
+	uint32_t thread, summed;
+};
+WP_DEFINE_ARRAY(wp_summed_members, struct wp_summed_member)
+
+/* Whether the sums account for the master's time at `stack`. */
+static inline bool wp_summed_covers(const struct wp_run *run, const struct wp_summed *summed,
+                                    uint32_t stack)
+{
+	const struct wp_node *node = &run->calls.nodes[stack];
+
+	return !summed->has_serial || node->region ||
+	       wp_calls_function(&run->calls, node->entry)->code == WP_CODE_OPENMP;
+}
+
+/* How much longer `threads` take over `pieces` equal pieces than if those could be split. */
+static inline double wp_rounding_loss(double pieces, double threads)
+{
+	return pieces > 0 ? __builtin_ceil(pieces / threads) / (pieces / threads) : 1;
+}
+
 struct wp_model {
 	const struct wp_run *run;
 	struct wp_waits *waits; /* by thread, each in time order */
@@ -170,6 +237,9 @@ struct wp_model {
 	struct wp_stretches stretches; /* by task */
 	struct wp_pools pools;
 	struct wp_workers workers;
+	struct wp_summeds summed;
+	struct wp_summed_works summed_works;
+	struct wp_summed_members summed_members;
 	struct wp_loads loads; /* those of one thread are in time order, and apart */
 
 	uint32_t cpus;

@@ -20,11 +20,11 @@ struct wp_omp_construct {
 	const char *function; /* the one whose source has it, not the outlined one */
 	const char *file;     /* "" without debug information */
 	uint32_t line;
-	uint32_t node;           /* its place as a stack of its own, with no callers */
-	uint32_t region;         /* the parallel construct that it was last seen in; itself for one */
-	uint32_t team;           /* the largest that ran it */
-	bool fixed;              /* a region whose team's size the program chose */
-	bool chunked;            /* a loop whose chunks were seen */
+	uint32_t node;   /* its line, under the callers that its function was first sampled with */
+	uint32_t region; /* the parallel construct that it was last seen in; itself for one */
+	uint32_t team;   /* the largest that ran it */
+	bool fixed;      /* a region whose team's size the program chose */
+	bool chunked;    /* a loop whose chunks were seen */
 	struct wp_omp_loop loop; /* of a loop's last exact call */
 
 	uint64_t calls;     /* once for the team; for a task, how many ran */

@@ -47,6 +47,12 @@ static const struct {
                            "does at a stretch is one task."},
 	[WP_RULE_TASK_ORDER] = {"task_order",
                             "Tasks that are ready at once start in their recorded order."},
+	[WP_RULE_HIDDEN_LOOP] = {"hidden_loop",
+                             "Work in an OpenMP region that shows no loop, as GCC's static loops "
+                             "do not, divides among any number of threads."},
+	[WP_RULE_TEAM_COSTS] =
+		{"team_costs", "The measured cost of a fork or a barrier grows with the logarithm of the "
+                       "team's size, and tasks that were only summed up leave no thread idle."},
 };
 
 const char *wp_rule_name(enum wp_rule rule)

@@ -58,6 +58,53 @@ static double stack_scale(const struct wp_machine *m, uint32_t stack)
 	return stackless ? m->stackless_scale : scales[stack];
 }
 
+static bool doubts_team_costs(struct wp_machine *m)
+{
+	m->outcome->doubts.pessimistic |= WP_RULE_BIT(WP_RULE_TEAM_COSTS);
+	return m->variant.pessimistic & WP_RULE_BIT(WP_RULE_TEAM_COSTS);
+}
+
+/* The actor enters a summed stretch, or with NULL leaves one. */
+static void enter_summed(struct wp_machine *m, struct wp_actor *actor,
+                         const struct wp_summed *summed)
+{
+	uint32_t threads = m->scenario->threads;
+	actor->summed = summed && threads && threads != summed->size ? summed : NULL;
+	if (!actor->summed || actor->program->thread != summed->master)
+		return;
+	actor->forecast =
+		wp_forecast_summed(m->graph->model, summed, MIN(threads, m->cpus), doubts_team_costs(m));
+	actor->extra_ns +=
+		actor->forecast.overhead_ns + (summed->sampled_ns > 0 ? 0 : actor->forecast.work_ns);
+}
+
+/* Whether the actor's step is work of a master that stands for its whole team. */
+static bool works_for_team(const struct wp_machine *m, const struct wp_actor *actor)
+{
+	const struct wp_step *step = actor->step;
+	return actor->summed && actor->program->thread == actor->summed->master &&
+	       step->kind == WP_STEP_WORK && !(step->flags & WP_STEP_OVERHEAD) &&
+	       wp_summed_covers(m->graph->run, actor->summed, step->stack);
+}
+
+/* What a team's new size multiplies the length of the actor's step by. */
+static double team_scale(struct wp_machine *m, const struct wp_actor *actor)
+{
+	const struct wp_step *step = actor->step;
+	const struct wp_summed *summed = actor->summed;
+	if (step->kind == WP_STEP_DELAY && step->arg) {
+		uint32_t size = m->pools[step->arg].size,
+				 recorded = m->graph->model->pools.at[step->arg].size;
+		return size == recorded ? 1 : wp_team_cost_factor(size, recorded, doubts_team_costs(m));
+	}
+	if (!summed)
+		return 1;
+	if (works_for_team(m, actor))
+		return actor->forecast.work_ns * actor->forecast.ways / MAX(summed->sampled_ns, 1);
+	return actor->program->thread == summed->master &&
+	       !wp_summed_covers(m->graph->run, summed, step->stack);
+}
+
 /* What the scenario multiplies the length of the actor's step by. */
 static double scale_of(const struct wp_machine *m, struct wp_actor *actor)
 {
@@ -124,6 +171,8 @@ static void start_slice(struct wp_machine *m, uint32_t id)
 		uint32_t most = MIN(m->scenario->ways[step->stack], m->sets[actor->set].size);
 		lanes = CLAMP(m->cpus + m->filling - m->used, 1, most);
 	}
+	if (works_for_team(m, actor))
+		lanes = CLAMP(m->cpus + m->filling - m->used, 1, actor->forecast.ways);
 	actor->lanes = lanes;
 	actor->slice_start = m->now;
 	m->used += lanes;
@@ -168,11 +217,15 @@ bool wp_schedule(struct wp_machine *m, uint32_t id)
 	struct wp_actor *actor = &m->actors.at[id];
 	const struct wp_step *step = actor->step;
 	uint64_t patience = 0;
+	if (step->kind == WP_STEP_SUMMED) {
+		enter_summed(m, actor, step->arg ? &m->graph->model->summed.at[step->arg - 1] : NULL);
+		return false;
+	}
 	if (actor->left < 0) {
 		if ((step->flags & WP_STEP_WAKEUP) && !actor->slept)
 			return false;
 		bool spins = (step->flags & WP_STEP_FILLER) || step->reason;
-		double scale = scale_of(m, actor) * part_of(actor);
+		double scale = scale_of(m, actor) * part_of(actor) * team_scale(m, actor);
 		double ns = MIN((double)step->ns * scale, MAX_NS);
 		if (step->kind != WP_STEP_WORK || (spins && m->variant.no_spinning)) {
 			actor->left = 0;

@@ -17,7 +17,7 @@
 
 enum wp_step_kind {
 	WP_STEP_WORK,         /* `ns` on a CPU, for which it had queued `arg` ns */
-	WP_STEP_DELAY,        /* `ns` off the CPUs */
+	WP_STEP_DELAY,        /* `ns` off the CPUs; `arg` is the `team` of an edge's latency */
 	WP_STEP_INTERRUPTION, /* a delay for a periodic thread, which ran `stack` */
 	WP_STEP_WAIT,         /* until latch `arg` has had all its signals */
 	WP_STEP_SIGNAL,       /* latch `arg` */
@@ -25,6 +25,7 @@ enum wp_step_kind {
 	WP_STEP_RELEASE,      /* resource `arg` */
 	WP_STEP_LOAD,         /* the work from here is of load `arg` - 1, or of none if `arg` is 0 */
 	WP_STEP_PIN,          /* from here the thread keeps to CPU set `arg` */
+	WP_STEP_SUMMED,       /* the time from here is in summed stretch `arg` - 1, or in none */
 	WP_STEP_BEGIN,        /* the task is ready, and needs a worker */
 	WP_STEP_END,          /* the task is done, and lets its worker go */
 	WP_STEP_EXIT,

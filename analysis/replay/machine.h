@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/replay/simulator.h"
+#include "analysis/replay/summed.h"
 #include "base/heap.h"
 
 /* Whatever runs a program: a thread, a task, or a worker with one chunk of a loop. */
@@ -20,8 +21,11 @@ struct wp_actor {
 	/* A chunk has the iterations from `from` up to `to`, and then those `stride` further on, unless
 	 * that is 0. In a loop's own actor, `from` is the first that no chunk has. */
 	double from, to, stride;
-	uint32_t loop;   /* of a chunk: the loop's actor; else 0 */
-	uint32_t chunks; /* of a loop: how many have been handed out */
+	/* The summed stretch that it is in, if the scenario resizes that team; else NULL. */
+	const struct wp_summed *summed;
+	struct wp_summed_forecast forecast; /* for the master */
+	uint32_t loop;                      /* of a chunk: the loop's actor; else 0 */
+	uint32_t chunks;                    /* of a loop: how many have been handed out */
 	uint32_t unfinished;
 	uint32_t worker; /* one more than the number of the worker that it has, or 0 */
 	uint32_t ticket; /* queue entries with an older one are void */

@@ -47,7 +47,7 @@ static bool share_latch(const struct wp_edge *a, const struct wp_edge *b)
 {
 	return a->to.time == b->to.time && a->to.thread == b->to.thread && a->to.task == b->to.task &&
 	       a->kind == b->kind && a->rule == b->rule && a->belief == b->belief &&
-	       a->latency_ns == b->latency_ns && !a->awaited && !b->awaited;
+	       a->latency_ns == b->latency_ns && a->team == b->team && !a->awaited && !b->awaited;
 }
 
 /* The step of an edge that a thread did wait for stands where its wait does, unless that is idle.
@@ -66,7 +66,8 @@ static void mark_wait(struct wp_builder *builder, const struct wp_edge *edge, ui
 	                      .reason = starts_thread ? WP_REASON_OTHER : WP_REASON_NONE,
 	                      .arg = latch});
 	if (edge->latency_ns)
-		mark(builder, place, rank, (struct wp_step){.ns = edge->latency_ns, .kind = WP_STEP_DELAY});
+		mark(builder, place, rank,
+		     (struct wp_step){.ns = edge->latency_ns, .kind = WP_STEP_DELAY, .arg = edge->team});
 	builder->has_start[edge->to.thread] |= starts_thread;
 	builder->has_start[place.program] |= place.position == WP_BEFORE_TASK;
 }
@@ -125,6 +126,24 @@ static void mark_load(struct wp_builder *builder, const struct wp_thread_load *l
 	     (struct wp_step){.kind = WP_STEP_LOAD});
 }
 
+/* The master's empty piece of work carries the overhead that a resized team would have. */
+static void mark_summed(struct wp_builder *builder, const struct wp_summed_member *member)
+{
+	const struct wp_summed *summed = &builder->graph->model->summed.at[member->summed];
+	const struct wp_segment *segment =
+		wp_segment_after(&builder->segments, member->thread, member->start);
+	if (segment->program != member->thread || member->start >= member->end)
+		return;
+	struct place start = place_in(segment, member->start);
+	mark(builder, start, WP_RANK_STATE,
+	     (struct wp_step){.kind = WP_STEP_SUMMED, .arg = member->summed + 1});
+	if (member->thread == summed->master)
+		mark(builder, start, WP_RANK_STATE,
+		     (struct wp_step){.kind = WP_STEP_WORK, .flags = WP_STEP_OVERHEAD});
+	mark(builder, place_in(segment, MIN(member->end, segment->end)), WP_RANK_LOAD_END,
+	     (struct wp_step){.kind = WP_STEP_SUMMED});
+}
+
 /* A change of affinity inside a task counts from the thread's next own segment. */
 static void mark_affinities(struct wp_builder *builder, uint32_t id)
 {
@@ -167,6 +186,8 @@ void wp_place_marks(struct wp_builder *builder)
 		mark_section(builder, section);
 	WP_EACH (load, model->loads)
 		mark_load(builder, load, load - model->loads.at);
+	WP_EACH (member, model->summed_members)
+		mark_summed(builder, member);
 	for (uint32_t id = 1; model->cpu_sets.n > 1 && id < model->run->n_threads; id++)
 		mark_affinities(builder, id);
 	find_worker_sets(builder->graph);

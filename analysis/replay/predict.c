@@ -52,7 +52,7 @@ static bool has_pool(const struct wp_model *model, bool of_jobs)
 	WP_EACH (pool, model->pools)
 		if (of_jobs ? pool->policy == WP_POLICY_JOBS : pool->resizable)
 			return true;
-	return false;
+	return !of_jobs && model->summed.n;
 }
 
 static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *scenario,

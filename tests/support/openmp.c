@@ -54,6 +54,7 @@ struct wp_synth_team wp_team_new(unsigned size, uint64_t serial_ns)
 
 struct wp_synth *wp_team_finish(struct wp_synth_team *team)
 {
+	run(team, 0, team->now[0] + US, "main;finish");
 	for (unsigned i = team->size; i-- > 0;) {
 		wp_team_spin(team, i, team->now[0]);
 		wp_synth_exit(team->synth, team->threads[i], team->now[0]);
@@ -76,8 +77,8 @@ void wp_team_fork(struct wp_synth_team *team)
 	team->member.phase = 0;
 	wp_team_step(team, 0, WP_OMP_FORK, 0, WP_OMP_OVERHEAD, WP_OMP_PARALLEL);
 	for (unsigned i = 1; i < team->size && team->member.region == 1; i++)
-		team->threads[i] =
-			wp_synth_thread(team->synth, team->now[i] = team->now[0], team->threads[0], "worker");
+		team->threads[i] = wp_synth_thread(team->synth, team->now[i] = team->now[0] - US,
+		                                   team->threads[0], "worker");
 	begin_phase(team, team->now[0] + team->cost_ns, WP_OMP_PHASE);
 }
 

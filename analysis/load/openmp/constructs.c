@@ -64,3 +64,20 @@ void wp_openmp_name_constructs(struct wp_run *run)
 		if (wp_outlined_parent_length(construct->function) == 0 && construct->region)
 			construct->function = openmp->constructs.at[construct->region].function;
 }
+
+/* So that a construct is chosen along with the functions that lead to it. */
+void wp_openmp_place_constructs(struct wp_run *run, struct wp_call_builder *calls)
+{
+	g_autofree uint32_t *sampled = g_new0(uint32_t, run->calls.n_functions);
+
+	for (uint32_t id = run->calls.n_nodes; id-- > 1;)
+		if (!(run->calls.nodes[id].flags & (WP_NODE_CUT | WP_NODE_WORKER)))
+			sampled[run->calls.nodes[id].function] = id;
+	WP_EACH (construct, run->openmp->constructs) {
+		uint32_t like = sampled[run->calls.nodes[construct->node].function];
+
+		if (like && construct->node)
+			construct->node = wp_call_builder_graft(calls, run->calls.nodes[like].parent,
+			                                        construct->node, construct->node);
+	}
+}

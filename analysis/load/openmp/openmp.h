@@ -10,7 +10,7 @@
 bool wp_openmp_take(struct wp_run *run, const struct wp_event *event, uint64_t time);
 
 /* Once stacks are nodes: finds the constructs, stretches, tasks and totals. */
-void wp_openmp_understand(struct wp_run *run, const struct wp_call_builder *calls);
+void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls);
 
 /* Once every span has a stack: marks the waits that the hooks saw, and gives them their edges. */
 void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits);
@@ -20,4 +20,5 @@ void wp_openmp_find_constructs(struct wp_run *run, const struct wp_call_builder 
 void wp_openmp_find_stretches(struct wp_run *run);
 void wp_openmp_find_tasks(struct wp_run *run);
 void wp_openmp_name_constructs(struct wp_run *run);
+void wp_openmp_place_constructs(struct wp_run *run, struct wp_call_builder *calls);
 void wp_openmp_add_up(struct wp_run *run);

@@ -67,7 +67,7 @@ static void link_points(struct wp_run *run)
 	}
 }
 
-void wp_openmp_understand(struct wp_run *run, const struct wp_call_builder *calls)
+void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls)
 {
 	if (!run->openmp)
 		return;
@@ -76,5 +76,6 @@ void wp_openmp_understand(struct wp_run *run, const struct wp_call_builder *call
 	wp_openmp_find_stretches(run);
 	wp_openmp_find_tasks(run);
 	wp_openmp_name_constructs(run);
+	wp_openmp_place_constructs(run, calls);
 	wp_openmp_add_up(run);
 }

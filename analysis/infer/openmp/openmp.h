@@ -1,0 +1,44 @@
+/* What the files that turn OpenMP stretches into the model share. */
+#pragma once
+
+#include "analysis/infer/dependencies/inference.h"
+#include "analysis/model/openmp.h"
+
+/* Whether a stretch's work becomes tasks, which a replay hands out anew. */
+static inline bool wp_omp_is_replayed(const struct wp_omp_stretch *stretch)
+{
+	return stretch->kind == WP_OMP_EXACT && !stretch->rigid && !stretch->spins;
+}
+
+/* The tasks that a phase's work became. */
+struct wp_phase_tasks {
+	uint32_t first, end; /* ids in the model */
+	uint64_t
+		dropped_ns; /* of all members: the region's own code, where it is too short for a task */
+};
+
+typedef struct wp_task_maker WpTaskMaker;
+
+struct wp_task_maker *wp_task_maker_new(struct wp_inference *inference);
+void wp_task_maker_free(struct wp_task_maker *maker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTaskMaker, wp_task_maker_free)
+
+/* Adds the tasks of one phase to `pool`, with the edges among them and from task `start`. */
+struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
+                                          const struct wp_omp_stretch *phase, uint32_t pool,
+                                          uint32_t start);
+
+/* The resource for a lock of `thread`'s process. `locks` is from wp_omp_locks_new(). */
+GHashTable *wp_omp_locks_new(void);
+uint32_t wp_omp_resource(struct wp_inference *inference, GHashTable *locks, uint32_t thread,
+                         uint64_t lock, uint32_t construct);
+
+/* Adds the critical sections that have steps of their own, and the order of `ordered` blocks. */
+void wp_add_openmp_sections(struct wp_inference *inference, GHashTable *locks);
+
+/* Adds the stretches that are known only as sums. */
+void wp_add_openmp_sums(struct wp_inference *inference, GHashTable *locks);
+
+/* Leaves the waits that begin between `point` and its thread's next to the model. What they took
+ * after their cause was over stays, as the runtime's cost. */
+void wp_omp_take_waits(struct wp_inference *inference, const struct wp_omp_point *point);

@@ -1,0 +1,94 @@
+#include "analysis/replay/summed.h"
+
+#include <math.h>
+
+/* A barrier is a tree at best, and one counter that every thread updates at worst. */
+double wp_team_cost_factor(uint32_t size, uint32_t recorded, bool pessimistic)
+{
+	double tree = (1 + log2(size)) / (1 + log2(recorded));
+
+	return pessimistic ? MAX(tree, (double)size / recorded) : tree;
+}
+
+/* Tasks take at least their share of the work and their span, and under any scheduler that leaves
+ * no thread idle beside a ready task at most the sum of the two. */
+static double time_of(const struct wp_summed_work *work, uint32_t threads, bool pessimistic)
+{
+	double n = work->team ?: threads, share = work->ns / n, span = MIN(work->span_ns, work->ns);
+
+	if (span > 0)
+		return pessimistic ? share + span * (1 - 1 / n) : MAX(share, span);
+	return MIN(work->ns, share * wp_rounding_loss(work->pieces, n) * work->skew);
+}
+
+static double busy_time(const struct wp_model *model, const struct wp_summed *summed,
+                        uint32_t threads, bool pessimistic)
+{
+	double ns = 0;
+
+	for (uint32_t i = 0; i < summed->n_works; i++)
+		ns += time_of(&model->summed_works.at[summed->first_work + i], threads, pessimistic);
+	return MAX(ns, summed->held_ns);
+}
+
+static enum wp_bound bound_of(const struct wp_summed_work *work, uint32_t threads)
+{
+	if (work->team)
+		return work->team < threads ? WP_BOUND_FIXED_TEAM : WP_BOUND_NONE;
+	if (work->span_ns > work->ns / threads)
+		return WP_BOUND_CHAIN;
+	if (work->pieces > 0 && work->pieces < threads)
+		return work->pieces > 1 ? WP_BOUND_CHUNKS : WP_BOUND_SERIAL;
+	return WP_BOUND_NONE;
+}
+
+struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
+                                             const struct wp_summed *summed, uint32_t threads,
+                                             bool pessimistic)
+{
+	struct wp_summed_forecast forecast = {0};
+	double total = 0, longest = 0;
+	bool has_tasks = false;
+
+	for (uint32_t i = 0; i < summed->n_works; i++) {
+		const struct wp_summed_work *work = &model->summed_works.at[summed->first_work + i];
+		double ns = time_of(work, threads, pessimistic);
+
+		total += work->ns;
+		has_tasks |= work->span_ns > 0;
+		if (ns > longest) {
+			longest = ns;
+			forecast.site = work->site;
+			forecast.bound = bound_of(work, threads);
+		}
+	}
+
+	/* What the recorded time holds beyond the work: barriers, the handing out of chunks and tasks,
+	 * and imbalance that moved from thread to thread. */
+	double recorded = busy_time(model, summed, summed->size, false);
+	double shared = summed->shared_ns / summed->size;
+	double rest = MAX(0, summed->length_ns - recorded - shared);
+	double barriers = summed->size > 1 || has_tasks ? MIN(rest, summed->barriers_ns) : rest;
+	double uneven = has_tasks || threads == 1 ? 0 : rest - barriers;
+	double busy = busy_time(model, summed, threads, pessimistic);
+
+	shared += has_tasks ? rest - barriers : 0;
+	forecast.work_ns = busy + uneven * busy / MAX(recorded, 1);
+	forecast.resource = threads > 1 && busy <= summed->held_ns ? summed->resource : 0;
+	forecast.ways = (uint32_t)CLAMP(round(total / MAX(forecast.work_ns, 1)), 1, threads);
+
+	/* A loop's counter, like libgomp's queue of tasks, serves one thread at a time. */
+	double factor = wp_team_cost_factor(threads, summed->size, pessimistic);
+	bool in_turn = summed->one_queue || !has_tasks;
+	double spread = shared * summed->size / threads;
+
+	if (pessimistic)
+		forecast.overhead_ns =
+			MAX(spread, shared * wp_team_cost_factor(threads, summed->size, false));
+	else if (in_turn)
+		forecast.overhead_ns = MAX(MIN(spread, shared), shared - forecast.work_ns);
+	else
+		forecast.overhead_ns = spread;
+	forecast.overhead_ns += barriers * factor;
+	return forecast;
+}

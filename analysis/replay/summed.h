@@ -1,0 +1,25 @@
+/* How long a team of another size would take over work that is known only as sums.
+ *
+ * Such work has no tasks to hand out. So the replay leaves the workers out, and stretches or
+ * shrinks the master's share until it lasts as long as the sums say that the whole team would. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+struct wp_summed_forecast {
+	double work_ns; /* from the forks to the joins, without the runtime's overhead */
+	double overhead_ns;
+	uint32_t ways;     /* CPUs that the work keeps busy, on average */
+	uint32_t site;     /* the node of the construct that takes longest */
+	uint32_t resource; /* the lock that sets the pace, or 0 */
+	uint8_t bound;     /* enum wp_bound: what keeps more threads from helping that construct */
+};
+
+/* `pessimistic` takes WP_RULE_TEAM_COSTS the other way. */
+struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
+                                             const struct wp_summed *summed, uint32_t threads,
+                                             bool pessimistic);
+
+/* What a fork or a barrier costs a team of `size`, as a multiple of its cost to one of `recorded`.
+ */
+double wp_team_cost_factor(uint32_t size, uint32_t recorded, bool pessimistic);
