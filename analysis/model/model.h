@@ -162,19 +162,6 @@ struct wp_thread_load {
 };
 WP_DEFINE_ARRAY(wp_loads, struct wp_thread_load)
 
-/* What keeps more threads from shortening some part of a run. */
-enum wp_bound {
-	WP_BOUND_NONE,       /* nothing: all the threads have work */
-	WP_BOUND_SERIAL,     /* code that one thread runs */
-	WP_BOUND_CHUNKS,     /* a loop has too few chunks for the threads */
-	WP_BOUND_TASK,       /* one task or chunk is longer than the others' share */
-	WP_BOUND_CHAIN,      /* tasks wait for each other */
-	WP_BOUND_LOCK,       /* a critical section */
-	WP_BOUND_FIXED_TEAM, /* the program chose the number of threads */
-	WP_BOUND_OVERHEAD,   /* forks, barriers and the handing out of work */
-	WP_BOUND_COUNT
-};
-
 /* The work of one construct in a `struct wp_summed`. */
 struct wp_summed_work {
 	double ns;
@@ -182,7 +169,6 @@ struct wp_summed_work {
 	double skew;    /* the largest share of a thread, over the mean */
 	double span_ns; /* for tasks, their longest chains; else 0 */
 	uint32_t team;  /* its size, if the program fixed it; else 0 */
-	uint32_t site;
 };
 WP_DEFINE_ARRAY(wp_summed_works, struct wp_summed_work)
 
@@ -192,8 +178,7 @@ struct wp_summed {
 	uint64_t start, end;
 	uint32_t master, size;
 	uint32_t first_work, n_works;
-	uint32_t resource;  /* the lock that was held longest, or 0 */
-	double held_ns;     /* for how long */
+	double held_ns;     /* of the lock that was held longest */
 	double length_ns;   /* of the master's time inside regions */
 	double sampled_ns;  /* of that, what its spans show as work */
 	double barriers_ns; /* of that, what its forks and barriers cost */

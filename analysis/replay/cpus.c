@@ -69,6 +69,7 @@ static void enter_summed(struct wp_machine *m, struct wp_actor *actor,
                          const struct wp_summed *summed)
 {
 	uint32_t threads = m->scenario->threads;
+	actor->sharing &= !actor->summed;
 	actor->summed = summed && threads && threads != summed->size ? summed : NULL;
 	if (!actor->summed || actor->program->thread != summed->master)
 		return;
@@ -173,6 +174,8 @@ static void start_slice(struct wp_machine *m, uint32_t id)
 	}
 	if (works_for_team(m, actor))
 		lanes = CLAMP(m->cpus + m->filling - m->used, 1, actor->forecast.ways);
+	if (actor->summed)
+		actor->sharing = works_for_team(m, actor);
 	actor->lanes = lanes;
 	actor->slice_start = m->now;
 	m->used += lanes;

@@ -31,36 +31,19 @@ static double busy_time(const struct wp_model *model, const struct wp_summed *su
 	return MAX(ns, summed->held_ns);
 }
 
-static enum wp_bound bound_of(const struct wp_summed_work *work, uint32_t threads)
-{
-	if (work->team)
-		return work->team < threads ? WP_BOUND_FIXED_TEAM : WP_BOUND_NONE;
-	if (work->span_ns > work->ns / threads)
-		return WP_BOUND_CHAIN;
-	if (work->pieces > 0 && work->pieces < threads)
-		return work->pieces > 1 ? WP_BOUND_CHUNKS : WP_BOUND_SERIAL;
-	return WP_BOUND_NONE;
-}
-
 struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
                                              const struct wp_summed *summed, uint32_t threads,
                                              bool pessimistic)
 {
 	struct wp_summed_forecast forecast = {0};
-	double total = 0, longest = 0;
+	double total = 0;
 	bool has_tasks = false;
 
 	for (uint32_t i = 0; i < summed->n_works; i++) {
 		const struct wp_summed_work *work = &model->summed_works.at[summed->first_work + i];
-		double ns = time_of(work, threads, pessimistic);
 
 		total += work->ns;
 		has_tasks |= work->span_ns > 0;
-		if (ns > longest) {
-			longest = ns;
-			forecast.site = work->site;
-			forecast.bound = bound_of(work, threads);
-		}
 	}
 
 	/* What the recorded time holds beyond the work: barriers, the handing out of chunks and tasks,
@@ -74,7 +57,6 @@ struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
 
 	shared += has_tasks ? rest - barriers : 0;
 	forecast.work_ns = busy + uneven * busy / MAX(recorded, 1);
-	forecast.resource = threads > 1 && busy <= summed->held_ns ? summed->resource : 0;
 	forecast.ways = (uint32_t)CLAMP(round(total / MAX(forecast.work_ns, 1)), 1, threads);
 
 	/* A loop's counter, like libgomp's queue of tasks, serves one thread at a time. */

@@ -9,10 +9,7 @@
 struct wp_summed_forecast {
 	double work_ns; /* from the forks to the joins, without the runtime's overhead */
 	double overhead_ns;
-	uint32_t ways;     /* CPUs that the work keeps busy, on average */
-	uint32_t site;     /* the node of the construct that takes longest */
-	uint32_t resource; /* the lock that sets the pace, or 0 */
-	uint8_t bound;     /* enum wp_bound: what keeps more threads from helping that construct */
+	uint32_t ways; /* CPUs that the work keeps busy, on average */
 };
 
 /* `pessimistic` takes WP_RULE_TEAM_COSTS the other way. */

@@ -43,10 +43,7 @@ static void add_held(struct summer *summer, struct wp_summed *summed, const stru
 	while (summer->held.n <= resource)
 		wp_times_add(&summer->held, 0);
 	summer->held.at[resource] += sum->ns[WP_OMP_HELD];
-	if ((double)summer->held.at[resource] > summed->held_ns) {
-		summed->held_ns = (double)summer->held.at[resource];
-		summed->resource = resource;
-	}
+	summed->held_ns = MAX(summed->held_ns, (double)summer->held.at[resource]);
 }
 
 static void gather(struct summer *summer, const struct wp_omp_stretch *stretch,
@@ -81,10 +78,8 @@ static struct wp_summed_work describe(const struct summer *summer,
 	const struct wp_omp_construct *region =
 		&summer->openmp->constructs.at[region_of(summer, stretch, id)];
 	const struct total *total = &summer->totals[id];
-	struct wp_summed_work work = {.ns = total->work_ns,
-	                              .skew = 1,
-	                              .site = construct->node,
-	                              .team = region->fixed ? region->team : 0};
+	struct wp_summed_work work = {
+		.ns = total->work_ns, .skew = 1, .team = region->fixed ? region->team : 0};
 	bool is_loop = construct->kind == WP_OMP_FOR || construct->kind == WP_OMP_SECTIONS;
 	bool lone = stretch->size > 1 && total->work_ns - total->most_ns < IDLE_SHARE * total->most_ns;
 
