@@ -32,8 +32,9 @@ struct wp_source {
 	char **problem;
 	GPtrArray *units;
 	GArray *unit_ranges;
-	GHashTable *names; /* struct wp_die_identity, by the address of an entry */
-	GHashTable *paths; /* by the address of libdw's name of a file */
+	GHashTable *names;    /* struct wp_die_identity, by the address of an entry */
+	GHashTable *outlined; /* likewise: see name_outlined() */
+	GHashTable *paths;    /* by the address of libdw's name of a file */
 	GStringChunk *strings;
 	size_t bytes;
 };
@@ -137,6 +138,7 @@ struct wp_source *wp_source_new(int fd, struct wp_binary_place place, char **pro
 	source->units = g_ptr_array_new_with_free_func(free_unit);
 	source->unit_ranges = wp_ranges_new();
 	source->names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wp_die_identity_free);
+	source->outlined = g_hash_table_new(NULL, NULL);
 	source->paths = g_hash_table_new(NULL, NULL);
 	source->strings = g_string_chunk_new(16384);
 	if (source->image && wp_image_section(source->image, ".debug_sup", NULL))
@@ -163,6 +165,7 @@ void wp_source_free(struct wp_source *source)
 	g_ptr_array_unref(source->units);
 	g_array_unref(source->unit_ranges);
 	g_hash_table_unref(source->names);
+	g_hash_table_unref(source->outlined);
 	g_hash_table_unref(source->paths);
 	g_string_chunk_free(source->strings);
 	dwarf_end(source->dwarf);
@@ -344,6 +347,65 @@ static void add_inlined_calls(struct wp_source *source, Dwarf_Die scope, uint64_
 	}
 }
 
+/* The function of the program that is declared last at or before a line of a file. */
+struct opener {
+	const char *file, *name;
+	uint32_t most, line;
+};
+
+static void find_opener(struct wp_source *source, Dwarf_Die *parent, unsigned depth,
+                        struct opener *opener)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DIE_DEPTH || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		bool defines =
+			dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration);
+		uint32_t line = defines ? line_attribute(&die, DW_AT_decl_line) : 0;
+		const char *name = line > opener->line && line <= opener->most ? dwarf_diename(&die) : NULL;
+
+		if (name && name[0] != '.' && strcmp(name, "operator()") != 0 &&
+		    identify(source, &die)->name &&
+		    file_attribute(source, &die, DW_AT_decl_file) == opener->file)
+			*opener =
+				(struct opener){opener->file, identify(source, &die)->name, opener->most, line};
+		if (wp_die_is_scope(dwarf_tag(&die)))
+			find_opener(source, &die, depth + 1, opener);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* Clang before 17 only numbers the functions into which it moves OpenMP regions and tasks. Each is
+ * named, much as GCC would, after the function and the line that it came from. */
+static void name_outlined(struct wp_source *source, Dwarf_Die *function, struct wp_code_name *name)
+{
+	struct wp_source_place *outer = &name->places[0];
+	const char *made = g_hash_table_lookup(source->outlined, function->addr);
+	Dwarf_Die root;
+
+	if (!made) {
+		struct opener opener = {.file = outer->declared_file, .most = outer->declared_line};
+
+		if (dwarf_diecu(function, &root, NULL, NULL))
+			find_opener(source, &root, 0, &opener);
+		g_autofree char *text =
+			opener.name ? g_strdup_printf("%.*s._omp_fn.line%u", (int)strcspn(opener.name, "("),
+		                                  opener.name, opener.most)
+						: g_strdup(outer->function);
+
+		made = g_string_chunk_insert_const(source->strings, text);
+		g_hash_table_insert(source->outlined, function->addr, (gpointer)made);
+	}
+	outer->function = made;
+	/* Its body may be one more such function, inlined into it. */
+	while (name->depth > 1 && g_str_has_prefix(name->places[1].function, ".omp_outlined")) {
+		outer->file = name->places[1].file;
+		outer->line = name->places[1].line;
+		memmove(outer + 1, outer + 2, (--name->depth - 1) * sizeof(*outer));
+	}
+}
+
 void wp_source_describe(struct wp_source *source, uint64_t address, struct wp_code_name *name)
 {
 	const struct wp_range *range = wp_ranges_find(source->unit_ranges, address);
@@ -365,6 +427,9 @@ void wp_source_describe(struct wp_source *source, uint64_t address, struct wp_co
 		}
 		declare(source, &function, &name->places[0]);
 		add_inlined_calls(source, function, address, name);
+		if (g_str_has_prefix(name->places[0].function, ".omp_outlined") ||
+		    g_str_has_prefix(name->places[0].function, ".omp_task_entry"))
+			name_outlined(source, &function, name);
 	}
 
 	Dwarf_Line *line = dwarf_getsrc_die(&unit->root, address);

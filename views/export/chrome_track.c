@@ -9,6 +9,8 @@
  */
 #include "views/export/chrome_track.h"
 
+#include "analysis/model/openmp.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -274,8 +276,40 @@ static void add_slice(const struct wp_slice *slice, void *context)
 	}
 }
 
+static void put_construct_edge(struct wp_trace *trace, char phase, uint32_t thread,
+                               const struct wp_omp_slice *slice)
+{
+	g_autofree char *label = wp_omp_label(trace->export->run->openmp, slice->construct);
+	char *name = wp_trace_quote(label);
+
+	wp_trace_event(trace, phase, trace->ids[thread],
+	               "\"cat\":\"openmp\",\"id\":\"omp%u\",\"name\":%s,\"ts\":" WP_US_FORMAT, thread,
+	               name, WP_US(phase == 'b' ? slice->start : slice->end));
+	free(name);
+}
+
+/* Regions, chunks and tasks do not nest with sampled stacks, so they are asynchronous slices, which
+ * viewers put on a track of their own. Those shorter than the grain are left out. */
+static void put_constructs(struct wp_trace *trace, uint32_t thread)
+{
+	g_auto(wp_omp_slices) slices = {0}, open = {0};
+
+	wp_omp_list_slices(trace->export->run, thread, &slices);
+	WP_EACH (slice, slices) {
+		if (slice->end - slice->start < MAX(trace->grain, 1) ||
+		    !wp_sketch_shows(trace->sketch, thread, slice->start))
+			continue;
+		for (; open.n && WP_LAST(open).depth >= slice->depth; open.n--)
+			put_construct_edge(trace, 'e', thread, &WP_LAST(open));
+		put_construct_edge(trace, 'b', thread, wp_omp_slices_add(&open, *slice));
+	}
+	for (; open.n; open.n--)
+		put_construct_edge(trace, 'e', thread, &WP_LAST(open));
+}
+
 void wp_trace_track(struct wp_trace *trace, uint32_t thread)
 {
+	put_constructs(trace, thread);
 	g_autoptr(GString) tail = g_string_new(NULL);
 	struct track track = {trace, thread, .tail = tail};
 	if (thread)
