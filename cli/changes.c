@@ -18,6 +18,7 @@ void wp_change_options_clear(struct wp_change_options *options)
 	g_strfreev(options->parallelized);
 	g_strfreev(options->uncontended);
 	g_strfreev(options->balanced);
+	g_strfreev(options->schedules);
 	g_strfreev(options->overlapped);
 }
 
@@ -48,8 +49,28 @@ static uint32_t parse_count(const char *text, uint32_t most)
 	return g_ascii_string_to_unsigned(text, 10, 1, most, &count, NULL) ? count : 0;
 }
 
+/* KIND[,CHUNK], spelt as in a schedule clause. Returns WP_SCHEDULE_NONE for anything else. */
+static enum wp_schedule parse_schedule(const char *text, uint32_t *chunk)
+{
+	static const char *const kinds[] = {[WP_SCHEDULE_STATIC] = "static",
+	                                    [WP_SCHEDULE_DYNAMIC] = "dynamic",
+	                                    [WP_SCHEDULE_GUIDED] = "guided"};
+	g_auto(GStrv) words = g_strsplit(text, ",", 2);
+	*chunk = words[0] && words[1] ? parse_count(g_strstrip(words[1]), UINT32_MAX) : 0;
+	for (enum wp_schedule kind = WP_SCHEDULE_STATIC; words[0] && kind <= WP_SCHEDULE_GUIDED; kind++)
+		if (g_ascii_strcasecmp(g_strstrip(words[0]), kinds[kind]) == 0 && (*chunk || !words[1]))
+			return kind;
+	return WP_SCHEDULE_NONE;
+}
+
 bool wp_change_options_check(const struct wp_change_options *options, GError **error)
 {
+	for (char **text = options->schedules; text && *text; text++)
+		if (!parse_schedule(value_of(*text), &(uint32_t){0}))
+			return wp_cli_reject(error,
+			                     "--schedule takes PLACE=KIND[,CHUNK], not '%s'\n"
+			                     "The kind is static, dynamic or guided, and the chunk at least 1.",
+			                     *text);
 	for (char **text = options->speedups; text && *text; text++)
 		if (isnan(parse_factor(value_of(*text))))
 			return wp_cli_reject(
@@ -180,6 +201,19 @@ static bool parallelize(struct wp_scenario *scenario, const struct wp_run *run, 
 	return nodes;
 }
 
+static bool reschedule(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
+                       GError **error)
+{
+	g_autofree char *target = target_of(text);
+	g_autofree bool *nodes = find_code(run, target, error);
+	g_autofree char *label = g_strdup_printf("schedule(%s) at %s", value_of(text), target);
+	uint32_t chunk;
+	enum wp_schedule kind = parse_schedule(value_of(text), &chunk);
+	if (nodes)
+		wp_scenario_set_schedule(scenario, nodes, kind, chunk, label);
+	return nodes;
+}
+
 static bool balance(struct wp_scenario *scenario, const struct wp_run *run, const char *text,
                     GError **error)
 {
@@ -247,6 +281,8 @@ struct wp_scenario *wp_change_options_resolve(const struct wp_change_options *op
 		ok = speed_up(scenario, run, *text, error);
 	for (char **text = options->parallelized; ok && text && *text; text++)
 		ok = parallelize(scenario, run, *text, error);
+	for (char **text = options->schedules; ok && text && *text; text++)
+		ok = reschedule(scenario, run, *text, error);
 	for (char **text = options->balanced; ok && text && *text; text++)
 		ok = balance(scenario, run, *text, error);
 	for (char **text = options->uncontended; ok && text && *text; text++)

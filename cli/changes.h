@@ -4,7 +4,7 @@
 #include "analysis/replay/replay.h"
 
 typedef struct wp_change_options {
-	char **speedups, **parallelized, **uncontended, **balanced,
+	char **speedups, **parallelized, **schedules, **uncontended, **balanced,
 		**overlapped;             /* each NULL, or NULL-ended */
 	uint32_t cpus, threads, jobs; /* or 0 */
 	const char *pools;            /* or NULL */

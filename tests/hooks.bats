@@ -51,6 +51,25 @@ assert_hooks() {
 		== [["for", 1], ["lock", 10], ["parallel", 1]]'
 }
 
+@test "Clang's regions are named after their functions, and reach the Chrome trace" {
+	record -q -- "$(COMPILER=clang compile openmp/constructs.c -fopenmp)" || true
+	ask openmp
+	assert_equal "$(calls task count_leaves)" 30
+	wallprof export --format chrome -o trace.json
+	assert_equal "$(jq '[.traceEvents[] | select(.cat == "openmp" and .name == "task count_leaves (constructs.c:93)").ph]
+		| unique | add' trace.json)" '"be"'
+}
+
+@test "--schedule needs a kind and a loop" {
+	fixture=$ROOT/tests/fixtures/v1/openmp.data
+	ask what-if -i "$fixture" --schedule "app.c:13=Dynamic, 3"
+	assert_near '.predicted_ns - .wall_ns' 3e6 1e5
+	run -2 wallprof what-if -i "$fixture" --schedule app.c:13=dynamic,0
+	assert_contains "$output" "static, dynamic or guided"
+	run -1 wallprof what-if -i "$fixture" --schedule setup=guided
+	assert_contains "$output" "no loop there"
+}
+
 @test "the hooks need no root, and work under every backend" {
 	program=$(compile openmp/flood.c -fopenmp)
 	for backend in perf ptrace; do

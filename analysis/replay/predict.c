@@ -1,4 +1,5 @@
 /* A replay, with what stands around it: refusals, and notes on what it cannot know. */
+#include "analysis/model/openmp.h"
 #include "analysis/replay/builder.h"
 #include "analysis/replay/limits.h"
 #include "analysis/replay/range.h"
@@ -47,6 +48,14 @@ static bool balances_anything(const struct wp_model *model, const struct wp_scen
 	return false;
 }
 
+static bool reschedules_anything(const struct wp_model *model, const struct wp_scenario *scenario)
+{
+	WP_EACH (task, model->tasks)
+		if (task->schedule && scenario->schedules[task->site].kind)
+			return true;
+	return false;
+}
+
 static bool has_pool(const struct wp_model *model, bool of_jobs)
 {
 	WP_EACH (pool, model->pools)
@@ -75,6 +84,9 @@ static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *sc
 			error, "no forecast for --threads: no pool of threads whose size can change was seen\n"
 				   "--cpus keeps the threads that the program started, and 'wallprof scale' "
 				   "measures other counts.");
+	if (scenario->schedules && !reschedules_anything(graph->model, scenario))
+		return REFUSE(error, "no forecast for --schedule: no loop there was recorded call by call\n"
+		                     "'wallprof openmp' lists the loops and their lines.");
 	if (scenario->balanced && !balances_anything(graph->model, scenario))
 		return REFUSE(error, "no forecast: no threads were seen to meet there with unequal work\n"
 		                     "wallprof bottlenecks lists the places where they do.");
@@ -87,9 +99,42 @@ static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *sc
 	return true;
 }
 
+static void note_openmp(const struct wp_graph *graph, const struct wp_scenario *scenario,
+                        GPtrArray *notes)
+{
+	const struct wp_model *model = graph->model;
+	bool hidden = false;
+	double fixed = 0, kept = 0;
+	WP_EACH (task, model->tasks)
+		hidden |= task->rule == WP_RULE_HIDDEN_LOOP &&
+		          (scenario->threads || scenario->schedules[task->site].kind);
+	WP_EACH (stretch, graph->run->openmp->stretches) {
+		double ns = stretch->end > stretch->start ? (double)(stretch->end - stretch->start) : 0;
+		fixed += stretch->fixed ? ns : 0;
+		kept += stretch->kind == WP_OMP_INCOMPLETE ||
+		                (stretch->kind == WP_OMP_EXACT && (stretch->rigid || stretch->spins))
+		            ? ns
+		            : 0;
+	}
+	if (hidden)
+		WP_NOTE(notes, "%s Each thread's part is taken to be evenly spread.",
+		        wp_rule_assumption(WP_RULE_HIDDEN_LOOP));
+	if (scenario->threads && fixed > WP_NOTABLE * (double)graph->run->wall)
+		WP_NOTE(notes, "Teams whose size the program chose keep it; 'wallprof openmp' marks them.");
+	if (scenario->threads && kept > WP_NOTABLE * (double)graph->run->wall)
+		WP_NOTE(notes, "Some regions keep their recorded threads: they are nested, wait in their "
+		               "own code or in a doacross loop, or were not recorded whole.");
+	if (model->summed.n)
+		WP_NOTE(notes, scenario->schedules
+		                   ? "Calls that were only summed up keep their schedule."
+		                   : "Constructs that came fast are forecast from their sums.");
+}
+
 static void note_assumptions(const struct wp_graph *graph, const struct wp_scenario *scenario,
                              const struct wp_outcome *outcome, GPtrArray *notes)
 {
+	if (graph->run->openmp && (scenario->threads || scenario->schedules))
+		note_openmp(graph, scenario, notes);
 	if (outcome->cpus > graph->model->cpus || scenario->ways)
 		WP_NOTE(notes,
 		        "Work is taken to run no slower beside more work. Shared memory bandwidth, caches "

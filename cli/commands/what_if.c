@@ -32,6 +32,8 @@ static int run_what_if(int argc, char **argv)
 		{"speedup", 0, "TARGET=FACTOR", "Make TARGET faster by FACTOR", .list = &changes.speedups},
 		{"parallelize", 0, "FUNC=N", "Split a function's work among N threads",
 	     .list = &changes.parallelized},
+		{"schedule", 0, "PLACE=KIND[,CHUNK]", "Give an OpenMP loop another schedule",
+	     .list = &changes.schedules},
 		{"balance", 0, "PLACE", "Even out the work ahead of a barrier, region or join",
 	     .list = &changes.balanced},
 		{"overlap", 0, "PLACE", "Let no rank wait for a message there",
