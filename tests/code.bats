@@ -54,7 +54,7 @@ assert_loops() {
 		"$TOOLS/name_code" accesses.so | sed -En 's/^\w+ (\w+)@[1-9].* access=(\w+).*/\1:\2/p' |
 			sort | uniq -c | sort -k1,1nr -k2,2 | awk -F '[ :]+' '!seen[$3]++ { print $3 ":" $4 }' | sort >kinds
 		assert_equal "$build: $(xargs <kinds)" "$build: atomic_counter:atomic load_list:load store_fixed:store \
-store_scattered:store stream_sum:stream stream_triad:stream"
+store_scattered:store store_updated:store stream_sum:stream stream_triad:stream"
 	done
 }
 

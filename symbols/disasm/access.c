@@ -10,6 +10,7 @@
 
 /* Unrolled vector loops fit in this. The limit keeps the cost of a frame to some microseconds. */
 #define MAX_LOOP_INSTRUCTIONS 96
+#define MAX_UPDATE_INSTRUCTIONS 32 /* from a load to the store of its new value */
 /* x86 cannot be decoded backwards, but decoding from any byte falls into step within a few
  * instructions. */
 #define LOOK_BACK_BYTES 48
@@ -119,6 +120,22 @@ static bool is_in_stream(const struct wp_image *image, const struct wp_instructi
 	       !(access->address_reads & registers.irregular);
 }
 
+/* In `*counter += 1`, it is the load that waits for the cache line which the store is after. */
+static bool is_stored_again(const struct wp_image *image, const struct wp_instruction *load)
+{
+	struct wp_instruction next = *load;
+
+	for (size_t i = 0; i < MAX_UPDATE_INSTRUCTIONS; i++) {
+		if (ends_block(&next) || (next.writes & load->address_reads) ||
+		    !wp_decode(image, next.address + next.size, &next))
+			return false;
+		if (next.stores && !next.on_stack && next.address_reads == load->address_reads &&
+		    next.displacement == load->displacement)
+			return true;
+	}
+	return false;
+}
+
 enum wp_access_kind wp_access_at(const struct wp_image *image, uint64_t pc, uint64_t function_start)
 {
 	struct wp_instruction access;
@@ -130,5 +147,6 @@ enum wp_access_kind wp_access_at(const struct wp_image *image, uint64_t pc, uint
 		return WP_ACCESS_KIND_ATOMIC;
 	if (is_in_stream(image, &access))
 		return WP_ACCESS_KIND_STREAM;
-	return access.stores ? WP_ACCESS_KIND_STORE : WP_ACCESS_KIND_LOAD;
+	return access.stores || is_stored_again(image, &access) ? WP_ACCESS_KIND_STORE
+	                                                        : WP_ACCESS_KIND_LOAD;
 }

@@ -14,8 +14,9 @@
 enum wp_access_kind {
 	WP_ACCESS_KIND_NONE,
 	WP_ACCESS_KIND_ATOMIC, /* an atomic read-modify-write */
-	WP_ACCESS_KIND_STORE,  /* a store that is not part of a stream */
-	WP_ACCESS_KIND_LOAD,   /* a load that is not: of one place, through a pointer or an index */
+	WP_ACCESS_KIND_STORE,  /* a store, or a load of what is stored again, outside a stream */
+	WP_ACCESS_KIND_LOAD, /* any other load outside one: of one place, through a pointer or an index
+	                      */
 	WP_ACCESS_KIND_STREAM, /* a load or store whose address advances with each round of a loop */
 	WP_ACCESS_KIND_COUNT
 };

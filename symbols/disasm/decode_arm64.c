@@ -144,6 +144,7 @@ static void decode_single_access(uint32_t word, struct wp_instruction *instructi
 	instruction->loads = integer ? field(word, 22, 2) != 0 : field(word, 22, 1);
 	instruction->stores = !instruction->loads;
 	instruction->reads |= indexed ? bit_at(word, 16) : 0;
+	instruction->displacement = indexed ? 0 : offset;
 	instruction->steps = writes_back ? bit_at(word, 5) : 0;
 	instruction->writes =
 		(instruction->loads && integer ? bit_at(word, 0) : 0) | instruction->steps;

@@ -97,6 +97,8 @@ static void note_operand(const ZydisDecodedOperand *operand, struct wp_instructi
 	} else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
 		instruction->reads |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
 		instruction->address_reads |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
+		instruction->displacement =
+			operand->mem.disp.value + (operand->mem.base == ZYDIS_REGISTER_RIP ? (int64_t)next : 0);
 		instruction->loads |= read;
 		instruction->stores |= written;
 		instruction->on_stack |= operand->mem.base == ZYDIS_REGISTER_RSP;

@@ -39,7 +39,8 @@ struct wp_instruction {
 	bool atomic;            /* reads and writes memory in one step */
 	bool on_stack;          /* its memory operand is based on the stack pointer */
 	uint64_t address_reads; /* the registers that its memory operand's address is computed from */
-	uint64_t steps;         /* those that it advances itself: a string operation, a post-index */
+	int64_t displacement; /* what is added to them; the whole address if it is relative to the pc */
+	uint64_t steps;       /* those that it advances itself: a string operation, a post-index */
 
 	enum wp_stack_effect stack_effect;
 	int32_t stack_delta;

@@ -26,6 +26,12 @@ void store_scattered(char *table, unsigned long state, long times)
 	}
 }
 
+unsigned store_updated(unsigned *seed)
+{
+	*seed = *seed * 1103515245 + 12345;
+	return *seed >> 16;
+}
+
 long load_list(const struct node *node)
 {
 	long length = 0;
