@@ -34,7 +34,9 @@ enum wp_event_type {
 	/* `thread` is now called string `ref`. */
 	WP_EV_RENAME = 9,
 	/* `thread` was running `stack` on `cpu`. `ref`: the counter. `value`: the period, in the
-	 * counter's unit. `other`: the object touched, for a page fault. */
+	 * counter's unit. `other`: the object touched, for a page fault. For a sampled access to
+	 * memory, `detail`: enum wp_memory_level. `call`: its latency in cycles, or 0. `other`: an
+	 * object whose key is its address, if the data was contended, or global and in no cache. */
 	WP_EV_SAMPLE = 10,
 	/* `thread` used object `ref`, whether or not anyone waited. `detail`: enum wp_sync, which
 	 * gives `value` and `other` their meaning. `stack`, where it was taken. */
@@ -93,6 +95,20 @@ enum wp_off_cpu {
 	WP_OFF_TERMINAL = 17,
 	WP_OFF_OTHER = 18, /* asleep for another or an unknown reason */
 	WP_OFF_COUNT
+};
+
+/* Where a sampled load or store found its data. 0 is a sample of anything else. */
+#define WP_MEMORY_NONE 0
+
+enum wp_memory_level {
+	WP_MEMORY_UNKNOWN = 1,
+	WP_MEMORY_L1 = 2,
+	WP_MEMORY_L2 = 3,
+	WP_MEMORY_L3 = 4,
+	WP_MEMORY_PEER = 5,   /* in the cache of another core, which had written to it */
+	WP_MEMORY_RAM = 6,    /* of its own NUMA node */
+	WP_MEMORY_REMOTE = 7, /* the RAM or a cache of another node */
+	WP_MEMORY_LEVEL_COUNT
 };
 
 enum wp_wake_source {

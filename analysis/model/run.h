@@ -107,8 +107,11 @@ struct wp_sync_point {
 /* A sample of an event other than the clock: it stands for `value` of them. */
 struct wp_counted {
 	uint64_t time, value;
-	uint32_t counter, stack, cpu;
-	uint32_t object; /* the mapping that a page fault touched, or 0 */
+	uint32_t counter, stack;
+	uint32_t object; /* the mapping that a page fault touched, the address of an access, or 0 */
+	uint32_t cpu : 13;
+	uint32_t level : 3;    /* enum wp_memory_level, for an access to memory */
+	uint32_t latency : 16; /* of that access, in cycles; or 0 */
 };
 
 /* See WP_EV_READING. */

@@ -74,6 +74,10 @@ static const struct name reasons[] = {
 	NAME(WP_OFF_FILE_LOCK),  NAME(WP_OFF_TERMINAL),
 	NAME(WP_OFF_OTHER),      {0},
 };
+static const struct name levels[] = {
+	NAME(WP_MEMORY_UNKNOWN), NAME(WP_MEMORY_L1),  NAME(WP_MEMORY_L2),     NAME(WP_MEMORY_L3),
+	NAME(WP_MEMORY_PEER),    NAME(WP_MEMORY_RAM), NAME(WP_MEMORY_REMOTE), {0},
+};
 static const struct name wakes[] = {
 	NAME(WP_WAKE_TASK),     NAME(WP_WAKE_INTERRUPT), NAME(WP_WAKE_TIMER),
 	NAME(WP_WAKE_LOOPBACK), NAME(WP_WAKE_UNKNOWN),   {0},
@@ -165,10 +169,10 @@ static const struct name counter_flags[] = {
 };
 
 static const struct name *const details[WP_EV_TYPE_COUNT] = {
-	[WP_EV_SWITCH_OUT] = reasons,  [WP_EV_STATE] = reasons, [WP_EV_WAKE] = wakes,
-	[WP_EV_SYNC] = syncs,          [WP_EV_LOST] = losses,   [WP_EV_REGION_BEGIN] = scopes,
-	[WP_EV_MPI] = mpi_notes,       [WP_EV_CLOCK] = clocks,  [WP_EV_READING] = readings,
-	[WP_EV_OPENMP] = openmp_steps,
+	[WP_EV_SWITCH_OUT] = reasons,  [WP_EV_STATE] = reasons,       [WP_EV_SAMPLE] = levels,
+	[WP_EV_WAKE] = wakes,          [WP_EV_SYNC] = syncs,          [WP_EV_LOST] = losses,
+	[WP_EV_REGION_BEGIN] = scopes, [WP_EV_MPI] = mpi_notes,       [WP_EV_CLOCK] = clocks,
+	[WP_EV_READING] = readings,    [WP_EV_OPENMP] = openmp_steps,
 };
 
 static const char *name_of(const struct name *names, uint64_t value)
@@ -183,7 +187,7 @@ static void print_field(const char *field, uint64_t value, const struct name *na
 	if (g_str_equal(field, "flags")) {
 		for (uint64_t left = value; left; left &= left - 1)
 			printf("%s%s", left == value ? " flags=" : "+", name_of(names, left & -left));
-	} else if (names) {
+	} else if (names && (value || !names->value)) {
 		printf(" %s=%s", field, name_of(names, value));
 	} else if (value) {
 		printf(" %s=%" PRIu64, field, value);

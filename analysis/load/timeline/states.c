@@ -195,8 +195,9 @@ static void add_count(struct builder *builder, const struct wp_event *event)
 	struct wp_thread *thread = &builder->run->threads[event->thread];
 
 	WP_GROW(thread->counts, thread->n_counts);
-	thread->counts[thread->n_counts++] = (struct wp_counted){
-		builder->now, event->value, event->ref, event->stack, event->cpu, event->other};
+	thread->counts[thread->n_counts++] =
+		(struct wp_counted){builder->now, event->value, event->ref,    event->stack,
+	                        event->other, event->cpu,   event->detail, event->call};
 }
 
 /* A cycle sample is an NMI. It can land in the scheduler after the switch has been reported, while
@@ -222,7 +223,7 @@ void wp_timeline_sample(struct builder *builder, const struct wp_event *event)
 		run->clock = event->ref;
 		run->sample_period = counter->frequency_hz ? 1000000000 / counter->frequency_hz : 0;
 	}
-	if (!(counter->flags & WP_COUNTER_CLOCK) && builder->started)
+	if ((!(counter->flags & WP_COUNTER_CLOCK) || event->detail) && builder->started)
 		add_count(builder, event);
 	if (!run->clock || event->ref != run->clock || is_late_sample(builder, event))
 		return;
