@@ -36,6 +36,7 @@ struct wp_collector {
 	/* From the start on. */
 	struct wp_known *known;
 	struct wp_translator *translator;
+	bool no_arguments;
 	struct wp_pipeline *pipeline;
 };
 
@@ -75,6 +76,7 @@ struct wp_collector *wp_collector_new(struct wp_writer *writer,
 	collector->orders = wp_orders_new(options->uid);
 	collector->paused = options->start_paused;
 	g_mutex_init(&collector->steering);
+	collector->no_arguments = options->no_arguments;
 	/* First, so that its thread reads the kernel's symbols while the programs are verified. */
 	collector->stacks = wp_stacks_new(writer, &stacks_options);
 	open_source(collector, options, error);
@@ -138,6 +140,8 @@ bool wp_collector_start(struct wp_collector *collector, G_GNUC_UNUSED GError **e
 		collector->known = wp_known_new(collector->type->known(collector->source));
 	collector->translator =
 		wp_translator_new(collector->writer, collector->stacks, collector->known);
+	if (!collector->no_arguments)
+		wp_translator_watch_titles(collector->translator);
 	collector->pipeline = wp_pipeline_new(collector->translator);
 	wp_pipeline_set_feeder(collector->pipeline, wp_channels_feeder(collector->channels));
 	collector->type->start(collector->source, collector->writer, collector->stacks,

@@ -16,6 +16,7 @@ static const struct search {
 	const char *name;
 	void (*find)(struct wp_survey *survey);
 } searches[WP_FINDING_KIND_COUNT] = {
+	{WP_FINDING_GC_PAUSE, "gc_pause", wp_find_gc_pauses},
 	{WP_FINDING_MEMORY, "memory_churn", wp_find_memory_churn},
 	{WP_FINDING_OVERHEAD, "parallel_overhead", wp_find_parallel_overhead},
 	{WP_FINDING_ATOMICS, "shared_memory_contention", wp_find_contended_atomics},

@@ -6,6 +6,7 @@
 
 /* Findings whose gains tie are listed in this order: the more specific cause first. */
 enum wp_finding_kind {
+	WP_FINDING_GC_PAUSE,
 	WP_FINDING_MEMORY,
 	WP_FINDING_OVERHEAD,
 	WP_FINDING_ATOMICS,

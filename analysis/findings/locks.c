@@ -1,5 +1,6 @@
 /* Lock contention: threads wait for one lock, and the code that runs under it holds them up. */
 #include "analysis/findings/searches.h"
+#include "analysis/model/added_objects.h"
 
 struct holding {
 	struct wp_survey *survey;
@@ -80,11 +81,21 @@ static void describe_nesting(struct wp_finding *finding, const struct threaded_l
 static void describe_lock(struct wp_finding *finding, const struct wp_lock *lock,
                           const char *function)
 {
-	finding->title = lock->named
+	/* A lock that has no symbol may be named after its function already. */
+	finding->title = lock->named && !strstr(lock->name, " in ")
 	                     ? g_strdup_printf("Lock contention on %s in %s", lock->name, function)
 	                     : g_strdup_printf("Lock contention in %s", function);
 	finding->advice = g_strdup("Move work out of the critical section, split the lock, or keep "
 	                           "data per thread and merge it afterwards.");
+}
+
+static void describe_gil(struct wp_finding *finding, const char *function)
+{
+	finding->title = g_strdup_printf("Threads take turns with Python's GIL in %s", function);
+	finding->advice =
+		g_strdup("Only one thread runs Python code at a time. Use processes "
+	             "(ProcessPoolExecutor, multiprocessing) or a free-threaded build, or "
+	             "move the work to native code that releases the GIL, such as NumPy.");
 }
 
 static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
@@ -102,6 +113,8 @@ static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
 	g_autofree char *held = explain_sections(survey, lock);
 	if (library)
 		describe_nesting(finding, library, function);
+	else if (g_str_equal(lock->name, WP_GIL_NAME))
+		describe_gil(finding, function);
 	else
 		describe_lock(finding, lock, function);
 	finding->evidence = g_strdup_printf(

@@ -6,6 +6,7 @@
 
 #include "analysis/findings/survey.h"
 
+void wp_find_gc_pauses(struct wp_survey *survey);
 void wp_find_memory_churn(struct wp_survey *survey);
 void wp_find_parallel_overhead(struct wp_survey *survey);
 void wp_find_contended_atomics(struct wp_survey *survey);

@@ -3,6 +3,7 @@
 
 #include "analysis/findings/searches.h"
 #include "analysis/summary/files.h"
+#include "analysis/summary/languages.h"
 
 /* Path time in waits that nothing in the program ended. */
 struct outside_waits {
@@ -68,6 +69,23 @@ static char *describe_files(const struct wp_survey *survey, enum wp_reason reaso
 	                       percent);
 }
 
+/* The thread waits on behalf of tasks that the recording does not show. Other threads'
+ * timers may stand in for the same tasks and hold the replay back, so the range goes up to the
+ * whole wait. */
+static void describe_event_loop(const struct wp_survey *survey, struct wp_finding *finding,
+                                const char *runtime, double ns)
+{
+	finding->title = g_strdup_printf("Tasks wait for timers or I/O in %s's event loop", runtime);
+	finding->evidence = g_strdup_printf("%.0f%% of the critical path is this wait. A task waits "
+	                                    "without a thread, so the recording cannot tell which one "
+	                                    "it was, or in what function.",
+	                                    wp_percent(ns, survey->wall));
+	finding->advice = g_strdup("Find the sleeps and requests with the runtime's own tracer. Start "
+	                           "independent ones together, and await them afterwards.");
+	if (finding->forecast)
+		finding->gain_high_ns = MAX(finding->gain_high_ns, (uint64_t)ns);
+}
+
 static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t function, double ns)
 {
 	const struct wp_calls *calls = &survey->run->calls;
@@ -79,12 +97,16 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t f
 	if (!finding)
 		return;
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
-	describe_wait(finding, reason, name);
-	g_autofree char *files = describe_files(survey, reason, function);
-	finding->evidence =
-		g_strdup_printf("%.0f%% of the critical path is this wait, which no thread of "
-	                    "the program ended.%s",
-	                    wp_percent(ns, survey->wall), files);
+	const char *runtime = wp_async_runtime_of(calls, node);
+	if (runtime) {
+		describe_event_loop(survey, finding, runtime, ns);
+	} else {
+		g_autofree char *files = describe_files(survey, reason, function);
+		describe_wait(finding, reason, name);
+		finding->evidence = g_strdup_printf("%.0f%% of the critical path is this wait, which no "
+		                                    "thread of the program ended.%s",
+		                                    wp_percent(ns, survey->wall), files);
+	}
 	finding->assumption = g_strdup("if it took no time");
 	g_autofree char *argument = wp_function_argument(calls, function);
 	wp_finding_add_option(finding, "--speedup", "wait:%s:%s=inf", wp_reason_name(reason), argument);

@@ -73,7 +73,7 @@ static gboolean same_node(gconstpointer left, gconstpointer right)
 static uint32_t add_function(struct wp_call_builder *builder, struct wp_call_function function)
 {
 	struct wp_role role =
-		wp_runtimes_role(builder->runtimes, function.module, function.name, function.code);
+		wp_runtimes_role(builder->runtimes, function.module_path, function.name, function.code);
 	function.code = role.code;
 	g_array_append_val(builder->functions, function);
 	g_array_append_val(builder->roles, role);

@@ -12,6 +12,7 @@ struct wp_run_storage {
 	struct wp_resymbolized *names;
 	struct wp_runtimes *runtimes;
 	struct wp_call_builder *calls;
+	struct wp_added_objects *objects;
 };
 
 static void describe(struct wp_run *run, const struct wp_reader_status *status)
@@ -57,7 +58,10 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	wp_explain_waits(run, storage->calls);
 	wp_openmp_understand(run, storage->calls);
 	wp_infer_killers(run);
+	storage->objects = wp_added_objects_new(run);
+	wp_infer_parked_locks(run, storage->objects);
 	wp_infer_timed_waits(run);
+	wp_infer_gil(run, storage->objects);
 	wp_find_teams(run, wp_call_builder_traits(storage->calls));
 	wp_graft_workers(run, storage->calls);
 	report(options, 0.8);
@@ -135,6 +139,7 @@ void wp_run_free(struct wp_run *run)
 	wp_openmp_free(run->openmp);
 	g_free(run->readings);
 	wp_call_builder_free(run->storage->calls);
+	wp_added_objects_free(run->storage->objects);
 	wp_runtimes_free(run->storage->runtimes);
 	if (run->storage->names)
 		wp_resymbolized_free(run->storage->names);

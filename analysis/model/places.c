@@ -46,3 +46,20 @@ bool wp_passes_through(const struct wp_calls *calls, uint32_t node, uint32_t fun
 		node = calls->nodes[node].parent;
 	return node;
 }
+
+bool *wp_nodes_under(const struct wp_calls *calls, const char *const *patterns)
+{
+	g_autofree bool *functions = g_new0(bool, calls->n_functions);
+	bool *nodes = g_new0(bool, calls->n_nodes);
+	bool any = false;
+	for (; patterns && *patterns; patterns++) {
+		g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(*patterns);
+		for (uint32_t id = 1; id < calls->n_functions; id++)
+			if (g_str_is_ascii(calls->functions[id].name) &&
+			    g_pattern_spec_match_string(pattern, calls->functions[id].name))
+				any = functions[id] = true;
+	}
+	for (uint32_t id = 1; any && id < calls->n_nodes; id++)
+		nodes[id] = nodes[calls->nodes[id].parent] || functions[calls->nodes[id].function];
+	return nodes;
+}

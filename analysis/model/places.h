@@ -20,3 +20,8 @@ bool *wp_nodes_of_line(const struct wp_calls *calls, const char *file, uint32_t 
 double *wp_totals_by_function(const struct wp_calls *calls, const double *self);
 
 bool wp_passes_through(const struct wp_calls *calls, uint32_t node, uint32_t function);
+
+/* By node: those at or below a function whose name is ASCII and matches one of `patterns`, with *
+ * and ?. The list is NULL-ended, or NULL. */
+bool *wp_nodes_under(const struct wp_calls *calls, const char *const *patterns);
+#define WP_PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})

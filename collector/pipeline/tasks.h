@@ -4,6 +4,7 @@
 
 #include "collector/pipeline/raw.h"
 #include "collector/pipeline/stacks.h"
+#include "collector/pipeline/titles.h"
 
 struct wp_live_process {
 	uint32_t id, pid;
@@ -11,6 +12,7 @@ struct wp_live_process {
 	bool is_command;
 	bool mapped; /* its mappings are known, so its stacks can be unwound */
 	GHashTable *futexes;
+	struct wp_title_watch title;
 };
 
 struct wp_live_thread {

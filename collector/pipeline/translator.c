@@ -18,6 +18,7 @@ struct wp_translator {
 	struct wp_tasks *tasks;
 	struct wp_walker *walker; /* or NULL */
 	enum stage stage;
+	bool watches_titles;
 	uint64_t start, latest;
 	uint32_t command_threads; /* of the commands' processes: those that are alive */
 	uint32_t unexited;        /* of those: the ones that have not begun to exit */
@@ -324,6 +325,26 @@ static void take_of_run(struct wp_translator *translator, const struct wp_raw_ev
 		wp_tasks_map_all(translator->tasks);
 }
 
+void wp_translator_watch_titles(struct wp_translator *translator)
+{
+	translator->watches_titles = true;
+}
+
+static void look_for_title(struct wp_translator *translator, struct wp_live_thread *thread,
+                           uint64_t time)
+{
+	if (!translator->watches_titles || thread->tid != thread->process->pid)
+		return;
+
+	g_autofree char *title = wp_title_poll(&thread->process->title, thread->tid, time);
+
+	if (title)
+		put(translator, (struct wp_event){.type = WP_EV_RENAME,
+		                                  .time = time,
+		                                  .thread = thread->id,
+		                                  .ref = wp_writer_string(translator->writer, title)});
+}
+
 static void take_task_event(struct wp_translator *translator, const struct wp_raw_event *raw)
 {
 	struct wp_live_thread *thread =
@@ -332,6 +353,7 @@ static void take_task_event(struct wp_translator *translator, const struct wp_ra
 
 	if (!thread || (raw->type == WP_EV_SAMPLE && translator->stage != RUNNING))
 		return;
+	look_for_title(translator, thread, raw->time);
 	if (raw->type == WP_EV_WAKE)
 		take_wake(translator, raw, thread);
 	else if (raw->type == WP_EV_SAMPLE)

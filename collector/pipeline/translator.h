@@ -17,6 +17,9 @@ void wp_translator_free(struct wp_translator *translator);
  * first event. */
 void wp_translator_expect(struct wp_translator *translator, unsigned cpus, unsigned frequency_hz);
 
+/* From now on, a running process that gives itself a title is renamed to that. */
+void wp_translator_watch_titles(struct wp_translator *translator);
+
 /* Events after the exit of the command's process are dropped. */
 void wp_translator_take(struct wp_translator *translator, const struct wp_raw_event *raw);
 /* The same for up to WP_WALKER_BATCH of them. */

@@ -5,13 +5,19 @@
  */
 #pragma once
 
-#include "analysis/model/run.h"
+#include "analysis/model/added_objects.h"
 
 /* Finds which thread's exit killed the other threads of its process. */
 void wp_infer_killers(struct wp_run *run);
 
+/* Gives an object to each lock whose waiters sleep on futexes of their own. */
+void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added);
+
 /* Joins the attempts of a timed wait that another thread ended at last. */
 void wp_infer_timed_waits(struct wp_run *run);
+
+/* Turns the waits for Python's global interpreter lock into waits for one lock in each process. */
+void wp_infer_gil(struct wp_run *run, struct wp_added_objects *added);
 
 /* Finds the groups of threads that may end each other's spins. */
 void wp_find_teams(struct wp_run *run, const struct wp_traits *traits);
