@@ -52,7 +52,10 @@ static __always_inline void describe_command(struct draft *draft, struct mm_stru
 {
 	__u64 arguments =
 		settings.no_arguments ? 0 : at_most(mm->arg_end - mm->arg_start, WP_BPF_MAX_ARGUMENTS);
-	__u64 environment = at_most(mm->env_end - mm->env_start, WP_BPF_MAX_ENVIRONMENT);
+	/* Launchers add their variables at either end. */
+	__u64 size = mm->env_end - mm->env_start;
+	__u64 head = at_most(size, WP_BPF_MAX_ENVIRONMENT / 2);
+	__u64 tail = at_most(size - head, WP_BPF_MAX_ENVIRONMENT / 2), environment = head + tail;
 	struct wp_bpf_exec *exec = claim_data(draft, sizeof(*exec) + arguments + environment);
 
 	if (!exec)
@@ -63,7 +66,8 @@ static __always_inline void describe_command(struct draft *draft, struct mm_stru
 	exec->arguments_size = arguments;
 	exec->environment_size = environment;
 	bpf_probe_read_user(strings, arguments, (void *)mm->arg_start);
-	bpf_probe_read_user(strings + arguments, environment, (void *)mm->env_start);
+	bpf_probe_read_user(strings + arguments, head, (void *)mm->env_start);
+	bpf_probe_read_user(strings + arguments + head, tail, (void *)(mm->env_end - tail));
 	exec->directory.size = 0;
 	exec->directory.whole =
 		!settings.no_arguments && walk_path(&exec->directory, current_directory());

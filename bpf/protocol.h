@@ -18,7 +18,7 @@
 #define WP_BPF_CHAIN_SIZE 1024        /* bytes of return addresses that the kernel walks */
 #define WP_BPF_MAX_PATH 4096
 #define WP_BPF_MAX_ARGUMENTS (32 * 1024)
-#define WP_BPF_MAX_ENVIRONMENT (64 * 1024)
+#define WP_BPF_MAX_ENVIRONMENT (128 * 1024) /* of a longer one, its two ends */
 #define WP_BPF_MAX_CPU_WORDS 128
 /* Data never wraps: a piece that starts near the ring's end runs on into this much room. */
 #define WP_BPF_DATA_SLACK (WP_BPF_MAX_STACK + 16 * 1024)

@@ -59,6 +59,7 @@ has_named_work() {
 		status=$?; cp disk/run.data .; exit $status'
 	[[ -e ended ]]
 	assert_contains "$(cat err)" "No space left"
+	grep -q '^  Free some space' err || fail "the remedy has no line of its own: $(cat err)"
 	ask info -i run.data
 	assert_json '.truncated and .events > 0'
 }

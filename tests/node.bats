@@ -22,6 +22,14 @@ ranks_in() {
 	"$TOOLS/dump" "$1" | sed -n 's/^[0-9]* exec .* rank=\([0-9]*\) .*/\1/p' | sort -nu | xargs
 }
 
+@test "a rank's variable is found anywhere in a large environment" {
+	PADDING=$(printf '%100000s' '') record -q -- sh -c '
+		env -i PMI_RANK=1 A="$PADDING" B="$PADDING" /bin/true
+		env -i A="$PADDING" B="$PADDING" PMI_RANK=2 /bin/true
+		env -i A="$PADDING" PMI_RANK=3 B="$PADDING" /bin/sleep 1'
+	assert_equal "$(ranks_in wallprof.data)" "1 2 3"
+}
+
 @test "64 ranks share one file, and keep their streams" {
 	mpich -n 64 "$WALLPROF" record -o run/ -- sh -c 'echo "rank $PMI_RANK"' >out 2>err
 	assert_equal "$(sort -k2n out | xargs)" "$(seq -f 'rank %g' 0 63 | xargs)"

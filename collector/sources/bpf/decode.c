@@ -348,6 +348,7 @@ static void decode_exec(const struct wp_decoder *decoder, const struct wp_bpf_re
 			.arguments_size = exec->arguments_size,
 			.environment = (const char *)(exec + 1) + exec->arguments_size,
 			.environment_size = exec->environment_size,
+			.environment_cut = exec->environment_size == WP_BPF_MAX_ENVIRONMENT,
 		};
 	stamp(wp_command_add(decoder->pipeline, &text, record->identity.tid), record, WP_EV_EXEC);
 }
