@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collector/launch/recorder.h"
+#include "collector/os/kernel_limits.h"
 #include "collector/os/system.h"
 #include "collector/sources/perf/events.h"
 #include "collector/sources/source.h"
@@ -50,8 +51,9 @@ static void check_kernel(GArray *checkups)
 		add(checkups, "kernel", WP_VERDICT_OK, NULL, "Linux %s on %s", system.release,
 		    system.machine);
 	else
-		add(checkups, "kernel", WP_VERDICT_WARNING, "Boot Linux " OLDEST_KERNEL " or later.",
-		    "Linux %s may lack what the collector needs", system.release);
+		add(checkups, "kernel", WP_VERDICT_WARNING,
+		    "The perf backend serves instead. For bpf, boot Linux " OLDEST_KERNEL " or later.",
+		    "Linux %s may lack what the bpf backend needs", system.release);
 
 	if (access("/sys/kernel/btf/vmlinux", F_OK) == 0)
 		add(checkups, "btf", WP_VERDICT_OK, NULL, "the kernel describes its types");
@@ -59,6 +61,10 @@ static void check_kernel(GArray *checkups)
 		add(checkups, "btf", WP_VERDICT_FAILED,
 		    "Boot a kernel built with CONFIG_DEBUG_INFO_BTF=y. In a container, mount /sys.",
 		    "there is no /sys/kernel/btf/vmlinux, which the bpf backend needs");
+
+	if (wp_user_copy_can_deadlock(system.release, system.version, ""))
+		add(checkups, "stack-copy", WP_VERDICT_WARNING, WP_DEADLOCK_REMEDY,
+		    "this kernel may deadlock when eBPF copies a stack, so stacks follow frame pointers");
 
 	g_autofree char *lockdown = setting("/sys/kernel/security/lockdown");
 	if (strstr(lockdown, "[confidentiality]"))
@@ -85,7 +91,7 @@ static void check_cycles(GArray *checkups)
 		    "there is no cycle counter, so samples come from cpu-clock");
 }
 
-static void check_settings(GArray *checkups)
+static void check_settings(GArray *checkups, bool sudo)
 {
 	g_autofree char *rate = setting("/proc/sys/kernel/perf_event_max_sample_rate");
 	if (!*rate)
@@ -97,6 +103,10 @@ static void check_settings(GArray *checkups)
 		    "the kernel allows only %s samples a second", rate);
 	else
 		add(checkups, "sample-rate", WP_VERDICT_OK, NULL, "up to %s samples a second", rate);
+
+	if (!sudo && wp_perf_events_need_admin())
+		add(checkups, "perf-events", WP_VERDICT_WARNING, WP_PARANOID_REMEDY,
+		    "kernel.perf_event_paranoid refuses this user all perf events");
 
 	g_autofree char *restriction = setting("/proc/sys/kernel/kptr_restrict");
 	if (atoi(restriction) >= 2)
@@ -167,10 +177,14 @@ static void try_recording(GArray *checkups, bool sudo)
 		    "the collector started, but a trial gave no whole recording");
 	} else if (result.status.backend != WP_BACKEND_BPF) {
 		add(checkups, "recording", WP_VERDICT_WARNING,
-		    could_ask_sudo ? TRY_SUDO
-		                   : "Mend what failed above, or ask: wallprof record --backend bpf true",
-		    "only the %s backend works, which sees less than bpf",
-		    wp_backend_names[result.status.backend]);
+		    could_ask_sudo
+		        ? TRY_SUDO
+		        : "Fix what failed above, or see why with: wallprof record --backend bpf true",
+		    "only the %s backend works, which does not see %s",
+		    wp_backend_names[result.status.backend],
+		    result.status.backend == WP_BACKEND_PERF
+		        ? "pipe transfers, affinity or throttling, nor without root any wake-up"
+		        : "switches or wake-ups, and so misses short waits");
 	} else {
 		add(checkups, "recording", WP_VERDICT_OK, NULL, "a trial gave %" G_GUINT64_FORMAT " events",
 		    result.status.statistics.events);
@@ -183,7 +197,7 @@ GArray *wp_doctor_examine(bool sudo)
 	g_array_set_clear_func(checkups, checkup_clear);
 	check_kernel(checkups);
 	check_cycles(checkups);
-	check_settings(checkups);
+	check_settings(checkups, sudo);
 	if (!sudo || geteuid() == 0) { /* they are tried with this process's own rights */
 		check_backend(checkups, "backend-bpf", &wp_bpf_source);
 		check_perf_backend(checkups);

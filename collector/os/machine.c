@@ -10,7 +10,6 @@
 
 #define NS_PER_SECOND INT64_C(1000000000)
 #define CPU_FOLDER "/sys/devices/system/cpu/"
-#define VERSION(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
 
 static void *read_clock_offset(void *offset)
 {
@@ -124,32 +123,4 @@ void wp_machine_describe(struct wp_writer *writer, pid_t pid)
 	set_property(writer, WP_PROP_CPUS, wp_cpulist_format(&allowed));
 	set_property(writer, WP_PROP_ONLINE, wp_cpulist_format(&online));
 	set_property(writer, WP_PROP_TOPOLOGY, describe_topology(&online));
-}
-
-static int parse_version(const char *text)
-{
-	int parts[3] = {0};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-		char *end;
-		uint64_t part = g_ascii_strtoull(text, &end, 10);
-
-		parts[i] = (int)MIN(part, 999);
-		if (*end != '.')
-			break;
-		text = end + 1;
-	}
-	return VERSION(parts[0], parts[1], parts[2]);
-}
-
-/* From 5.19, the hardened copy took the lock on vmalloc areas, which the interrupted code may hold.
- * "mm: Fix copy_from_user_nofault()" ended that. Debian's release says 6.1.0 whatever the patch
- * level, which stands in its version. */
-bool wp_kernel_copy_can_deadlock(const char *release, const char *version)
-{
-	const char *debian = strstr(version, "Debian ");
-	int number = parse_version(debian ? debian + strlen("Debian ") : release);
-
-	return (number >= VERSION(5, 19, 0) && number < VERSION(6, 1, 36)) ||
-	       (number >= VERSION(6, 2, 0) && number < VERSION(6, 3, 10));
 }

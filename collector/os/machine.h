@@ -17,7 +17,3 @@ void wp_machine_allowed_cpus(pid_t pid, struct wp_cpulist *cpus);
 
 /* Writes the properties of the machine, with the CPUs that `pid` may use. */
 void wp_machine_describe(struct wp_writer *writer, pid_t pid);
-
-/* Whether a kernel, named as by uname(), can deadlock when a program in it copies user memory in
- * an interrupt or in the scheduler. This is the one thing that cannot be probed. */
-bool wp_kernel_copy_can_deadlock(const char *release, const char *version);

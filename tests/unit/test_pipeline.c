@@ -212,18 +212,6 @@ static void a_known_stack_holds_while_its_slots_and_its_code_do(G_GNUC_UNUSED vo
 	wp_known_free(known);
 }
 
-static void kernels_that_can_deadlock_are_recognised(G_GNUC_UNUSED void **state)
-{
-	assert_true(wp_kernel_copy_can_deadlock("6.1.25-37.47.amzn2023.x86_64", "#1 SMP"));
-	assert_true(
-		wp_kernel_copy_can_deadlock("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023-05-08)"));
-	assert_true(wp_kernel_copy_can_deadlock("5.19.0", "#1"));
-	assert_true(wp_kernel_copy_can_deadlock("6.3.9", "#1"));
-	assert_false(wp_kernel_copy_can_deadlock("6.1.0-28-amd64", "#1 SMP Debian 6.1.119-1"));
-	assert_false(wp_kernel_copy_can_deadlock("5.14.0-427.el9.x86_64", "#1"));
-	assert_false(wp_kernel_copy_can_deadlock("6.12.1", "#1"));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,7 +220,6 @@ int main(void)
 		cmocka_unit_test(lost_deaths_and_births_are_made_up_for),
 		cmocka_unit_test(the_run_ends_with_a_command_that_was_reaped_early),
 		cmocka_unit_test(a_known_stack_holds_while_its_slots_and_its_code_do),
-		cmocka_unit_test(kernels_that_can_deadlock_are_recognised),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

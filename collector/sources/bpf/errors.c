@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/collector.h"
+#include "collector/os/kernel_limits.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
@@ -79,5 +80,8 @@ bool wp_bpf_check_kernel(GError **error)
 		return refuse(error, WP_COLLECTOR_ERROR_PERMISSION,
 		              "no permission to watch the scheduler, which takes root or CAP_BPF and "
 		              "CAP_PERFMON. Run with --sudo, which raises only the collector");
+	if (wp_perf_events_need_admin())
+		return refuse(error, WP_COLLECTOR_ERROR_PERMISSION,
+		              "no permission to sample. " WP_PARANOID_REMEDY);
 	return true;
 }

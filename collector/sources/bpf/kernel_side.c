@@ -9,6 +9,7 @@
 
 #include "collector.skel.h"
 #include "collector/counters/events.h"
+#include "collector/os/kernel_limits.h"
 #include "collector/os/machine.h"
 #include "collector/os/resources.h"
 #include "collector/os/syscalls.h"
@@ -59,7 +60,7 @@ static void configure(struct wp_kernel_side *kernel, const struct wp_collector_o
 	size_rings(kernel, options);
 	settings->samples_cycles = options->sample_event == WP_SAMPLE_CYCLES;
 	settings->cpu_words = MIN((possible_cpus + 63) / 64, WP_BPF_MAX_CPU_WORDS);
-	settings->chains_only = wp_kernel_copy_can_deadlock(system.release, system.version);
+	settings->chains_only = wp_user_copy_can_deadlock(system.release, system.version, "");
 	settings->recent_since = g_get_real_time() / G_USEC_PER_SEC - RECENT_SECONDS;
 	settings->no_arguments = options->no_arguments;
 	for (unsigned number = 0; number < WP_BPF_MAX_CALLS; number++)

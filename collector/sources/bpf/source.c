@@ -230,8 +230,8 @@ static void source_start(void *state, struct wp_writer *writer, struct wp_stacks
 	if (source->decoder.chains_only)
 		wp_writer_property(
 			writer, WP_PROP_NOTE "stacks",
-			"This kernel can deadlock when eBPF copies a stack, so stacks follow frame "
-			"pointers only. Linux 6.1.36, 6.3.10 and later give complete ones.");
+			"This kernel may deadlock when eBPF copies a stack, so stacks follow frame "
+			"pointers only. 'wallprof doctor' tells how to get complete ones.");
 	else
 		wp_python_share(wp_stacks_python(stacks), source->kernel->python_programs);
 
