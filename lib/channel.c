@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
@@ -129,7 +130,7 @@ static struct wp_channel_ring *share_ring(int socket_fd)
 	if (ftruncate(fd, sizeof(*ring)) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
 		ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring != MAP_FAILED) {
-		ring->tid = gettid();
+		ring->tid = (pid_t)syscall(SYS_gettid);
 		if (!send_descriptor(socket_fd, fd)) {
 			munmap(ring, sizeof(*ring));
 			ring = MAP_FAILED;

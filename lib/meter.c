@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,7 +71,7 @@ static void read_since(const struct wallprof_meter *meter, const struct snapshot
 /* Clearing the snapshots also touches their pages, whose faults would else be counted later. */
 static void start_counting(struct wallprof_meter *meter)
 {
-	meter->tid = gettid();
+	meter->tid = (pid_t)syscall(SYS_gettid);
 	memset(meter->begins, 0, sizeof(meter->begins));
 	for (int i = 0; i < meter->n_counters; i++) {
 		wp_thread_counter_stop(&meter->counters[i]);
@@ -84,7 +85,7 @@ static bool is_callers(struct wallprof_meter *meter)
 {
 	if (!meter)
 		return false;
-	if (meter->tid == gettid())
+	if (meter->tid == (pid_t)syscall(SYS_gettid))
 		return true;
 	pid_t pid = getpid();
 	if (atomic_exchange(&meter->pid, pid) == pid)

@@ -35,7 +35,7 @@ install: $(BUILD)/wallprof install-library install-mpi install-manual
 
 install-library: library
 	install -D -m 644 -t $(call place,$(PREFIX)/include) $(HEADERS:%=lib/%)
-	install -D -m 644 -t $(call place,$(LIBDIR)) $(BUILD)/libwallprof.a $(BUILD)/$(SONAME)
+	install -D -m 644 -t $(call place,$(LIBDIR)) $(BUILD)/libwallprof.a $(BUILD)/$(SONAME) $(HOOKS)
 	ln -sf $(SONAME) $(call place,$(LIBDIR)/libwallprof.so)
 	sed -e "s|@PREFIX@|$(call for_pkg_config,$(PREFIX))|; s|@VERSION@|$(VERSION)|" \
 		-e "s|@LIBDIR@|$(call for_pkg_config,$(LIBDIR))|" lib/wallprof.pc.in | \
@@ -61,7 +61,8 @@ install-manual: manual
 uninstall:
 	rm -f $(call place,$(BINDIR)/wallprof) \
 		$(foreach file,$(HEADERS),$(call place,$(PREFIX)/include/$(file))) \
-		$(foreach file,$(notdir $(LIBRARIES)) pkgconfig/wallprof.pc,$(call place,$(LIBDIR)/$(file))) \
+		$(foreach file,$(notdir $(LIBRARIES) $(HOOKS)) pkgconfig/wallprof.pc,\
+			$(call place,$(LIBDIR)/$(file))) \
 		$(call place,$(LIBDIR))/libwallprof-mpi*.so \
 		$(foreach page,$(PAGES),$(call place,$(call page_path,$(page)))) \
 		$(call place,$(BASH_COMPLETION_DIR)/wallprof) $(call place,$(ZSH_COMPLETION_DIR)/_wallprof) \
@@ -74,3 +75,5 @@ uninstall:
 
 deb:
 	scripts/build-deb
+
+include mk/libraries.mk mk/dist.mk

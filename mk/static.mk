@@ -23,12 +23,18 @@ build/arm64/sysroot:
 build/arm64/guest:
 	scripts/fetch-sysroot arm64 $@ busybox-static linux-image-arm64
 
-# The linker warns that glibc's user database and dlopen need shared libraries. This program reads
-# only /etc/passwd and /etc/group, and never asks debuginfod.
-$(BUILD)/wallprof-record: $(addprefix $(BUILD)/,$(RECORDER_SOURCES:.c=.o)) $(BUILD)/zydis.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections,-Map=$@.map -o $@ $^ \
-		$(shell $(PKG_CONFIG) --static --libs $(RECORDER_PACKAGES)) -liberty -lm 2>$@.log || \
-		{ cat $@.log >&2; false; }
+STATIC_OBJECTS := $(patsubst %,$(BUILD)/mk/static/%.o,accounts dlopen search_tree)
+
+# $(call link_statically,PACKAGES[,FLAGS]): a recipe. The linker warns that glibc's user database and dlopen
+# need shared libraries, which the files in mk/static/ see to.
+link_statically = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections,-Map=$@.map \
+	-Wl,--wrap=dlopen,--wrap=dlsym,--wrap=dlclose,--wrap=getpwuid_r,--wrap=getgrouplist -o $@ $^ \
+	$(shell $(PKG_CONFIG) --static --libs $(1)) $(2) -liberty -lm 2>$@.log || \
+	{ cat $@.log >&2; false; }
+
+$(BUILD)/wallprof-record: $(addprefix $(BUILD)/,$(RECORDER_SOURCES:.c=.o)) $(STATIC_OBJECTS) \
+		$(BUILD)/zydis.a
+	$(call link_statically,$(RECORDER_PACKAGES))
 
 $(BUILD)/wallprof-record.LICENSES: $(BUILD)/wallprof-record scripts/licence-notices LICENSE
 	SYSROOT=$(SYSROOT) scripts/licence-notices $<.map libzydis-dev libzycore-dev >$@
@@ -39,3 +45,5 @@ $(BUILD)/zydis.a:
 	cd $(BUILD)/zydis && $(CC) -O2 -DNDEBUG $(VARIANT_FLAGS) -Iinclude -Isrc -c \
 		src/Decoder.c src/DecoderData.c src/Register.c src/SharedData.c
 	$(AR) rcs $@ $(BUILD)/zydis/*.o
+
+-include $(wildcard $(BUILD)/mk/static/*.d)

@@ -16,7 +16,7 @@ files_under() {
 	(umask 077 && run_make mpi install DESTDIR="$PWD/stage" PREFIX=/opt/wp)
 	assert_equal "$(echo stage/*/*)" stage/opt/wp
 	cd stage/opt/wp
-	ls bin/wallprof include/wallprof.{h,f90} lib/libwallprof{.a,.so,.so.1,-mpi-mpich.so} \
+	ls bin/wallprof include/wallprof.{h,f90} lib/libwallprof{.a,.so,.so.1,-hooks.so,-mpi-mpich.so} \
 		share/man/man1/wallprof{,-record}.1 share/man/man3/libwallprof.3 \
 		share/bash-completion/completions/wallprof share/zsh/site-functions/_wallprof \
 		share/doc/wallprof/{README.md,LICENSE,docs/tutorial.md}
@@ -51,19 +51,31 @@ files_under() {
 @test "the installed program and libraries need nothing from the checkout" {
 	require_root
 	run_make mpi install PREFIX="$PWD/usr"
-	cp "$(compile busy.c)" .
+	cp "$(compile busy.c)" "$(compile path/team.c -fopenmp)" .
 	PATH=$PWD/usr/bin:$PATH LD_LIBRARY_PATH=$PWD/usr/lib unshare --mount --propagation private sh -e <<-'END'
 		mount -t tmpfs tmpfs "$ROOT"
 		wallprof record -q -- ./busy 0.3
 		wallprof critical-path --json >answer.json
+		wallprof record -q --hooks on -o team.data -- ./team
 		wallprof export -o report.html
 		LD_PRELOAD=libwallprof-mpi-mpich.so cat /proc/self/maps >maps.txt
 		man --where wallprof record >page.txt
 	END
 	assert_between 'row("keep_busy").total_ns' 0.1e9 1e11
+	ask info -i team.data
+	assert_json '.hooks == ["libgomp"]'
 	assert_contains "$(cat report.html)" '</script>'
 	assert_contains "$(cat maps.txt)" "$PWD/usr/lib/libwallprof-mpi-mpich.so"
 	assert_equal "$(cat page.txt)" "$PWD/usr/share/man/man1/wallprof-record.1"
+}
+
+@test "make names every library that is missing or too old, before it compiles anything" {
+	mkdir found
+	printf 'Name: GLib\nDescription: old\nVersion: 2.56.4\n' >found/glib-2.0.pc
+	PKG_CONFIG_LIBDIR=$PWD/found MAKEFLAGS='' run -2 make -s -C "$ROOT" BUILD="$PWD/build"
+	assert_contains "$output" "glib-2.0 is 2.56.4, and must be 2.74 or later"
+	assert_contains "$output" "libbpf 1.1 or later is missing (Debian: libbpf-dev"
+	assert_equal "$(find . -name '*.o')" ''
 }
 
 @test "the package has the program's version, and depends on what the build installs" {

@@ -1,6 +1,7 @@
 #include "collector/launch/invoker.h"
 
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdint.h>
 #include <string.h>
@@ -40,10 +41,29 @@ bool wp_invoker_behind_sudo(struct wp_invoker *user)
 	return true;
 }
 
+struct account {
+	struct passwd entry;
+	char text[16384];
+};
+
+/* NULL if the user database has no such user. The static programs can ask it only through
+ * getpwuid_r() and getgrouplist(): see mk/static/accounts.c. */
+static const struct passwd *look_up(uid_t uid, struct account *account)
+{
+	struct passwd *found = NULL;
+	getpwuid_r(uid, &account->entry, account->text, sizeof account->text, &found);
+	return found;
+}
+
 static bool join_groups(const struct wp_invoker *user, GError **error)
 {
-	const struct passwd *entry = getpwuid(user->uid);
-	if ((entry ? initgroups(entry->pw_name, user->gid) : setgroups(0, NULL)) != 0)
+	struct account account;
+	const struct passwd *entry = look_up(user->uid, &account);
+	g_autofree gid_t *groups = g_new(gid_t, NGROUPS_MAX);
+	int count = entry ? NGROUPS_MAX : 0;
+	if (entry)
+		getgrouplist(entry->pw_name, user->gid, groups, &count);
+	if (setgroups(MIN(count, NGROUPS_MAX), groups) != 0)
 		return wp_fail_errno(error, "cannot take the groups of user %u", user->uid);
 	return true;
 }
@@ -61,7 +81,8 @@ static bool set_ids(const struct wp_invoker *effective, const struct wp_invoker 
 
 bool wp_invoker_become(const struct wp_invoker *user, GError **error)
 {
-	const struct passwd *entry = getpwuid(user->uid);
+	struct account account;
+	const struct passwd *entry = look_up(user->uid, &account);
 	if (entry) {
 		g_setenv("HOME", entry->pw_dir, true);
 		g_setenv("USER", entry->pw_name, true);

@@ -34,7 +34,7 @@ in_guest() {
 	mkdir -p "$machine"/root/{bin,dev,etc,proc,sys,tmp}
 	cat >"$machine/root/script"
 	cp -a . "$machine/root/work"
-	cp "$BATS_TEST_DIRNAME/init" "$machine/root/"
+	cp "$ROOT/tests/kernels/init" "$machine/root/"
 	if [[ ${ARM64-} ]]; then
 		install -D -t "$machine/root/lib" "$ARM64"/sysroot/lib/aarch64-linux-gnu/{ld-linux*,libc.so.6}
 		cp "$ARM64/wallprof-record" "$machine/root/bin/wallprof"

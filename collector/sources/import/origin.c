@@ -26,3 +26,9 @@ bool wp_origin_reject(GError **error, const char *format, ...)
 	va_end(arguments);
 	return false;
 }
+
+bool wp_trace_file_unreadable(GError **error)
+{
+	return wp_origin_reject(error, "libtracecmd cannot read it: it is damaged, cut short, or of a "
+	                               "later version than 7.\nCheck it with 'trace-cmd report'");
+}

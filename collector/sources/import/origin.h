@@ -40,6 +40,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpOrigin, wp_origin_clear)
 /* Sets an error about the input, and returns false. */
 bool wp_origin_reject(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same, for a trace.dat that libtracecmd cannot read. */
+bool wp_trace_file_unreadable(GError **error);
+
 /* Gets the facts in the file's order. It may change each, and keeps none. */
 typedef void wp_fact_visitor(void *context, struct wp_fact *fact);
 

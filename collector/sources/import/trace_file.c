@@ -46,12 +46,6 @@ static int take_record(G_GNUC_UNUSED struct tracecmd_input *input, struct tep_re
 	return 0;
 }
 
-static bool unreadable(GError **error)
-{
-	return wp_origin_reject(error, "libtracecmd cannot read it: it is damaged, cut short, or of a "
-	                               "later version than 7.\nCheck it with 'trace-cmd report'");
-}
-
 static bool read_buffer(struct tracecmd_input *buffer, struct reader *reader)
 {
 	static const char *const foreign[] = {"counter", "uptime", "x86-tsc", "ppc-tb"};
@@ -91,7 +85,7 @@ bool wp_trace_file_read(int fd, struct wp_origin *origin, wp_fact_visitor *visit
 	struct tracecmd_input *input = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
 
 	if (!input)
-		return unreadable(error);
+		return wp_trace_file_unreadable(error);
 
 	struct tep_handle *formats = tracecmd_get_tep(input);
 	g_autoptr(WpTracepoints) tracepoints = wp_tracepoints_new(tep_is_file_bigendian(formats));
@@ -106,7 +100,7 @@ bool wp_trace_file_read(int fd, struct wp_origin *origin, wp_fact_visitor *visit
 	origin->whole_machine = true;
 	origin->cpus = MAX(origin->cpus, (uint32_t)CLAMP(tep_get_cpus(formats), 0, WP_MAX_CPUS));
 	tracecmd_close(input);
-	return read || unreadable(error);
+	return read || wp_trace_file_unreadable(error);
 }
 
 static void ignore(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct wp_fact *fact)
@@ -138,5 +132,5 @@ bool wp_trace_file_try(int fd, GError **error)
 		try_in_child(fd);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return wp_fail_errno(error, "cannot start a process to read it");
-	return status == 0 || unreadable(error);
+	return status == 0 || wp_trace_file_unreadable(error);
 }
