@@ -118,8 +118,8 @@ static bool run_sudo(const char *socket_name, bool all, const struct wp_signals 
 	if (!self)
 		return false;
 	const char *name = all ? WP_HELPER_OPTION_ALL : WP_HELPER_OPTION;
-	g_autofree char *option = g_strdup_printf("--%s=%s", name, socket_name);
-	char *argv[] = {"sudo", "--", self, "record", option, NULL};
+	g_autofree char *option = g_strdup_printf("--%s=" WP_HELPER_VALUE, name);
+	char *argv[] = {"sudo", "--", self, "record", option, (char *)socket_name, NULL};
 	int status;
 	if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
 	                  unblock_signals, (void *)signals, NULL, NULL, &status, NULL))
@@ -127,7 +127,7 @@ static bool run_sudo(const char *socket_name, bool all, const struct wp_signals 
 	if (status != 0)
 		return wp_fail(error,
 		               "sudo did not start the collector. Without a terminal, run `sudo -v` "
-		               "first or allow '%s record --%s=*' with NOPASSWD",
+		               "first or allow '%s record --%s\\=" WP_HELPER_VALUE " *' with NOPASSWD",
 		               self, name);
 	return true;
 }

@@ -15,6 +15,9 @@
  */
 #define WP_HELPER_OPTION "serve"
 #define WP_HELPER_OPTION_ALL "serve-all"
+/* Their value. The socket's name follows as a word of its own, since sudo-rs allows only a separate
+ * last `*` in a rule. sudo's `--serve=*` matches that command line too. */
+#define WP_HELPER_VALUE "socket"
 
 /* Both return a socket for wp_helper_open(), or -1. The first is for a process that is root and
  * has no threads yet, and reads files as `user`. The second may ask for a password. */
