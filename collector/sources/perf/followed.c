@@ -81,8 +81,8 @@ void wp_followed_rename(struct wp_tracker *tracker, const struct wp_fact *fact,
 	wp_tracker_emit(tracker, &event);
 }
 
-void wp_followed_bury(struct wp_tracker *tracker, const struct wp_fact *fact,
-                      struct wp_followed *thread)
+void wp_followed_end(struct wp_tracker *tracker, const struct wp_fact *fact,
+                     struct wp_followed *thread)
 {
 	struct wp_raw_event event = wp_followed_event(fact, thread, WP_EV_SWITCH_OUT);
 

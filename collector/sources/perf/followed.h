@@ -43,8 +43,8 @@ void wp_followed_rename(struct wp_tracker *tracker, const struct wp_fact *fact,
 void wp_followed_switch_in(struct wp_tracker *tracker, const struct wp_fact *fact,
                            struct wp_followed *thread);
 /* May free `thread`. */
-void wp_followed_bury(struct wp_tracker *tracker, const struct wp_fact *fact,
-                      struct wp_followed *thread);
+void wp_followed_end(struct wp_tracker *tracker, const struct wp_fact *fact,
+                     struct wp_followed *thread);
 void wp_followed_forget_exec(struct wp_followed *thread);
 void wp_followed_free(void *thread);
 

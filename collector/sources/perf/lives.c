@@ -119,5 +119,5 @@ void wp_track_exit(struct wp_tracker *tracker, const struct wp_fact *fact,
 	thread->exiting = true;
 	wp_tracker_emit(tracker, &event);
 	if (!tracker->options.sees_deaths)
-		wp_followed_bury(tracker, fact, thread);
+		wp_followed_end(tracker, fact, thread);
 }

@@ -25,7 +25,7 @@ static void switch_out(struct wp_tracker *tracker, const struct wp_fact *fact,
 	if (repeated)
 		return;
 	if (fact->detail == WP_OFF_DEAD) {
-		wp_followed_bury(tracker, fact, thread);
+		wp_followed_end(tracker, fact, thread);
 		return;
 	}
 	wp_followed_rename(tracker, fact, thread);
@@ -92,7 +92,7 @@ void wp_track_wake(struct wp_tracker *tracker, const struct wp_fact *fact,
 	}
 }
 
-void wp_track_stock(struct wp_tracker *tracker, uint64_t time, bool lost)
+void wp_track_snapshot(struct wp_tracker *tracker, uint64_t time, bool lost)
 {
 	GHashTableIter iterator;
 	void *value;

@@ -10,4 +10,4 @@ void wp_track_wake(struct wp_tracker *tracker, const struct wp_fact *fact,
                    struct wp_followed *waker);
 
 /* Says what every thread is doing after a pause, or forgets it after a loss. */
-void wp_track_stock(struct wp_tracker *tracker, uint64_t time, bool lost);
+void wp_track_snapshot(struct wp_tracker *tracker, uint64_t time, bool lost);

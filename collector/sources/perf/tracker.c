@@ -98,7 +98,7 @@ static void take_of_run(struct wp_tracker *tracker, const struct wp_raw_event *e
 
 	if (event->type == WP_EV_LOST && event->detail == WP_LOSS_SCHEDULER) {
 		tracker->lost_some = true;
-		wp_track_stock(tracker, event->time, true);
+		wp_track_snapshot(tracker, event->time, true);
 	}
 	if (event->type == WP_EV_START)
 		tracker->started = true;
@@ -107,7 +107,7 @@ static void take_of_run(struct wp_tracker *tracker, const struct wp_raw_event *e
 	if (!outside_run)
 		wp_translator_take(tracker->translator, event);
 	if (event->type == WP_EV_RESUME) {
-		wp_track_stock(tracker, event->time, false);
+		wp_track_snapshot(tracker, event->time, false);
 		if (!tracker->started)
 			wp_tracker_start_run(tracker, event->time);
 	}
