@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import analysis, cluster, exports, library, recording, view, workloads
+from bench import analysis, cluster, exports, library, many_cpus, recording, view, workloads
 from bench.figures import MET, MISSED, UNCLEAR, Row, Table
 from bench.rig import CPUS, CommandFailed, Rig
 
@@ -23,10 +23,12 @@ Part = Callable[[Rig], Iterator[Row]]
 
 RECORDING_PARTS: dict[str, Part] = {
     "handoff": recording.handoff,
-    "pigz": partial(recording.slowdown, "`pigz`", workloads.pigz, 2),
-    "xz": partial(recording.slowdown, "`xz -T2`", workloads.xz, 2),
-    "openmp": partial(recording.slowdown, "the OpenMP example", workloads.openmp, 2),
-    "make": partial(recording.slowdown, "`make -j2`", workloads.make, 5),
+    "pigz": partial(recording.slowdown, "`pigz`", workloads.pigz, 1),
+    "xz": partial(recording.slowdown, "`xz -T2`", workloads.xz, 1),
+    "openmp": partial(recording.slowdown, "the OpenMP example", workloads.openmp, 1),
+    "make": partial(recording.slowdown, "`make -j2`", workloads.make, 3),
+    "short-regions": recording.short_regions,
+    "many-cpus": many_cpus.stages,
     "startup": recording.startup,
     "clang-report": partial(recording.turnaround, "a clang compile", workloads.clang, 3),
     "xz-report": partial(recording.turnaround, "`xz -T2`", workloads.xz, 1),
@@ -34,6 +36,7 @@ RECORDING_PARTS: dict[str, Part] = {
     "memory": recording.memory,
 }
 PARTS = RECORDING_PARTS | {"analysis": analysis.speed, "scaling": analysis.scaling,
+                           "part": analysis.part,
                            "export": exports.exports, "deep-stacks": exports.deep_stacks,
                            "view": view.keys, "merge": cluster.merge}
 
@@ -59,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     arguments.parts = [name for name in arguments.parts or PARTS if name not in arguments.skip]
     if os.geteuid() and RECORDING_PARTS.keys() & arguments.parts:
         parser.error("recording needs root: use sudo, or name only "
-                     "analysis, scaling, export, view and merge")
+                     + ", ".join(name for name in PARTS if name not in RECORDING_PARTS))
     return arguments
 
 

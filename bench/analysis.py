@@ -88,3 +88,19 @@ def scaling(rig: Rig) -> Iterator[Row]:
         size = max(big.peak_bytes for big, _ in pairs) / events["large.data"]
         yield Row("- the larger run", f"{rate.value:.1f} M events/s, {size:.1f} B each", "",
                   "5 M/s, 48 B", verdict(rate.value >= 5 and size <= 48))
+
+
+def part(rig: Rig) -> Iterator[Row]:
+    """`report` on a hundredth of a run, against all of it."""
+    for recording in (LONG_RUN, replace(LONG_RUN, events=100 * MILLION)):
+        events = recording.generate(rig, "wallprof.data")
+        timings: dict[str, list[Timing]] = {"..": [], "..1%": [], "80%..81%": []}
+        for times in rig.interleave(list(timings), rounds=3):
+            timings[times].append(timed([], rig.wallprof("report", "--time", times)))
+        for times in ("..1%", "80%..81%"):
+            pairs = list(zip(timings[times], timings[".."]))
+            time = estimate(100 * some.program / whole.program for some, whole in pairs)
+            memory = estimate(100 * some.peak_bytes / whole.peak_bytes for some, whole in pairs)
+            yield Row(f"`--time {times}` of {events / MILLION:.0f} million events",
+                      time.show("% of the time", 1), "", "5%", time.at_most(5))
+            yield Row("- memory", f"{memory.value:.1f}%", "", "5%", memory.at_most(5))

@@ -7,8 +7,8 @@ from os import sched_getaffinity
 from pathlib import Path
 
 from bench.figures import MET, Row, estimate, ratio, verdict
-from bench.rig import (CPUS, MB, Command, Rig, Timing, perf_record, program, run, status_bytes,
-                       timed)
+from bench.rig import (CPUS, MB, PROGRAMS, Command, Rig, Timing, perf_record, program, run,
+                       status_bytes, timed)
 
 Workload = Callable[[Rig, float], Command]
 
@@ -61,7 +61,7 @@ def handoff(rig: Rig) -> Iterator[Row]:
     yield Row(f"Hand-off on one CPU ({alone * 1e9:,.0f} ns alone)", slowdown.show("x"),
               ratio(runs.perf, runs.alone).show("x"), "towards 1.5x",
               MET if slowdown.high <= 1.5 else "")
-    yield Row("- against perf", against_perf.show("x"), "", "1x", against_perf.at_most(1))
+    yield Row("- against perf", against_perf.show("x"), "", "0.85x", against_perf.at_most(0.85))
     collector = estimate(cost.recorder_cpu / count for cost in runs.costs)
     bpf = estimate(cost.bpf_cpu / count for cost in runs.costs)
     yield Row("- CPU of collector + BPF for each",
@@ -81,6 +81,16 @@ def slowdown(name: str, workload: Workload, percent: float, rig: Rig) -> Iterato
     bpf = estimate(100 * t.bpf_cpu / (CPUS * t.program) for t in runs.costs)
     yield Row("- CPU of collector + BPF, of all CPUs",
               f"{collector.value:.2f}% + {bpf.value:.2f}%")
+    yield runs.quality()
+
+
+def short_regions(rig: Rig) -> Iterator[Row]:
+    run(["gcc", "-O2", "-g", "-fopenmp", PROGRAMS / "short_regions.c", "-o", "short_regions"])
+    runs = Comparison(rig, ["./short_regions", str(int(600_000 * rig.scale))], rounds=11)
+    against_perf = ratio(runs.wallprof, runs.perf)
+    yield Row(f"Very short OpenMP regions ({estimate(runs.alone).value:.1f} s alone)",
+              ratio(runs.wallprof, runs.alone).show("x"), ratio(runs.perf, runs.alone).show("x"))
+    yield Row("- against perf", against_perf.show("x"), "", "1x", against_perf.at_most(1))
     yield runs.quality()
 
 
