@@ -66,6 +66,20 @@ static bool resolve_time(const char *text, const struct wp_run *run, struct wp_f
 	return true;
 }
 
+/* Phases are numbered over the whole run, and a mark's time is known only once it has been read. */
+void wp_filter_options_narrow(const struct wp_filter_options *options, struct wp_reader *reader)
+{
+	char **time = options->values[WP_FILTER_TIME];
+	struct wp_filter filter = {0};
+
+	if (!time || options->values[WP_FILTER_PHASE])
+		return;
+
+	struct wp_run unread = {.wall = wp_reader_indexed_length(reader)};
+	if (unread.wall && resolve_time(*time, &unread, &filter, NULL))
+		wp_reader_select(reader, filter.from, filter.to);
+}
+
 static bool resolve_phase(const char *text, const struct wp_run *run, const struct wp_path *path,
                           struct wp_filter *filter, GError **error)
 {

@@ -27,6 +27,10 @@ void wp_filter_options_declare(struct wp_filter_options *options, struct wp_opti
 /* As on a command line, or NULL if there are none. The caller frees it. */
 char *wp_filter_options_describe(const struct wp_filter_options *options);
 
+/* Has a new `reader` leave out what --time does not need, if the file has an index and the options
+ * allow it. */
+void wp_filter_options_narrow(const struct wp_filter_options *options, struct wp_reader *reader);
+
 /* Fills a zeroed `filter`. Also after a failure, wp_filter_release() frees its arrays. */
 bool wp_filter_options_resolve(const struct wp_filter_options *options, const struct wp_run *run,
                                const struct wp_path *path, struct wp_filter *filter,

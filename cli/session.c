@@ -8,7 +8,7 @@
 struct wp_session_private {
 	char **symbol_dirs, **runtime_files;
 	struct wp_filter_options filters;
-	bool accepts_empty;
+	bool accepts_empty, read_all;
 };
 
 static struct wp_session *new_session(void)
@@ -56,6 +56,11 @@ struct wp_session *wp_session_new(const struct wp_cli_usage *usage, int *argc, c
 	if (usage->shows_source)
 		add(own, (struct wp_option){"source", 0, "DIR", "Look for source files under DIR",
 		                            .list = &session->source_dirs});
+	session->private->read_all = !usage->reads_part;
+	if (usage->reads_part)
+		add(own, (struct wp_option){"read-all", 0, NULL,
+		                            "With --time, still read all of a large recording",
+		                            .flag = &session->private->read_all});
 	if (usage->rows) {
 		limit_help = g_strdup_printf("Show N %s; 0 shows all (default: %u)", usage->rows,
 		                             usage->default_limit);
@@ -82,6 +87,7 @@ struct wp_session *wp_session_new_like(const struct wp_session *session, const c
 	struct wp_session *other = new_session();
 	other->input = input;
 	other->json = session->json;
+	other->private->read_all = session->private->read_all;
 	other->private->symbol_dirs = g_strdupv(session->private->symbol_dirs);
 	other->private->runtime_files = g_strdupv(session->private->runtime_files);
 	for (int i = 0; i < WP_FILTER_OPTION_COUNT; i++)
@@ -156,7 +162,10 @@ bool wp_session_load(struct wp_session *session, GError **error)
 	                                  .symbol_dirs = (const char *const *)private->symbol_dirs,
 	                                  .progress = show_reading};
 	wp_progress_reading(READING, session->input);
-	session->run = wp_run_load(session->input, &options, error);
+	struct wp_reader *reader = wp_reader_open(session->input, error);
+	if (reader && !private->read_all)
+		wp_filter_options_narrow(&private->filters, reader);
+	session->run = reader ? wp_run_read(reader, &options, error) : NULL;
 	if (!session->run)
 		return false;
 	warn_of_unmatched_patterns(session);

@@ -8,7 +8,6 @@
 #include "recording/position.h"
 
 struct wp_batch {
-	struct wp_stream_state stream;   /* before its events */
 	uint32_t last_id[WP_KIND_COUNT]; /* its own definitions included */
 	GArray *rows[WP_KIND_COUNT];
 	GByteArray *text; /* the strings' bytes */
@@ -23,8 +22,10 @@ void wp_batch_free(struct wp_batch *batch);
 
 struct wp_encoder;
 
-struct wp_encoder *wp_encoder_new(void);
+/* `part_events`: the least for a part of the index, normally WP_PART_EVENTS. */
+struct wp_encoder *wp_encoder_new(uint64_t part_events);
 void wp_encoder_free(struct wp_encoder *encoder);
 
-/* Appends the batch's chunks to `out`. Batches must come in order. Fails for lack of memory. */
+/* Appends the batch's chunks to `out`. Batches must come in order, and their chunks must follow
+ * the file's header without a break. Fails for lack of memory. */
 bool wp_encode_batch(struct wp_encoder *encoder, const struct wp_batch *batch, GByteArray *out);

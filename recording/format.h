@@ -38,6 +38,8 @@ enum wp_record_type {
 	WP_RECORD_END = 2,
 	WP_RECORD_EVENTS = 3,
 	WP_RECORD_ROWS = 4,
+	WP_RECORD_SUMMARY = 5,
+	WP_RECORD_INDEX = 6,
 };
 
 /* A record's tag is its type times two, plus this if a reader must not skip it. */

@@ -9,12 +9,16 @@
 #include "recording/chunk.h"
 
 #define READ_SIZE (1u << 18)
+#define SHORT_READ_SIZE (1u << 12)
 #define RECORD_REMEDY "Make one with: wallprof record -- COMMAND"
 #define IMPORT_REMEDY "Convert it with: wallprof import FILE"
 
 struct wp_input {
 	char *name;
-	int fd; /* -1 for memory, and once the file has ended */
+	int fd;     /* -1 for memory */
+	bool ended; /* `fd` has nothing more */
+	bool seekable, seeks;
+	const uint8_t *memory;
 	int read_errno;
 	uint32_t version;
 	uint64_t position, size;
@@ -35,20 +39,19 @@ static void read_more(struct wp_input *input)
 		poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, -1);
 	} else {
 		input->read_errno = got < 0 ? errno : 0;
-		close(input->fd);
-		input->fd = -1;
+		input->ended = true;
 	}
 }
 
 /* Makes `size` bytes available at `next`, unless the file ends first. */
 static bool peek(struct wp_input *input, size_t size)
 {
-	if (input->available < size && input->fd >= 0) {
+	if (input->available < size && !input->ended) {
 		if (input->available)
 			memmove(input->buffer->data, input->next, input->available);
-		g_byte_array_set_size(input->buffer, MAX(size, READ_SIZE));
+		g_byte_array_set_size(input->buffer, MAX(size, input->seeks ? SHORT_READ_SIZE : READ_SIZE));
 		input->next = input->buffer->data;
-		while (input->available < size && input->fd >= 0)
+		while (input->available < size && !input->ended)
 			read_more(input);
 	}
 	return input->available >= size;
@@ -171,7 +174,10 @@ struct wp_input *wp_input_open(const char *path, GError **error)
 	} else {
 		uint64_t size = S_ISREG(file.st_mode) ? file.st_size : 0;
 
-		return start(&(struct wp_input){.name = g_strdup(name), .fd = fd, .size = size}, error);
+		return start(
+			&(struct wp_input){
+				.name = g_strdup(name), .fd = fd, .size = size, .seekable = size && !is_stdin},
+			error);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -180,8 +186,14 @@ struct wp_input *wp_input_open(const char *path, GError **error)
 
 struct wp_input *wp_input_open_memory(const void *data, size_t size, GError **error)
 {
-	struct wp_input source = {
-		.name = g_strdup("the input"), .fd = -1, .size = size, .next = data, .available = size};
+	struct wp_input source = {.name = g_strdup("the input"),
+	                          .fd = -1,
+	                          .ended = true,
+	                          .seekable = true,
+	                          .memory = data,
+	                          .size = size,
+	                          .next = data,
+	                          .available = size};
 
 	return start(&source, error);
 }
@@ -251,6 +263,19 @@ bool wp_input_next(struct wp_input *input, struct wp_input_chunk *chunk, GError 
 		}
 		chunk->damaged_before++;
 	}
+}
+
+bool wp_input_seek(struct wp_input *input, uint64_t offset)
+{
+	if (!input->seekable || offset > input->size ||
+	    (!input->memory && lseek(input->fd, offset, SEEK_SET) < 0))
+		return false;
+	input->position = offset;
+	input->next = input->memory ? input->memory + offset : NULL;
+	input->available = input->memory ? input->size - offset : 0;
+	input->ended = input->memory;
+	input->seeks = true;
+	return true;
 }
 
 const char *wp_input_name(const struct wp_input *input)

@@ -19,6 +19,10 @@ void wp_input_free(struct wp_input *input);
 
 bool wp_input_next(struct wp_input *input, struct wp_input_chunk *chunk, GError **error);
 
+/* Goes on from `offset`, and from now on reads no more than it needs. Fails for a pipe, for
+ * standard input, and past the end. */
+bool wp_input_seek(struct wp_input *input, uint64_t offset);
+
 /* What to call the input in a message. */
 const char *wp_input_name(const struct wp_input *input);
 uint32_t wp_input_version(const struct wp_input *input);

@@ -57,11 +57,21 @@ void wp_put_break(struct wp_payload *payload, size_t size)
 	g_array_append_val(breaks, end);
 }
 
-size_t wp_begin_record(struct wp_payload *payload, enum wp_record_type type)
+static size_t begin_record(struct wp_payload *payload, uint64_t tag)
 {
-	wp_put_varint(payload, (uint64_t)type << 1 | WP_RECORD_REQUIRED);
+	wp_put_varint(payload, tag);
 	wp_put_space(payload, sizeof(uint32_t));
 	return payload->bytes->len;
+}
+
+size_t wp_begin_record(struct wp_payload *payload, enum wp_record_type type)
+{
+	return begin_record(payload, (uint64_t)type << 1 | WP_RECORD_REQUIRED);
+}
+
+size_t wp_begin_optional_record(struct wp_payload *payload, enum wp_record_type type)
+{
+	return begin_record(payload, (uint64_t)type << 1);
 }
 
 void wp_end_record(struct wp_payload *payload, size_t begin)

@@ -26,6 +26,8 @@ void wp_put_break(struct wp_payload *payload, size_t size);
 
 /* Returns what wp_end_record() needs to fill in the record's length. */
 size_t wp_begin_record(struct wp_payload *payload, enum wp_record_type type);
+/* The same for one that a reader may skip. */
+size_t wp_begin_optional_record(struct wp_payload *payload, enum wp_record_type type);
 void wp_end_record(struct wp_payload *payload, size_t begin);
 
 uint64_t wp_get_varint(struct wp_cursor *cursor);

@@ -2,6 +2,7 @@
 
 #include "recording/definitions.h"
 #include "recording/event_codec.h"
+#include "recording/excerpt.h"
 #include "recording/input.h"
 #include "recording/position.h"
 
@@ -9,6 +10,9 @@
 #define SPARE_IDS 8192
 /* Most gaps that may have opened in damaged chunks and still be open. */
 #define MOST_REOPENED_GAPS 64
+
+/* The chunk with the end mark is no larger. */
+#define END_CHUNK_SIZE 256
 
 struct wp_reader {
 	struct wp_input *input;
@@ -21,6 +25,10 @@ struct wp_reader {
 	struct wp_stream_state stream; /* as far as it was handed out */
 	GArray *events;                /* to hand out */
 	bool ended;
+	struct wp_index index;
+	struct wp_excerpt *excerpt; /* or NULL */
+	bool in_unread;             /* a gap is open for chunks that the excerpt skips */
+	uint64_t unread_since;
 };
 
 static struct wp_reader *start(struct wp_input *input)
@@ -58,7 +66,53 @@ void wp_reader_free(struct wp_reader *reader)
 	wp_definitions_free(reader->definitions);
 	wp_event_codec_free(reader->codec);
 	g_array_unref(reader->events);
+	wp_excerpt_free(reader->excerpt);
+	wp_index_clear(&reader->index);
 	g_free(reader);
+}
+
+/* Finds a record that follows its chunk's position: in the first chunk from `offset` on, or for the
+ * end mark in any. */
+static bool find_record(struct wp_input *input, uint64_t offset, enum wp_record_type type,
+                        struct wp_cursor *body)
+{
+	struct wp_input_chunk chunk;
+
+	if (!wp_input_seek(input, offset))
+		return false;
+	do {
+		if (!wp_input_next(input, &chunk, NULL) || !chunk.records.at)
+			return false;
+		wp_get_record(&chunk.records, body);
+		if (wp_get_record(&chunk.records, body) >> 1 == type)
+			return true;
+	} while (type == WP_RECORD_END);
+	return false;
+}
+
+uint64_t wp_reader_indexed_length(struct wp_reader *reader)
+{
+	struct wp_input *input = reader->input;
+	uint64_t size = wp_input_size(input);
+	struct wp_cursor body;
+
+	if (size < END_CHUNK_SIZE || !wp_input_seek(input, WP_FORMAT_HEADER_SIZE))
+		return 0;
+
+	bool found = find_record(input, size - END_CHUNK_SIZE, WP_RECORD_END, &body) && body.left &&
+	             find_record(input, wp_get_varint(&body), WP_RECORD_INDEX, &body) &&
+	             wp_get_index(&body, &reader->index);
+
+	wp_input_seek(input, WP_FORMAT_HEADER_SIZE);
+	if (!found)
+		wp_index_clear(&reader->index);
+	return found ? reader->index.end - reader->index.start : 0;
+}
+
+void wp_reader_select(struct wp_reader *reader, uint64_t from, uint64_t to)
+{
+	if (reader->index.parts.n)
+		reader->excerpt = wp_excerpt_new(&reader->index, from, to);
 }
 
 static void invent_event(struct wp_reader *reader, enum wp_event_type type, uint64_t value)
@@ -90,6 +144,33 @@ static void bridge(struct wp_reader *reader, const struct wp_stream_state *found
 		invent_event(reader, WP_EV_LOST_END, 0);
 }
 
+/* Steps over the chunks that the excerpt leaves out, and opens a gap for them. */
+static void skip_unread(struct wp_reader *reader)
+{
+	for (uint64_t size;
+	     (size = wp_excerpt_skips(reader->excerpt, wp_input_position(reader->input))) &&
+	     wp_input_seek(reader->input, wp_input_position(reader->input) + size);
+	     reader->next_chunk++) {
+		if (reader->in_unread)
+			continue;
+		reader->in_unread = true;
+		reader->unread_since = reader->stream.time;
+		invent_event(reader, WP_EV_LOST, 0);
+	}
+}
+
+/* Closes that gap, if the chunk at `found` is one whose events are read. */
+static void resume_reading(struct wp_reader *reader, const struct wp_stream_state *found)
+{
+	reader->stream.events = found->events;
+	if (wp_excerpt_is_skipping(reader->excerpt))
+		return;
+	reader->in_unread = false;
+	reader->status.unread_ns += found->time - reader->unread_since;
+	bridge(reader, found);
+	wp_excerpt_add_states(reader->excerpt, found->time, reader->events);
+}
+
 static bool ids_are_plausible(const struct wp_reader *reader, const struct wp_position *position)
 {
 	uint64_t ids = 0;
@@ -115,7 +196,9 @@ static bool take_position(struct wp_reader *reader)
 	    !wp_definitions_extend(reader->definitions, position.last_id))
 		return false;
 	reader->position = position;
-	if (position.stream.events > reader->stream.events)
+	if (reader->in_unread)
+		resume_reading(reader, &position.stream);
+	else if (position.stream.events > reader->stream.events)
 		bridge(reader, &position.stream);
 	return true;
 }
@@ -130,6 +213,8 @@ static bool next_chunk(struct wp_reader *reader, GError **error)
 	uint64_t damaged = 0;
 
 	for (;; damaged++) {
+		if (reader->excerpt)
+			skip_unread(reader);
 		if (!wp_input_next(reader->input, &reader->chunk, error))
 			return false;
 		reader->status.bytes_read = wp_input_position(reader->input);
@@ -171,7 +256,43 @@ static bool read_events(struct wp_reader *reader, struct wp_cursor *body, size_t
 	reader->stream = stream;
 	reader->status.skipped_events += count - kept;
 	g_array_set_size(reader->events, kept);
+	if (reader->excerpt)
+		wp_excerpt_follow(reader->excerpt, events, kept);
 	return true;
+}
+
+/* A malformed summary gives no events. Its events lie between the last that was handed out and the
+ * position of its own chunk. */
+static void read_summary(struct wp_reader *reader, struct wp_cursor *body)
+{
+	bool ends_part = wp_get_varint(body);
+	struct wp_cursor record;
+
+	wp_get_record(body, &record);
+
+	size_t count = wp_get_bounded(&record, MIN(reader->chunk.most_rows, WP_MAX_RECORD_ROWS)),
+		   known = 0;
+	struct wp_event *events = (void *)g_array_set_size(reader->events, count + 1)->data;
+	uint64_t time = 0;
+
+	reader->chunk.most_rows -= count;
+	if (!count || !wp_get_events(reader->codec, &record, reader->position.last_id, events, count))
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
+		events[i].time = time += events[i].time;
+		if (events[i].type)
+			events[known++] = events[i];
+	}
+	count = wp_excerpt_take_summary(reader->excerpt, events, known, ends_part);
+	for (size_t i = 0; i < count; i++) {
+		reader->stream.time = events[i].time =
+			CLAMP(events[i].time, reader->stream.time, reader->position.stream.time);
+		if (events[i].type == WP_EV_END && !reader->status.end_unread) {
+			reader->status.end_unread = true;
+			reader->status.unread_ns += events[i].time - reader->unread_since;
+		}
+	}
+	g_array_set_size(reader->events, count);
 }
 
 /* Reads a record of events or definitions. Returns false if it is malformed or passes a limit. */
@@ -204,6 +325,8 @@ static bool next_record(struct wp_reader *reader, GError **error)
 
 	if (sound && (type == WP_RECORD_EVENTS || type == WP_RECORD_ROWS)) {
 		sound = read_rows(reader, type, &body, &limit);
+	} else if (sound && type == WP_RECORD_SUMMARY && reader->in_unread) {
+		read_summary(reader, &body);
 	} else if (sound && type == WP_RECORD_END) {
 		reader->status.truncated = false;
 		reader->ended = true;

@@ -23,6 +23,8 @@ struct wp_reader_status {
 	uint64_t skipped_events; /* of a kind that only a later version knows, or impossible */
 	uint64_t bytes_read;
 	uint64_t bytes_total; /* 0 for a pipe */
+	uint64_t unread_ns;   /* that wp_reader_select() left out; it shows as gaps */
+	bool end_unread;      /* the last of those gaps lasts until the run's end */
 	bool truncated;       /* the end mark is missing; final once the last events were read */
 };
 
@@ -32,6 +34,12 @@ struct wp_reader *wp_reader_open(const char *path, GError **error);
 struct wp_reader *wp_reader_open_memory(const void *data, size_t size, GError **error);
 void wp_reader_free(struct wp_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpReader, wp_reader_free)
+
+/* Before the first events: the run's length, if the file has an index, or else 0. */
+uint64_t wp_reader_indexed_length(struct wp_reader *reader);
+/* After that: lets the reader leave out events that are far from the range, in nanoseconds from the
+ * run's start. See recording/excerpt.h. */
+void wp_reader_select(struct wp_reader *reader, uint64_t from, uint64_t to);
 
 /* Gives the next events, valid until the next call, or a `count` of 0 at the end. Fails only if
  * the file cannot be read or passes a limit: a cut or damaged file is no error. */

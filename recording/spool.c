@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "recording/chunk.h"
+#include "recording/index.h"
 
 #define FLUSH_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -26,7 +27,7 @@ struct wp_spool {
 	GCond work, progress;
 	struct wp_batch *open, *spare;
 	GQueue backlog; /* the head may be being written */
-	struct wp_stream_state stream;
+	uint64_t time;  /* of the last event */
 	uint32_t last_id[WP_KIND_COUNT];
 	uint64_t sealed, written; /* batches */
 	uint64_t size;
@@ -55,7 +56,6 @@ static void seal(struct wp_spool *spool)
 	g_queue_push_tail(&spool->backlog, batch);
 	spool->sealed++;
 	spool->open = spool->spare ? g_steal_pointer(&spool->spare) : wp_batch_new();
-	spool->open->stream = spool->stream;
 	g_cond_signal(&spool->work);
 }
 
@@ -111,7 +111,7 @@ static void retire_batch(struct wp_spool *spool)
 static void *run(void *data)
 {
 	struct wp_spool *spool = data;
-	struct wp_encoder *encoder = wp_encoder_new();
+	struct wp_encoder *encoder = wp_encoder_new(WP_PART_EVENTS);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 
 	pthread_setname_np(pthread_self(), "wallprof-write");
@@ -218,21 +218,19 @@ uint32_t wp_spool_define(struct wp_spool *spool, enum wp_kind kind, const void *
 size_t wp_spool_events(struct wp_spool *spool, const struct wp_event *events, size_t count)
 {
 	GArray *pending = spool->open->events;
-	struct wp_stream_state stream = spool->stream;
+	uint64_t previous = spool->time;
 	size_t taken = MIN(count, BATCH_EVENTS - pending->len);
 
 	g_array_set_size(pending, pending->len + taken);
 	struct wp_event *copies = &g_array_index(pending, struct wp_event, pending->len - taken);
 	for (size_t i = 0; i < taken; i++) {
-		uint64_t time = CLAMP(events[i].time, stream.time, WP_MAX_TIME);
+		uint64_t time = CLAMP(events[i].time, previous, WP_MAX_TIME);
 
 		copies[i] = events[i];
-		copies[i].time = time - stream.time;
-		stream.time = time;
-		wp_stream_follow(&stream, &events[i]);
+		copies[i].time = time - previous;
+		previous = time;
 	}
-	stream.events += taken;
-	spool->stream = stream;
+	spool->time = previous;
 	if (pending->len == BATCH_EVENTS)
 		seal(spool);
 	return taken;

@@ -111,6 +111,27 @@ teardown() {
 	assert_contains "$output" "has no counters"
 }
 
+@test "samples of the clock carry the counts of their thread" {
+	record -q --carry cpu-clock,minor-faults -- "$(compile busy.c)" 0.2
+	ask report
+	local cpu
+	cpu=$(value 'row("keep_busy").cpu_total_ns')
+	ask counters
+	assert_between ".overall.counts[\"cpu-clock\"] / $cpu" 0.8 1.25
+	run -2 wallprof record --carry cycles -e paging -- true
+	assert_contains "$output" "--carry needs the bpf backend"
+}
+
+@test "report shows each function's cycles and IPC, where there are any" {
+	"$TOOLS/counted" wallprof.data
+	ask report
+	assert_json 'row("solve").ipc_self == 2 and row("idle_work").ipc_self == 0.5'
+	assert_json '[.functions[].cycles_self] | add == 6e6'
+	wallprof report | grep -qE '2,000,000 +2\.00 .*solve'
+	"$TOOLS/generate" locks
+	refute_contains "$(wallprof report)" IPC
+}
+
 # bats test_tags=sanitize
 @test "recorded counts are scaled for each kind of core" {
 	"$TOOLS/counted" wallprof.data

@@ -93,6 +93,8 @@ answer_for_each() {
 	answer report --view callers --by thread
 	answer report --view top-down --by module
 	answer report --by process
+	"$TOOLS/counted" counted.data
+	answer report -i counted.data
 	assert_keys report
 }
 

@@ -198,10 +198,12 @@ struct wp_quality {
 	uint64_t stacks, complete_stacks; /* one for each sample or wait */
 	uint64_t unknown_ns;              /* wall time inside gaps, paused or lost */
 	uint64_t paused_ns;
+	uint64_t unread_ns; /* see wp_reader_select() */
 	uint64_t observed_edges, inferred_edges, unresolved_spins;
 	uint32_t version, damaged_chunks;
 	uint64_t file_bytes;
 	bool truncated;
+	bool end_unread; /* `unread_ns` includes the run's end */
 };
 
 struct wp_run {

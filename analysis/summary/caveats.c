@@ -14,7 +14,8 @@
 
 static void add_losses(const struct wp_quality *quality, GPtrArray *list)
 {
-	double unknown = (double)(quality->unknown_ns - quality->paused_ns) / 1e9;
+	uint64_t explained = MIN(quality->paused_ns + quality->unread_ns, quality->unknown_ns);
+	double unknown = (double)(quality->unknown_ns - explained) / 1e9;
 
 	if (quality->truncated)
 		ADD(list, "The recording was cut short: it ends before the run did.");
@@ -32,6 +33,13 @@ static void add_losses(const struct wp_quality *quality, GPtrArray *list)
 	if (quality->paused_ns)
 		ADD(list, "Recording was paused for %.3f s, which count as unknown.",
 		    (double)quality->paused_ns / 1e9);
+	if (quality->unread_ns)
+		ADD(list,
+		    "%.3f s of the run lie far outside --time and were not read, so they count as "
+		    "unknown.%s --read-all reads everything.",
+		    (double)quality->unread_ns / 1e9,
+		    quality->end_unread ? " Through them, the critical path follows observed wake-ups only."
+		                        : "");
 	if (quality->lost[WP_LOSS_SAMPLES])
 		ADD(list, "%" PRIu64 " samples were lost; their time went to the samples beside them.",
 		    quality->lost[WP_LOSS_SAMPLES]);
@@ -143,7 +151,7 @@ static void add_counters(const struct wp_run *run, GPtrArray *list)
 	if (missing->len)
 		ADD(list, "Not counted, because the machine cannot sample them: %s.", missing->str);
 	if (metrics->count && run->quality.lost[WP_LOSS_SAMPLES])
-		ADD(list, "The count of a lost sample went to the next one on its CPU.");
+		ADD(list, "The count of a lost sample went to the next one on its CPU, or is missing.");
 }
 
 /* `merge` lists the ranks that it misses in a note of its own. */

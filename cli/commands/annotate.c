@@ -35,6 +35,7 @@ static int run_annotate(int argc, char **argv)
 	};
 	const struct wp_cli_usage usage = {
 		.operands = "FUNCTION",
+		.reads_part = true,
 		.description = "Shows a function's source lines with their shares of the wall time, the "
 					   "critical path and the CPU time. A line's cost includes what it calls; Self "
 					   "is its wall share without that.",

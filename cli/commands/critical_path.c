@@ -44,6 +44,7 @@ static int run_critical_path(int argc, char **argv)
 		{0},
 	};
 	const struct wp_cli_usage usage = {
+		.reads_part = true,
 		.description = "Shows what the run was waiting for: the chain of work and waits, across "
 					   "threads and processes, that set its length.",
 		.examples = "wallprof critical-path\n"

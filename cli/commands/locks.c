@@ -8,6 +8,7 @@
 static int run_locks(int argc, char **argv)
 {
 	const struct wp_cli_usage usage = {
+		.reads_part = true,
 		.description =
 			"Shows the locks that threads waited for: how long, how much of it on the critical "
 			"path, where they waited, and where the holder let go. With --limit 0, every lock has "

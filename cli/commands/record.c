@@ -20,7 +20,7 @@ typedef struct flags {
 	const char *output, *remote, *ssh, *remote_path, *serve, *serve_all;
 	bool quiet;
 	/* These say how to record, so with --remote they are for the other machine. */
-	const char *delay, *duration, *cgroup;
+	const char *delay, *duration, *cgroup, *carry;
 	char **pids, **events;
 	int backend, clock, hooks;
 	uint32_t frequency;
@@ -73,8 +73,12 @@ static void parse(struct flags *flags, int *argc, char ***argv)
 		{"event", 'e', "LIST",
 	     "Count perf's events too, or the presets memory, branches and paging",
 	     .list = &flags->events},
-		{"clock", 0, "NAME", "What drives the samples of time: auto (default), cycles or cpu-clock",
+		{"clock", 0, "NAME",
+	     "What drives the samples of time: cpu-clock (which auto, the default, means) or cycles",
 	     .choice = &flags->clock, .choices = clock_names},
+		{"carry", 0, "LIST",
+	     "Up to two events that samples count, or none (default: cycles,instructions)",
+	     .text = &flags->carry},
 		{"backend", 0, "NAME", "How to record: auto (default), bpf, perf or ptrace",
 	     .choice = &flags->backend, .choices = wp_backend_names},
 		{"hooks", 0, "MODE", "Exact events from OpenMP and MPI runtimes: auto (default), on or off",
@@ -141,6 +145,26 @@ static bool choose_events(const struct flags *flags, struct wp_collector_options
 	return events;
 }
 
+static bool choose_carried(const struct flags *flags, struct wp_collector_options *collector,
+                           GError **error)
+{
+	if (!flags->carry)
+		return true;
+	if (g_strlcpy(collector->carried, flags->carry, sizeof(collector->carried)) >=
+	    sizeof(collector->carried))
+		return wp_cli_reject(error, "--carry takes up to %zu bytes",
+		                     sizeof(collector->carried) - 1);
+	if (g_str_equal(flags->carry, WP_CARRY_NONE))
+		return true;
+	if (flags->events || flags->clock == WP_SAMPLE_CYCLES || collector->backend > WP_BACKEND_BPF)
+		return wp_cli_reject(error, "--carry needs the bpf backend and cpu-clock, and no -e");
+	collector->backend = WP_BACKEND_BPF;
+	if (flags->remote)
+		return true;
+	g_autoptr(GArray) events = wp_cli_parse_events((char *[]){collector->carried, NULL}, error);
+	return events;
+}
+
 static bool choose_collector(const struct flags *flags, struct wp_collector_options *collector,
                              GError **error)
 {
@@ -154,7 +178,7 @@ static bool choose_collector(const struct flags *flags, struct wp_collector_opti
 		.buffer_kib = (flags->buffer_bytes + KIB - 1) / KIB,
 		.debuginfod = flags->debuginfod,
 	};
-	return choose_events(flags, collector, error);
+	return choose_events(flags, collector, error) && choose_carried(flags, collector, error);
 }
 
 static bool record(const struct flags *flags, const struct wp_recorder_options *options,

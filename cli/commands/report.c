@@ -17,7 +17,9 @@ static void show(struct wp_session *session, struct wp_report report, bool split
 	g_autoptr(GPtrArray) groups =
 		split ? wp_split_costs(run, session->path, filter, report.split, report.order.weight)
 			  : NULL;
+	g_autofree struct wp_function_cycles *cycles = wp_function_cycles(run, session->path, filter);
 	report.run = run;
+	report.cycles = cycles;
 	report.tree = tree;
 	report.groups = groups;
 	if (session->json) {
@@ -50,6 +52,7 @@ static int run_report(int argc, char **argv)
 		{0},
 	};
 	const struct wp_cli_usage usage = {
+		.reads_part = true,
 		.description = "Shows each function's share of the wall time beside its share of the CPU "
 					   "time, and marks where the two disagree. Each instant of wall time is split "
 					   "among the threads that do useful work in it, or else goes to the wait on "

@@ -26,6 +26,8 @@ static const struct name records[] = {
 	NAME(WP_RECORD_END),
 	NAME(WP_RECORD_EVENTS),
 	NAME(WP_RECORD_ROWS),
+	NAME(WP_RECORD_SUMMARY),
+	NAME(WP_RECORD_INDEX),
 	{0},
 };
 static const struct name kinds[] = {

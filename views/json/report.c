@@ -1,7 +1,11 @@
 /* A tree is written as a list in depth-first order, since parsers limit how deeply JSON may nest.
  */
 #include "views/json/report.h"
+
+#include <math.h>
+
 #include "views/format/costs.h"
+#include "views/format/counts.h"
 
 /* Where the rows of a list go: straight to the output, or into a group's array. */
 struct sink {
@@ -38,6 +42,15 @@ static json_t *neighbours_json(const struct wp_outline *outline, struct wp_row *
 	return array;
 }
 
+static void add_cycles(json_t *object, const struct wp_function_cycles *own)
+{
+	if (!own)
+		return;
+	json_object_set_new(object, "cycles_self", wp_json_count(own->cycles));
+	json_object_set_new(object, "instructions_self", wp_json_count(own->instructions));
+	json_object_set_new(object, "ipc_self", isfinite(own->ipc) ? json_real(own->ipc) : json_null());
+}
+
 static void emit_functions(struct sink *sink, const struct wp_report *report,
                            const struct wp_tree *tree)
 {
@@ -50,6 +63,7 @@ static void emit_functions(struct sink *sink, const struct wp_report *report,
 		json_t *object = row_json(row);
 		enum wp_contrast contrast = wp_outline_contrast(outline, row);
 		json_object_set_new(object, "contrast", wp_json_text(wp_contrast_name(contrast)));
+		add_cycles(object, wp_report_cycles(report, outline, row));
 		if (neighbours) {
 			json_object_set_new(object, "callers", neighbours_json(outline, row, true));
 			json_object_set_new(object, "callees", neighbours_json(outline, row, false));

@@ -4,6 +4,7 @@
 
 #include "views/format/command_line.h"
 #include "views/format/costs.h"
+#include "views/format/counts.h"
 #include "views/format/table.h"
 
 /* What stands beside a group's name, at most, what the name gets in a pipe, and what it gets at
@@ -40,12 +41,22 @@ static struct wp_table *new_table(const struct printer *printer)
 		{printer->by_self ? "Total" : "Self", WP_COLUMN_NUMBER, false},
 		{"Time", WP_COLUMN_NUMBER, true},
 		{wp_weight_title(wp_weight_beside(weight)), WP_COLUMN_NUMBER, false},
+		{"Cycles", WP_COLUMN_NUMBER, true},
+		{"IPC", WP_COLUMN_NUMBER, false},
 		{NULL, WP_COLUMN_FIXED, false},
 		{"Function", WP_COLUMN_FUNCTION, false},
 		{"Module", WP_COLUMN_TEXT, true},
 		{"Source", WP_COLUMN_PATH, true},
 	};
 	return wp_table_new(printer->term, columns, G_N_ELEMENTS(columns));
+}
+
+static void add_cycles(struct wp_table *table, const struct wp_function_cycles *own)
+{
+	bool ran = own && own->cycles > 0;
+	wp_table_cell(table, WP_PLAIN, "%s", ran ? wp_event_count("", own->cycles).text : "");
+	wp_table_cell(table, WP_PLAIN, "%s",
+	              ran ? wp_ratio_word(&(struct wp_ratio){0}, own->ipc).text : "");
 }
 
 static void add_row(struct printer *printer, const struct wp_row *row, const char *prefix)
@@ -61,6 +72,7 @@ static void add_row(struct printer *printer, const struct wp_row *row, const cha
 	wp_table_cell(table, WP_DIM, "%s", text.other_share.text);
 	wp_table_cell(table, WP_DIM, "%s", text.other_time.text);
 	wp_table_cell(table, WP_DIM, "%s", text.other_beside.text);
+	add_cycles(table, wp_report_cycles(printer->report, printer->outline, row));
 	wp_table_cell(table, wp_contrast_style(text.contrast), "%s",
 	              wp_contrast_name(text.contrast) ?: "");
 	wp_table_cell(table, heads_a_block ? WP_BOLD : WP_PLAIN, "%s", row->function->name);

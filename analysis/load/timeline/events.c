@@ -277,6 +277,8 @@ bool wp_read_timelines(struct wp_run *run, struct wp_reader *reader,
 		wp_timeline_finish(&builder);
 	else
 		wp_timeline_settle(&builder);
+	run->quality.unread_ns = MIN(status->unread_ns, run->quality.unknown_ns);
+	run->quality.end_unread = status->end_unread;
 	g_free(builder.groups);
 	g_free(builder.states);
 	g_free(builder.processes);
