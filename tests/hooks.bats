@@ -34,8 +34,10 @@ assert_hooks() {
 			assert_equal "$(calls parallel loops) $(calls sections blocks) $(calls ordered loops)" "2 1 12"
 			assert_equal "$(calls critical locks) $(calls lock locks)" "20 40"
 			assert_equal "$(value '[.constructs[] | select(.kind | test("^task(loop)?$")).calls] | add')" 42
-			assert_json '.constructs[] | select(.schedule == "dynamic" and .chunk_size == 3)
-				| .iterations == 54 and .chunks == 18 and .line == 11'
+			# GCC gives a combined loop its directive's line, and Clang that of the `for`.
+			line=$([[ $compiler == gcc:* ]] && echo 11 || echo 12)
+			assert_json ".constructs[] | select(.schedule == \"dynamic\" and .chunk_size == 3)
+				| .iterations == 54 and .chunks == 18 and .line == $line"
 			assert_json '[.constructs[] | select(.fixed) | [.line, .threads]] == [[49, 3]]'
 		done
 	done
@@ -56,14 +58,14 @@ assert_hooks() {
 	ask openmp
 	assert_equal "$(calls task count_leaves)" 30
 	wallprof export --format chrome -o trace.json
-	assert_equal "$(jq '[.traceEvents[] | select(.cat == "openmp" and .name == "task count_leaves (constructs.c:93)").ph]
+	assert_equal "$(jq '[.traceEvents[] | select(.cat == "openmp" and .name == "task count_leaves (constructs.c:95)").ph]
 		| unique | add' trace.json)" '"be"'
 }
 
 @test "--schedule needs a kind and a loop" {
 	fixture=$ROOT/tests/fixtures/v1/openmp.data
 	ask what-if -i "$fixture" --schedule "app.c:13=Dynamic, 3"
-	assert_near '.predicted_ns - .wall_ns' 3e6 1e5
+	assert_near '.predicted_ns - .replayed_ns' 3e6 1e5
 	run -2 wallprof what-if -i "$fixture" --schedule app.c:13=dynamic,0
 	assert_contains "$output" "static, dynamic or guided"
 	run -1 wallprof what-if -i "$fixture" --schedule setup=guided

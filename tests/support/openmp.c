@@ -77,8 +77,8 @@ void wp_team_fork(struct wp_synth_team *team)
 	team->member.phase = 0;
 	wp_team_step(team, 0, WP_OMP_FORK, 0, WP_OMP_OVERHEAD, WP_OMP_PARALLEL);
 	for (unsigned i = 1; i < team->size && team->member.region == 1; i++)
-		team->threads[i] = wp_synth_thread(team->synth, team->now[i] = team->now[0] - US,
-		                                   team->threads[0], "worker");
+		team->threads[i] =
+			wp_synth_thread(team->synth, team->now[i] = team->now[0], team->threads[0], "worker");
 	begin_phase(team, team->now[0] + team->cost_ns, WP_OMP_PHASE);
 }
 
@@ -186,7 +186,7 @@ void wp_team_wavefront(struct wp_synth_team *team, unsigned side, uint64_t task_
 		for (unsigned row = MAX(diagonal, width) - side; row <= MIN(side, diagonal - 1); row++) {
 			unsigned cell = row * width + diagonal - row, i = first_free(team);
 
-			wp_team_spin(team, i, MAX(MAX(ends[cell - 1], ends[cell - width]), created) + 1);
+			wp_team_spin(team, i, MAX(MAX(ends[cell - 1], ends[cell - width]), created));
 			wp_team_step(team, i, WP_OMP_TASK_BEGIN, cell, WP_OMP_WORK, WP_OMP_TASK);
 			wp_team_work(team, i, task_ns, "relax");
 			wp_team_step(team, i, WP_OMP_TASK_END, 0, last_wait(i), WP_OMP_PARALLEL);

@@ -198,9 +198,11 @@ static void add_phase(struct builder *builder, uint32_t id)
 		uint64_t time = add_worker(builder, phase, at, pool);
 		uint32_t next = openmp->points.at[part->last].next;
 
+		/* A worker that leaves before the join has the join's cost in its own spans. */
 		if (!wp_omp_is_replayed(stretch_at(openmp, next)))
-			wp_add_edge(inference, wp_task_end(model, end), wp_point_at(part->thread, time),
-			            (struct wp_edge){.kind = WP_EDGE_DEPARTURE});
+			wp_add_edge(
+				inference, wp_task_end(model, part->index && time <= done_time ? done : end),
+				wp_point_at(part->thread, time), (struct wp_edge){.kind = WP_EDGE_DEPARTURE});
 	}
 }
 
