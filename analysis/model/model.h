@@ -183,8 +183,10 @@ struct wp_summed {
 	double sampled_ns;  /* of that, what its spans show as work */
 	double barriers_ns; /* of that, what its forks and barriers cost */
 	double shared_ns;   /* of all members: handing out chunks and creating tasks */
-	bool has_serial;    /* the master also ran code outside regions */
-	bool one_queue;     /* the team's tasks all go through one queue */
+	/* Its work outside regions as the hooks measured it, over the same by its spans. */
+	double serial_scale;
+	bool has_serial; /* the master also ran code outside regions */
+	bool one_queue;  /* the team's tasks all go through one queue */
 	bool resizable;
 };
 WP_DEFINE_ARRAY(wp_summeds, struct wp_summed)

@@ -102,8 +102,10 @@ static double team_scale(struct wp_machine *m, const struct wp_actor *actor)
 		return 1;
 	if (works_for_team(m, actor))
 		return actor->forecast.work_ns * actor->forecast.ways / MAX(summed->sampled_ns, 1);
-	return actor->program->thread == summed->master &&
-	       !wp_summed_covers(m->graph->run, summed, step->stack);
+	if (actor->program->thread != summed->master ||
+	    wp_summed_covers(m->graph->run, summed, step->stack))
+		return 0;
+	return step->kind == WP_STEP_WORK && !step->reason ? summed->serial_scale : 1;
 }
 
 /* What the scenario multiplies the length of the actor's step by. */

@@ -122,16 +122,25 @@ static void add_works(struct summer *summer, const struct wp_omp_stretch *stretc
 	summer->listed.n = 0;
 }
 
-static double sampled_work(const struct wp_run *run, const struct wp_summed *summed)
+static void compare_with_spans(const struct wp_run *run, struct wp_summed *summed)
 {
 	const struct wp_thread *master = &run->threads[summed->master];
-	uint64_t end = MIN(summed->end, master->end), ns = 0;
+	uint64_t end = MIN(summed->end, master->end);
+	double serial = (double)(summed->end - summed->start) - summed->length_ns, sampled_serial = 0;
 
 	for (const struct wp_span *span = wp_span_at(run, summed->master, summed->start);
-	     span->start < end; span++)
-		if (span->state == WP_RUNNING && wp_summed_covers(run, summed, span->stack))
-			ns += MIN(end, wp_span_end(span)) - MAX(summed->start, (uint64_t)span->start);
-	return (double)ns;
+	     span->start < end; span++) {
+		double ns =
+			(double)(MIN(end, wp_span_end(span)) - MAX(summed->start, (uint64_t)span->start));
+
+		if (wp_summed_covers(run, summed, span->stack))
+			summed->sampled_ns += span->state == WP_RUNNING ? ns : 0;
+		else if (span->state == WP_RUNNING)
+			sampled_serial += ns;
+		else
+			serial -= ns;
+	}
+	summed->serial_scale = sampled_serial > 0 ? MAX(serial, 0) / sampled_serial : 1;
 }
 
 static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stretch)
@@ -151,7 +160,7 @@ static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stre
 		gather(summer, stretch, &summed, &openmp->sums.at[stretch->first_sum + i]);
 	add_works(summer, stretch);
 	summed.n_works = model->summed_works.n - summed.first_work;
-	summed.sampled_ns = sampled_work(model->run, &summed);
+	compare_with_spans(model->run, &summed);
 	if (!summed.has_serial) {
 		summed.length_ns = (double)(stretch->end - stretch->start);
 		summed.barriers_ns = (double)(stretch->fork ? stretch->fork_ns : stretch->barrier_ns);
