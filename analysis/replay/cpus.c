@@ -232,7 +232,9 @@ bool wp_schedule(struct wp_machine *m, uint32_t id)
 		bool spins = (step->flags & WP_STEP_FILLER) || step->reason;
 		double scale = scale_of(m, actor) * part_of(actor) * team_scale(m, actor);
 		double ns = MIN((double)step->ns * scale, MAX_NS);
-		if (step->kind != WP_STEP_WORK || (spins && m->variant.no_spinning)) {
+		/* The master stands for a resized team, and needs its workers' CPUs. */
+		bool absent = actor->summed && actor->program->thread != actor->summed->master;
+		if (step->kind != WP_STEP_WORK || absent || (spins && m->variant.no_spinning)) {
 			actor->left = 0;
 			actor->slept = true;
 			wp_schedule_pause(m, id, (uint64_t)(ns + 0.5));
