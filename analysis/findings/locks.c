@@ -30,8 +30,10 @@ static void add_spins(struct holding *holding, const struct wp_lock *lock)
 }
 
 /* Marks the lock's critical sections as explained. Returns a sentence on what runs in them, or "".
+ * A finding whose waiters show no code of the program, as in Go or interpreted Java, moves there.
  */
-static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lock)
+static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lock,
+                              struct wp_finding *finding)
 {
 	const struct wp_model *model = survey->graph->model;
 	g_autofree double *ns = g_new0(double, survey->run->calls.n_nodes);
@@ -41,8 +43,13 @@ static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lo
 		if (lock->object && model->resources.at[section->resource].object == lock->object)
 			add_holding(&holding, section->thread, section->start, section->end);
 	add_spins(&holding, lock);
-	if (!wp_own_heaviest(survey->own, ns).function)
+	struct wp_own_place held = wp_own_heaviest(survey->own, ns);
+	if (!held.function)
 		return g_strdup("");
+	if (survey->run->calls.functions[finding->function].code != WP_CODE_PROGRAM) {
+		finding->function = held.function;
+		finding->node = held.node;
+	}
 	g_autofree char *shares = wp_own_shares(survey->own, ns);
 	return g_strdup_printf(" Its holders' time is %s.", shares);
 }
@@ -109,8 +116,8 @@ static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
 	                  lock->waiters[0].stack, (double)lock->path_ns, remedy);
 	if (!finding)
 		return;
+	g_autofree char *held = explain_sections(survey, lock, finding);
 	g_autofree char *function = wp_own_name(survey->own, finding->function);
-	g_autofree char *held = explain_sections(survey, lock);
 	if (library)
 		describe_nesting(finding, library, function);
 	else if (g_str_equal(lock->name, WP_GIL_NAME))

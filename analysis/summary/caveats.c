@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/profile/metrics.h"
+#include "analysis/summary/languages.h"
 
 /* Fewer complete stacks than this share are worth a warning. */
 #define ENOUGH_COMPLETE 0.99
@@ -197,6 +198,7 @@ char **wp_run_caveats(const struct wp_run *run)
 	add_short_phases(run, list);
 	add_counters(run, list);
 	add_other_hosts(run->tables, list);
+	wp_add_language_caveats(run, list);
 	add_notes(run->tables, list);
 	g_ptr_array_add(list, NULL);
 	return (char **)g_ptr_array_free(list, FALSE);

@@ -173,6 +173,18 @@ static void parked_threads_wait_for_one_lock(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void a_monitor_in_interpreted_code_is_still_one_lock(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) forecast =
+		wp_forecast_of(park((struct parking){{"Interpreter", "Interpreter"},
+	                                         "libjvm.so!ObjectMonitor::enter",
+	                                         "libjvm.so!ObjectMonitor::ExitEpilog"}));
+	g_autoptr(WpLocks) locks = locks_of(&forecast);
+
+	assert_int_equal(locks->n_locks, 1);
+	assert_string_equal(locks->locks[0].name, "monitor in unnamed code");
+}
+
 static void conditions_and_queues_are_no_locks(void **state G_GNUC_UNUSED)
 {
 	static const struct parking cases[] = {
@@ -294,6 +306,7 @@ int main(void)
 		cmocka_unit_test(a_turn_that_comes_without_a_wake_up_follows_the_holder),
 		cmocka_unit_test(another_timed_condition_is_no_gil),
 		cmocka_unit_test(parked_threads_wait_for_one_lock),
+		cmocka_unit_test(a_monitor_in_interpreted_code_is_still_one_lock),
 		cmocka_unit_test(conditions_and_queues_are_no_locks),
 		cmocka_unit_test(pauses_are_a_finding_at_the_code_that_allocates),
 		cmocka_unit_test(other_safepoints_are_no_collections),

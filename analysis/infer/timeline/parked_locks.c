@@ -22,7 +22,7 @@ static const struct kind {
 	const char *const *taking, *const *releasing, *const *other;
 } kinds[] = {
 	{"monitor", WP_PATTERNS("ObjectMonitor::enter", "ObjectMonitor::ReenterI"),
-     WP_PATTERNS("ObjectMonitor::exit"),
+     WP_PATTERNS("ObjectMonitor::exit", "ObjectMonitor::ExitEpilog"),
      WP_PATTERNS("ObjectMonitor::wait", "SafepointSynchronize::*")},
 	{"ReentrantLock", WP_PATTERNS("java.util.concurrent.locks.Reentrant*Lock*.lock*"),
      WP_PATTERNS("java.util.concurrent.locks.Reentrant*Lock*.unlock",
@@ -138,13 +138,22 @@ static struct party *group_of(const struct search *search, uint32_t id)
 	return &parties[id];
 }
 
+/* The program's function that `stack` is charged to, or 0 if it shows none, as in interpreted Java.
+ */
+static uint32_t user_of(const struct wp_run *run, uint32_t stack)
+{
+	uint32_t function = wp_owner_function(run, stack);
+
+	return run->calls.functions[function].code == WP_CODE_PROGRAM ? function : 0;
+}
+
 /* Where the waiter's stack does not show the lock, as in Go, the releaser's stands in for it. */
 static uint32_t waiting_function(const struct search *search, uint32_t kind,
                                  const struct wp_span *span)
 {
 	bool shown = kind == PYTHON_KIND || kinds[kind].taking;
 
-	return wp_owner_function(search->run, shown ? span->stack : span->waker_stack);
+	return user_of(search->run, shown ? span->stack : span->waker_stack);
 }
 
 static void link_parties(struct search *search, uint32_t thread, const struct wp_span *span)
@@ -158,7 +167,7 @@ static void link_parties(struct search *search, uint32_t thread, const struct wp
 	uint32_t waiter = add_party(search, kind, thread, function, span->object), holder = waiter;
 
 	if (span->waker && span->waker_stack)
-		function = wp_owner_function(search->run, span->waker_stack);
+		function = user_of(search->run, span->waker_stack);
 	if (span->waker)
 		holder = add_party(search, kind, span->waker, function, span->object);
 	search->parties.at[holder].ns += wp_span_length(span);
@@ -179,9 +188,10 @@ static void name_groups(struct search *search, struct wp_added_objects *added)
 		if (!busiest[id])
 			continue;
 		const struct party *party = &parties[busiest[id]];
-		g_autofree char *name = g_strdup_printf(
-			"%s in %s", party->kind == PYTHON_KIND ? PYTHON_LOCK : kinds[party->kind].name,
-			search->run->calls.functions[party->function].name);
+		const char *kind = party->kind == PYTHON_KIND ? PYTHON_LOCK : kinds[party->kind].name;
+		const char *place =
+			party->function ? search->run->calls.functions[party->function].name : "unnamed code";
+		g_autofree char *name = g_strdup_printf("%s in %s", kind, place);
 
 		search->parties.at[id].object = wp_add_object(added, party->futex, name);
 	}
@@ -205,10 +215,9 @@ static void relabel(const struct search *search, uint32_t id)
 		for (uint32_t kind = 0; sync->kind == WP_SYNC_FUTEX_WAKE && kind < NO_KIND; kind++) {
 			const bool *releasing =
 				kind == PYTHON_KIND ? search->semaphore : search->releasing[kind];
-			uint32_t party =
-				releasing[sync->stack]
-					? find_party(search, kind, id, wp_owner_function(search->run, sync->stack))
-					: 0;
+			uint32_t party = releasing[sync->stack]
+			                     ? find_party(search, kind, id, user_of(search->run, sync->stack))
+			                     : 0;
 
 			if (party)
 				sync->object = group_of(search, party)->object;
