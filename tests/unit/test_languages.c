@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <signal.h>
 
 #include "analysis/findings/findings.h"
 #include "analysis/summary/languages.h"
@@ -253,6 +254,45 @@ static void other_safepoints_are_no_collections(void **state G_GNUC_UNUSED)
 		assert_int_not_equal(findings->findings[i].kind, WP_FINDING_GC_PAUSE);
 }
 
+/* A parent works or sleeps for 100 ms, and then kills and reaps a child that has been idle. Returns
+ * the child's wait on the path. */
+static double idle_child_on_path(bool parent_works)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 0);
+	uint32_t child = wp_synth_process(synth, 0, 1, NULL);
+
+	wp_synth_run(synth, child, 1, 0, MS, "serve");
+	wp_synth_block(synth, child, MS, WP_OFF_POLL, 0, "serve");
+	wp_synth_run(synth, 1, 0, 0, (parent_works ? 100 : 1) * MS, "fit");
+	if (!parent_works) {
+		wp_synth_block(synth, 1, MS, WP_OFF_POLL, 0, "main");
+		wp_synth_wake(synth, 100 * MS, 0, 1);
+		wp_synth_run(synth, 1, 0, 100 * MS, 100 * MS, NULL);
+	}
+	wp_synth_wake(synth, 100 * MS, 1, child);
+	wp_synth_block(synth, 1, 100 * MS, WP_OFF_CHILD, 0, "main");
+	wp_synth_run(synth, child, 1, 100 * MS, 100 * MS + US, NULL);
+	wp_synth_event(synth, (struct wp_event){.type = WP_EV_EXIT,
+	                                        .time = 100 * MS + US,
+	                                        .thread = child,
+	                                        .value = SIGTERM,
+	                                        .flags = WP_EVF_KILLED});
+	wp_synth_wake(synth, 100 * MS + US, child, 1);
+	wp_synth_block(synth, child, 100 * MS + US, WP_OFF_DEAD, 0, NULL);
+	wp_synth_run(synth, 1, 0, 100 * MS + US, 101 * MS, "main");
+	wp_synth_exit(synth, 1, 101 * MS);
+
+	g_auto(WpForecast) forecast = wp_forecast_of(synth);
+
+	return wp_analysed_cost(&forecast.analysed, "serve").path;
+}
+
+static void only_a_time_limit_puts_a_killed_worker_on_the_path(void **state G_GNUC_UNUSED)
+{
+	assert_ms(idle_child_on_path(true), 0);
+	assert_ms(idle_child_on_path(false), 100);
+}
+
 /* One thread runs `work` for 10 ms, and then waits at `wait` for 90 ms. */
 static struct wp_synth *work_and_wait(const char *work, const char *wait)
 {
@@ -310,6 +350,7 @@ int main(void)
 		cmocka_unit_test(conditions_and_queues_are_no_locks),
 		cmocka_unit_test(pauses_are_a_finding_at_the_code_that_allocates),
 		cmocka_unit_test(other_safepoints_are_no_collections),
+		cmocka_unit_test(only_a_time_limit_puts_a_killed_worker_on_the_path),
 		cmocka_unit_test(an_event_loop_hides_who_waited),
 		cmocka_unit_test(a_task_that_waits_by_itself_is_named),
 	};

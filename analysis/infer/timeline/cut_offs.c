@@ -9,9 +9,12 @@
  * found waiting is taken to have been killed by the busiest thread that died with it, in its own
  * process or in those that stem from that. With none at work, its own wait stays on the path.
  *
+ * A process that is killed because the work is done, as a pool's idle worker is, was not cut off.
+ *
  * That is wrong where the busy thread was not the one that the others were waiting for.
  */
 #include "analysis/infer/timeline/rules.h"
+#include "analysis/path/path.h"
 
 /* Work counts as under way within this last part of a thread's life. */
 #define RECENT_DIVISOR 10
@@ -49,6 +52,15 @@ static bool is_within(const struct wp_run *run, uint32_t thread, uint32_t proces
 	return at == process;
 }
 
+/* Whether the thread that ended `wait` got there by work, its own or others', and not by a timer.
+ */
+static bool ended_by_work(const struct wp_run *run, const struct wp_span *wait)
+{
+	uint64_t end = wp_span_end(wait), recent = end - wp_span_length(wait) / RECENT_DIVISOR;
+	g_autoptr(WpPath) path = wp_path_new_between(run, wait->waker, recent, end);
+	return path->state_ns[WP_RUNNING] + path->state_ns[WP_RUNNABLE] > path->state_ns[WP_BLOCKED];
+}
+
 static void cut_off(struct wp_run *run, uint32_t id, uint32_t busy)
 {
 	struct wp_thread *thread = &run->threads[id];
@@ -58,6 +70,8 @@ static void cut_off(struct wp_run *run, uint32_t id, uint32_t busy)
 	if (wait && wait->waker && run->threads[wait->waker].process != thread->process) {
 		if (is_within(run, wait->waker, thread->process))
 			return; /* it caught the signal, and waited for its children */
+		if (!busy && ended_by_work(run, wait))
+			return;
 		wait->waker = wait->waker_stack = 0;
 		run->quality.observed_edges -= !(wait->flags & WP_SPAN_INFERRED);
 	}
