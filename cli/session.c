@@ -73,7 +73,7 @@ struct wp_session *wp_session_new(const struct wp_cli_usage *usage, int *argc, c
 	struct wp_cli_usage whole = *usage;
 	whole.options = &g_array_index(own, struct wp_option, 0);
 	whole.common_options = &g_array_index(common, struct wp_option, 0);
-	whole.filters = filters;
+	whole.filters = usage->whole_run ? NULL : filters;
 	session->private->accepts_empty = usage->accepts_empty;
 	session->input = WP_DEFAULT_RECORDING;
 	session->limit = usage->default_limit;

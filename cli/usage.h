@@ -34,6 +34,7 @@ struct wp_cli_usage {
 
 	/* For cli/session.h, which fills in the two tables. */
 	const struct wp_option *common_options, *filters;
+	bool whole_run; /* the command takes no filters */
 	bool no_json;
 	bool accepts_empty; /* answers even for a file that was cut before its first event */
 	bool reads_part;    /* --time spares it the rest of a large recording; adds --read-all */

@@ -15,15 +15,13 @@ static int run_openmp(int argc, char **argv)
 					"wallprof openmp --limit 0",
 		.rows = "regions, and constructs in each",
 		.default_limit = DEFAULT_LIMIT,
+		.whole_run = true,
 	};
 	g_autoptr(WpSession) session = wp_session_new(&usage, &argc, &argv);
 	g_autoptr(GError) error = NULL;
 
 	if (!wp_session_load(session, &error))
 		return wp_cli_fail(error);
-	if (session->selection)
-		return wp_cli_usage_error("the constructs are summed over the whole run, so leave out %s",
-		                          session->selection);
 
 	g_autoptr(WpConstructRows) rows = wp_construct_rows_new(session->run);
 	if (!rows->order.n)
