@@ -16,10 +16,6 @@ struct wp_added_objects *wp_added_objects_new(struct wp_run *run)
 
 	added->tables = *run->tables;
 	added->names = g_string_chunk_new(256);
-	for (uint32_t i = 0; i < run->tables->n_objects; i++)
-		object_list_add(&added->objects, run->tables->objects[i]);
-	for (uint32_t i = 0; i < run->tables->n_strings; i++)
-		string_list_add(&added->strings, run->tables->strings[i]);
 	run->tables = &added->tables;
 	return added;
 }
@@ -34,10 +30,21 @@ void wp_added_objects_free(struct wp_added_objects *added)
 	g_free(added);
 }
 
+/* Most runs add nothing, so the recording's arrays are copied only for the first object. */
+static void copy_arrays(struct wp_added_objects *added)
+{
+	for (uint32_t i = 0; i < added->tables.n_objects; i++)
+		object_list_add(&added->objects, added->tables.objects[i]);
+	for (uint32_t i = 0; i < added->tables.n_strings; i++)
+		string_list_add(&added->strings, added->tables.strings[i]);
+}
+
 uint32_t wp_add_object(struct wp_added_objects *added, uint32_t like, const char *name)
 {
-	struct wp_object object = added->objects.at[like];
+	struct wp_object object = added->tables.objects[like];
 
+	if (!added->objects.n)
+		copy_arrays(added);
 	object.name = added->tables.n_strings++;
 	string_list_add(&added->strings, g_string_chunk_insert(added->names, name));
 	object_list_add(&added->objects, object);
