@@ -25,3 +25,22 @@ static inline GHashTable *wp_pair_table_new(void)
 {
 	return g_hash_table_new(wp_pair_hash, NULL);
 }
+
+/* An address that means something only within a `scope`, such as a process. A table with the two
+ * functions below holds structs that begin with one. */
+struct wp_scoped_address {
+	uint64_t address;
+	uint32_t scope;
+};
+
+static inline guint wp_scoped_address_hash(const void *key)
+{
+	const struct wp_scoped_address *own = key;
+	return (guint)(own->address >> 2) * 0x9e3779b1U + own->scope;
+}
+
+static inline gboolean wp_scoped_address_equal(const void *left, const void *right)
+{
+	const struct wp_scoped_address *a = left, *b = right;
+	return a->address == b->address && a->scope == b->scope;
+}

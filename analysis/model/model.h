@@ -187,7 +187,6 @@ struct wp_summed {
 	double serial_scale;
 	bool has_serial; /* the master also ran code outside regions */
 	bool one_queue;  /* the team's tasks all go through one queue */
-	bool resizable;
 };
 WP_DEFINE_ARRAY(wp_summeds, struct wp_summed)
 

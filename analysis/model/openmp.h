@@ -180,6 +180,12 @@ static inline bool wp_omp_point_is_folded(const struct wp_omp_point *point)
 		if (point->part == (part_id))
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Whether a stretch's work becomes tasks, which a replay hands out anew. */
+static inline bool wp_omp_is_replayed(const struct wp_omp_stretch *stretch)
+{
+	return stretch->kind == WP_OMP_EXACT && !stretch->rigid && !stretch->spins;
+}
+
 /* A call of a region, a task, a chunk, a `single` block or a critical section on one thread. */
 struct wp_omp_slice {
 	uint64_t start, end;

@@ -112,7 +112,7 @@ static void note_openmp(const struct wp_graph *graph, const struct wp_scenario *
 		double ns = stretch->end > stretch->start ? (double)(stretch->end - stretch->start) : 0;
 		fixed += stretch->fixed ? ns : 0;
 		kept += stretch->kind == WP_OMP_INCOMPLETE ||
-		                (stretch->kind == WP_OMP_EXACT && (stretch->rigid || stretch->spins))
+		                (stretch->kind == WP_OMP_EXACT && !wp_omp_is_replayed(stretch))
 		            ? ns
 		            : 0;
 	}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,8 +17,9 @@ static int parse_version(const char *text)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		char *end;
+		uint64_t part = g_ascii_strtoull(text, &end, 10);
 
-		parts[i] = (int)MIN(g_ascii_strtoull(text, &end, 10), 999);
+		parts[i] = (int)MIN(part, 999);
 		if (*end != '.')
 			break;
 		text = end + 1;

@@ -5,15 +5,15 @@
 #include <stddef.h>
 
 #include <cmocka.h>
-#include <math.h>
 #include <signal.h>
 
 #include "analysis/findings/findings.h"
 #include "analysis/summary/languages.h"
 #include "analysis/summary/locks.h"
 #include "tests/support/forecast.h"
+#include "tests/support/near.h"
 
-#define assert_ms(ns, expected) assert_true(fabs((double)(ns) / MS - (expected)) <= 1.1)
+#define assert_ms(ns, expected) assert_near((double)(ns) / MS, expected, 1.1)
 
 static struct wp_locks *locks_of(const struct wp_forecast *forecast)
 {

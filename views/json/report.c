@@ -2,8 +2,6 @@
  */
 #include "views/json/report.h"
 
-#include <math.h>
-
 #include "views/format/costs.h"
 #include "views/format/counts.h"
 
@@ -48,7 +46,7 @@ static void add_cycles(json_t *object, const struct wp_function_cycles *own)
 		return;
 	json_object_set_new(object, "cycles_self", wp_json_count(own->cycles));
 	json_object_set_new(object, "instructions_self", wp_json_count(own->instructions));
-	json_object_set_new(object, "ipc_self", isfinite(own->ipc) ? json_real(own->ipc) : json_null());
+	json_object_set_new(object, "ipc_self", wp_json_real(own->ipc));
 }
 
 static void emit_functions(struct sink *sink, const struct wp_report *report,

@@ -4,10 +4,13 @@
 #include "analysis/infer/dependencies/inference.h"
 #include "analysis/model/openmp.h"
 
-/* Whether a stretch's work becomes tasks, which a replay hands out anew. */
-static inline bool wp_omp_is_replayed(const struct wp_omp_stretch *stretch)
+/* Members with under this share of the largest part between them sat out a serial block. */
+#define WP_OMP_IDLE_SHARE 0.02
+
+/* Whether one member, which did `most_ns` of the team's `total_ns`, worked alone. */
+static inline bool wp_omp_is_lone(double total_ns, double most_ns)
 {
-	return stretch->kind == WP_OMP_EXACT && !stretch->rigid && !stretch->spins;
+	return total_ns - most_ns < WP_OMP_IDLE_SHARE * most_ns;
 }
 
 /* The tasks that a phase's work became. */

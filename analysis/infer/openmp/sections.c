@@ -1,36 +1,23 @@
 /* Turns OpenMP's critical sections and locks into resources, whether or not anyone waited. */
 #include "analysis/infer/openmp/openmp.h"
+#include "base/keys.h"
 
 struct lock {
-	uint64_t address;
-	uint32_t process, resource;
+	struct wp_scoped_address key; /* its scope is a process */
+	uint32_t resource;
 };
 
 WP_DEFINE_ARRAY(open_sections, struct wp_section)
 
-static guint hash_lock(gconstpointer key)
-{
-	const struct lock *lock = key;
-
-	return (guint)(lock->address >> 2) * 0x9e3779b1U + lock->process;
-}
-
-static gboolean same_lock(gconstpointer left, gconstpointer right)
-{
-	const struct lock *a = left, *b = right;
-
-	return a->address == b->address && a->process == b->process;
-}
-
 GHashTable *wp_omp_locks_new(void)
 {
-	return g_hash_table_new_full(hash_lock, same_lock, g_free, NULL);
+	return g_hash_table_new_full(wp_scoped_address_hash, wp_scoped_address_equal, g_free, NULL);
 }
 
 uint32_t wp_omp_resource(struct wp_inference *inference, GHashTable *locks, uint32_t thread,
                          uint64_t lock, uint32_t construct)
 {
-	struct lock key = {lock, inference->run->threads[thread].process, 0};
+	struct lock key = {{lock, inference->run->threads[thread].process}, 0};
 	const struct lock *known = g_hash_table_lookup(locks, &key);
 
 	if (known)

@@ -2,9 +2,6 @@
  * would take with another team: see analysis/replay/summed.c. */
 #include "analysis/infer/openmp/openmp.h"
 
-/* Members with under this share of the largest part between them sat out a serial block. */
-#define IDLE_SHARE 0.02
-
 /* One construct in one stretch, over all members. */
 struct total {
 	double work_ns, most_ns, span_ns, calls, pieces;
@@ -81,7 +78,7 @@ static struct wp_summed_work describe(const struct summer *summer,
 	struct wp_summed_work work = {
 		.ns = total->work_ns, .skew = 1, .team = region->fixed ? region->team : 0};
 	bool is_loop = construct->kind == WP_OMP_FOR || construct->kind == WP_OMP_SECTIONS;
-	bool lone = stretch->size > 1 && total->work_ns - total->most_ns < IDLE_SHARE * total->most_ns;
+	bool lone = stretch->size > 1 && wp_omp_is_lone(total->work_ns, total->most_ns);
 
 	if (total->has_tasks) {
 		work.ns = total->tasks_ns;
@@ -165,9 +162,10 @@ static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stre
 		summed.length_ns = (double)(stretch->end - stretch->start);
 		summed.barriers_ns = (double)(stretch->fork ? stretch->fork_ns : stretch->barrier_ns);
 	}
+	bool resizable = false;
 	for (uint32_t i = 0; i < summed.n_works; i++)
-		summed.resizable |= !model->summed_works.at[summed.first_work + i].team;
-	if (!summed.resizable)
+		resizable |= !model->summed_works.at[summed.first_work + i].team;
+	if (!resizable)
 		return;
 	wp_summeds_add(&model->summed, summed);
 	for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next) {

@@ -16,8 +16,6 @@
 #define OWN_ITERATIONS (1U << 20)
 /* Own code that is shorter than this for each member is only the calls around a construct. */
 #define LEAST_OWN_NS 2000
-/* Members with under this share of the largest part between them sat out a serial block. */
-#define IDLE_SHARE 0.02
 
 /* A time in which a member ran one job. */
 struct piece {
@@ -300,7 +298,7 @@ static uint64_t add_own_code(struct wp_task_maker *maker, const struct wp_omp_st
 	}
 	if (!creates && !locks && total < (uint64_t)LEAST_OWN_NS * phase->size)
 		return total;
-	if (!creates && (phase->size == 1 || (double)(total - most) >= IDLE_SHARE * (double)most)) {
+	if (!creates && (phase->size == 1 || !wp_omp_is_lone((double)total, (double)most))) {
 		add_task(maker,
 		         (struct wp_task){
 					 .pool = pool, .schedule = WP_SCHEDULE_STATIC, .rule = WP_RULE_HIDDEN_LOOP},

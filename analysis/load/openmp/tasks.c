@@ -23,8 +23,7 @@ struct group {
 
 /* A variable of `depend` clauses, among the children of one task. */
 struct variable {
-	uint32_t parent;
-	uint64_t address;
+	struct wp_scoped_address key; /* its scope is that task */
 	uint32_t writer;
 	struct wp_ids readers; /* since that one */
 };
@@ -48,20 +47,6 @@ struct follower {
 	GHashTable *releases;  /* by process and lock: the last point */
 	GHashTable *variables; /* struct variable */
 };
-
-static guint hash_variable(gconstpointer key)
-{
-	const struct variable *variable = key;
-
-	return (guint)(variable->address >> 2) * 0x9e3779b1U + variable->parent;
-}
-
-static gboolean same_variable(gconstpointer left, gconstpointer right)
-{
-	const struct variable *a = left, *b = right;
-
-	return a->parent == b->parent && a->address == b->address;
-}
 
 static void free_variable(void *variable)
 {
@@ -110,7 +95,7 @@ static void add_depend(struct wp_openmp *openmp, uint32_t task, uint32_t earlier
 static void take_clause(struct follower *follower, uint32_t task, uint64_t clause)
 {
 	struct wp_openmp *openmp = follower->openmp;
-	struct variable key = {.parent = openmp->tasks.at[task].parent, .address = clause >> 1};
+	struct variable key = {.key = {clause >> 1, openmp->tasks.at[task].parent}};
 	struct variable *variable = g_hash_table_lookup(follower->variables, &key);
 	bool runs = openmp->points.at[openmp->tasks.at[task].created].step != WP_OMP_WAIT_DEPEND;
 
@@ -313,7 +298,7 @@ void wp_openmp_find_tasks(struct wp_run *run)
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) releases = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) variables =
-		g_hash_table_new_full(hash_variable, same_variable, free_variable, NULL);
+		g_hash_table_new_full(wp_scoped_address_hash, wp_scoped_address_equal, free_variable, NULL);
 	struct follower follower = {run, run->openmp, threads, .ids = ids, releases, variables};
 
 	task_states_add(&follower.states, (struct task_state){0});
