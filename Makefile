@@ -68,7 +68,7 @@ SUPPORT_OBJECTS := $(call objects,tests/support tests/fuzz)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 
-.PHONY: all library mpi tests test-kernels test-arm64 fuzz bench examples clean host-flags bpf-flags
+.PHONY: all library mpi tests test-kernels test-arm64 fuzz bench accuracy examples clean host-flags bpf-flags
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -91,6 +91,9 @@ fuzz:
 
 bench: all examples $(TEST_TOOLS)
 	python3 -m bench --build $(BUILD) $(BENCH_ARGS)
+
+accuracy: all mpi
+	python3 -m accuracy --wallprof $(BUILD)/wallprof $(ACCURACY_ARGS)
 
 examples: $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 
