@@ -1,4 +1,6 @@
 /* Runs the searches, and ranks what they find. */
+#include "analysis/findings/findings.h"
+
 #include "analysis/findings/searches.h"
 #include "analysis/replay/simulator.h"
 #include "base/keys.h"

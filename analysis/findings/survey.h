@@ -6,10 +6,12 @@
  */
 #pragma once
 
-#include "analysis/findings/findings.h"
+#include "analysis/findings/finding.h"
 #include "analysis/findings/own_code.h"
 #include "analysis/model/places.h"
+#include "analysis/profile/profile.h"
 #include "analysis/replay/graph.h"
+#include "analysis/replay/replay.h"
 #include "analysis/summary/overheads.h"
 
 #define WP_MAX_CANDIDATES 3 /* of one kind */
