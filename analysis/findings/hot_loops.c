@@ -4,7 +4,8 @@
 #include "analysis/findings/searches.h"
 #include "analysis/summary/event_counts.h"
 
-#define HOT_SHARE 0.1 /* of all work */
+/* Of all work, and of the wall time: in a run that hardly works, no loop is hot. */
+#define HOT_SHARE 0.1
 #define HOT_FACTOR 1.1
 
 /* A sentence on the ratios that the recording's counters give for a function, or "". */
@@ -94,7 +95,7 @@ void wp_find_hot_loops(struct wp_survey *survey)
 	}
 	for (int i = 0; i < WP_MAX_CANDIDATES; i++) {
 		uint32_t function = wp_index_of_max(work, calls->n_functions);
-		if (work[function] > HOT_SHARE * (all->cpu - all->spin))
+		if (work[function] > HOT_SHARE * MAX(all->cpu - all->spin, survey->wall))
 			try_faster(survey, function);
 		/* Others that go by the same name would only repeat it. */
 		for (uint32_t f = 1; f < calls->n_functions; f++)

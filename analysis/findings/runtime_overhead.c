@@ -49,6 +49,25 @@ static const char *main_entry(const struct wp_survey *survey, const struct wp_wa
 	return entry && !calls->functions[entry].unnamed ? calls->functions[entry].name : "the runtime";
 }
 
+/* A sentence on the part of the overhead that only a recorded run has, or "" if that is small. */
+static char *describe_hooks(const struct wp_survey *survey, const struct wp_waste *waste)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autofree bool *in_hooks = g_new0(bool, calls->n_nodes);
+	double ns = 0;
+
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		in_hooks[id] =
+			in_hooks[calls->nodes[id].parent] || wp_is_hooks_marker(wp_calls_function(calls, id));
+		ns += in_hooks[id] ? waste->by_node[id] : 0;
+	}
+	if (ns <= survey->notable)
+		return g_strdup("");
+	return g_strdup_printf(" That includes wallprof's hooks, with %.0f%% of the wall time, which a "
+	                       "run that is not recorded does not have.",
+	                       wp_percent(ns, survey->wall));
+}
+
 void wp_find_parallel_overhead(struct wp_survey *survey)
 {
 	const struct wp_calls *calls = &survey->run->calls;
@@ -61,12 +80,13 @@ void wp_find_parallel_overhead(struct wp_survey *survey)
 	const struct construct *construct = construct_of(entry);
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
 	g_autofree char *shares = wp_own_shares(survey->own, waste.by_node);
+	g_autofree char *hooks = describe_hooks(survey, &waste);
 
 	finding->title = g_strdup_printf("%s too small for their cost in %s", construct->what, name);
 	finding->evidence = g_strdup_printf(
 		"The runtime's own work and latency take %.0f%% of the wall time: %s. Most of the first is "
-		"in %s.",
-		wp_percent(waste.wall, survey->wall), shares, entry);
+		"in %s.%s",
+		wp_percent(waste.wall, survey->wall), shares, entry, hooks);
 	finding->assumption = g_strdup("if the runtime cost nothing");
 	finding->advice = g_strdup(construct->advice);
 	/* Work between two steps of the runtime often runs alone, and yet it is parallel code. */

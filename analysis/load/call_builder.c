@@ -392,12 +392,14 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 	if (wp_is_hook_frame(tables, frame))
 		return frame->flags & WP_FRAME_CALL
 		           ? node
-		           : bare_node(builder, node, marker(builder, "[wallprof hooks]"), false);
+		           : bare_node(builder, node, marker(builder, WP_HOOKS_MARKER), false);
 	for (uint32_t at = frame->location; at && depth < WP_MAX_INLINE_DEPTH;
 	     at = tables->locations[at].inlined_into)
 		chain[depth++] = &tables->locations[at];
 	uint32_t outer = depth ? recorded_function(builder, chain[depth - 1]->function, WP_CODE_PROGRAM)
 	                       : nameless_function(builder, frame);
+	if (wp_is_hooks_clock(tables, stack->parent, builder->calls->functions[outer].name))
+		node = bare_node(builder, node, marker(builder, WP_HOOKS_MARKER), false);
 	uint32_t parent = node;
 	enum wp_code host = builder->calls->functions[outer].code;
 

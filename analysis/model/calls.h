@@ -95,3 +95,6 @@ static inline const struct wp_call_function *wp_calls_function(const struct wp_c
 /* If a node is one of MPI's own calls, its name without the P of the profiling interface; else
  * NULL. */
 const char *wp_mpi_call_name(const struct wp_calls *calls, uint32_t node);
+
+/* The name of the marker for the time in the OpenMP hooks themselves. */
+#define WP_HOOKS_MARKER "[wallprof hooks]"

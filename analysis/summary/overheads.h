@@ -11,7 +11,7 @@
 
 enum wp_overhead {
 	WP_OVERHEAD_NONE,      /* the program's code, or a library's or the kernel's work for it */
-	WP_OVERHEAD_RUNTIME,   /* inside OpenMP or another runtime */
+	WP_OVERHEAD_RUNTIME,   /* inside OpenMP, its hooks or another runtime */
 	WP_OVERHEAD_STARTUP,   /* inside MPI_Init or MPI_Finalize */
 	WP_OVERHEAD_MPI,       /* inside an MPI call that communicates */
 	WP_OVERHEAD_ATOMIC,    /* at an atomic instruction that is not part of a lock */
@@ -36,6 +36,10 @@ uint8_t *wp_overheads_by_stack(const struct wp_run *run);
 /* By node: whether it is overhead of one kind, at or below a node that `within` marks. `within` may
  * be NULL, for all. The caller frees the array. */
 bool *wp_overhead_stacks(const struct wp_run *run, enum wp_overhead kind, const bool *within);
+
+/* Whether a function stands for wallprof's OpenMP hooks. Their time goes with the runtime's: fewer
+ * calls of the runtime save both. */
+bool wp_is_hooks_marker(const struct wp_call_function *function);
 
 /* Whether a function is where the kernel begins to handle a page fault. */
 bool wp_is_fault_handler(const struct wp_call_function *function);

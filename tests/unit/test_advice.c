@@ -113,6 +113,32 @@ static void tiny_tasks_are_overhead_and_their_bodies_stay(void **state G_GNUC_UN
 	assert_false(has_kind(&advice, WP_FINDING_MEMORY));
 }
 
+#define HOOK ";libwallprof-hooks.so!GOMP_task"
+
+static void the_hooks_go_with_the_runtime_but_the_programs_clock_stays(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(
+		ROUNDS(1, {BODY HOOK ";libgomp.so.1!GOMP_task", 2}, {BODY HOOK, 1},
+	           {BODY HOOK ";libc.so.6!clock_gettime", 1}, {BODY ";libc.so.6!clock_gettime", 6}));
+	const struct wp_finding *finding = advice.findings->findings;
+
+	assert_true(has_kind(&advice, WP_FINDING_OVERHEAD));
+	while (finding->kind != WP_FINDING_OVERHEAD)
+		finding++;
+	assert_ms(finding->gain_ns, 40);
+	assert_non_null(strstr(finding->evidence, "hooks, with 20% of the wall time"));
+}
+
+static void no_loop_is_hot_in_a_run_that_hardly_works(void **state G_GNUC_UNUSED)
+{
+	const char *spin = STEP ";libgomp.so.1!GOMP_parallel;libgomp.so.1!0x200{pause}";
+	g_auto(Advice) little = advice_of(ROUNDS(2, {spin, 48}, {STEP, 2}));
+	g_auto(Advice) much = advice_of(ROUNDS(2, {spin, 10}, {STEP, 40}));
+
+	assert_false(has_kind(&little, WP_FINDING_HOT_LOOP));
+	assert_true(has_kind(&much, WP_FINDING_HOT_LOOP));
+}
+
 static void starting_mpi_is_no_parallel_overhead(void **state G_GNUC_UNUSED)
 {
 	g_auto(Advice) advice = advice_of(ROUNDS(2, {"main;libmpi.so.40!MPI_Init", 5}, {STEP, 5}));
@@ -284,6 +310,8 @@ int main(void)
 		cmocka_unit_test(memory_that_is_unmapped_and_touched_again_is_churn),
 		cmocka_unit_test(first_touches_do_not_vanish),
 		cmocka_unit_test(tiny_tasks_are_overhead_and_their_bodies_stay),
+		cmocka_unit_test(the_hooks_go_with_the_runtime_but_the_programs_clock_stays),
+		cmocka_unit_test(no_loop_is_hot_in_a_run_that_hardly_works),
 		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
 		cmocka_unit_test(atomics_contend_only_if_threads_run_them_together),
 		cmocka_unit_test(transfer_is_latency_unless_it_copies),

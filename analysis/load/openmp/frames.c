@@ -20,6 +20,12 @@ const struct wp_frame *wp_frame_outside_hooks(const struct wp_tables *tables, ui
 	return frame_of(tables, stack);
 }
 
+bool wp_is_hooks_clock(const struct wp_tables *tables, uint32_t callers, const char *name)
+{
+	return callers && wp_is_hook_frame(tables, frame_of(tables, callers)) &&
+	       strstr(name, "clock_gettime");
+}
+
 const char *wp_runtime_frame_name(const struct wp_traits *above, bool polling, bool is_root)
 {
 	enum wp_reason reason = above->runtime == WP_CODE_OPENMP ? above->reason : WP_REASON_NONE;

@@ -11,6 +11,10 @@ bool wp_is_hook_frame(const struct wp_tables *tables, const struct wp_frame *fra
 /* The innermost frame of `stack` that is not in the hooks. */
 const struct wp_frame *wp_frame_outside_hooks(const struct wp_tables *tables, uint32_t stack);
 
+/* Whether the function `name`, called from the stack `callers`, reads the clock for the hooks. What
+ * else they call, they mostly call on the program's behalf. */
+bool wp_is_hooks_clock(const struct wp_tables *tables, uint32_t callers, const char *name);
+
 /* Distributions strip the runtimes. A nameless function of one is called after what it does at this
  * place: `above` is its caller's, and `is_root` says that no code of the program is. */
 const char *wp_runtime_frame_name(const struct wp_traits *above, bool polling, bool is_root);
