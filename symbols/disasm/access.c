@@ -124,12 +124,16 @@ static bool is_in_stream(const struct wp_image *image, const struct wp_instructi
 static bool is_stored_again(const struct wp_image *image, const struct wp_instruction *load)
 {
 	struct wp_instruction next = *load;
+	int needed = __builtin_popcountll(load->address_reads);
+	uint64_t intact =
+		load->address_reads; /* these registers, and their copies, until overwritten */
 
 	for (size_t i = 0; i < MAX_UPDATE_INSTRUCTIONS; i++) {
-		if (ends_block(&next) || (next.writes & load->address_reads) ||
-		    !wp_decode(image, next.address + next.size, &next))
+		intact = with_bits(intact, next.writes, next.copies && (next.reads & intact));
+		if (ends_block(&next) || !wp_decode(image, next.address + next.size, &next))
 			return false;
-		if (next.stores && !next.on_stack && next.address_reads == load->address_reads &&
+		if (next.stores && !next.on_stack && !(next.address_reads & ~intact) &&
+		    __builtin_popcountll(next.address_reads) == needed &&
 		    next.displacement == load->displacement)
 			return true;
 	}

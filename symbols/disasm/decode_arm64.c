@@ -103,6 +103,7 @@ static bool decode_arithmetic(uint32_t word, struct wp_instruction *instruction)
 	} else if ((word & 0x1e000000) == 0x0a000000) { /* logical, add and subtract, of registers */
 		sets_flags = field(word, 24, 1) ? field(word, 29, 1) : field(word, 29, 2) == 3;
 		instruction->reads |= bit_at(word, 16);
+		instruction->copies = (word & 0xffe0ffe0) == 0xaa0003e0; /* orr xd, xzr, xm */
 		if ((word & 0x3f20001f) == 0x0b20001f)
 			instruction->stack_effect = WP_STACK_UNKNOWN;
 	} else if ((word & 0x1f000000) == 0x10000000 || (word & 0x3f800000) == 0x12800000) {

@@ -179,6 +179,9 @@ bool wp_decode_x86(const uint8_t *code, size_t size, struct wp_instruction *inst
 		note_operand(&operands[i], instruction);
 	instruction->atomic = instruction->stores && ((decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
 	                                              decoded.mnemonic == ZYDIS_MNEMONIC_XCHG);
+	instruction->copies = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.operand_width == 64 &&
+	                      operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	                      operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 	if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP)
 		instruction->steps = instruction->address_reads;
 	note_stack_effect(decoded.mnemonic, operands, instruction);

@@ -37,6 +37,7 @@ struct wp_instruction {
 	uint64_t reads, writes; /* general registers and flags; exact for PLAIN and BRANCH */
 	bool loads, stores;     /* memory */
 	bool atomic;            /* reads and writes memory in one step */
+	bool copies;            /* moves a whole register to another, and does nothing else */
 	bool on_stack;          /* its memory operand is based on the stack pointer */
 	uint64_t address_reads; /* the registers that its memory operand's address is computed from */
 	int64_t displacement; /* what is added to them; the whole address if it is relative to the pc */
