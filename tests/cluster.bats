@@ -7,8 +7,8 @@ load team
 export HWLOC_COMPONENTS=-gl
 BUILD=$ROOT/build
 
-# record_two_hosts COMMAND...: two ranks, each with a network, a host name and a CPU of its own,
-# that talk over TCP. Leaves job/one.data and job/two.data.
+# record_two_hosts [OPTION...] -- COMMAND...: two ranks, each with a network, a host name and a CPU
+# of its own, that talk over TCP. Leaves job/one.data and job/two.data.
 record_two_hosts() {
 	require_root
 	require_cpus 2
@@ -19,7 +19,7 @@ record_two_hosts() {
 		host=$1 cpu=$2
 		shift 2
 		exec ip netns exec "$host" taskset -c "$cpu" unshare --uts \
-			sh -c 'hostname "$0" && exec "$@"' "$host" "$WALLPROF" record -q -o "job/$host.data" -- "$@"
+			sh -c 'hostname "$0" && exec "$@"' "$host" "$WALLPROF" record -q -o "job/$host.data" "$@"
 	END
 	cat >launch <<-'END'
 		#!/bin/sh -e
@@ -54,7 +54,7 @@ skew() {
 }
 
 @test "two hosts give the known answer only once their clocks are aligned" {
-	record_two_hosts "$(compile_for_two_hosts)" 28000
+	record_two_hosts --hooks off -- "$(compile_for_two_hosts)" 28000
 	measure_team 0.05
 	skew job/two.data 3.25 0.02
 
@@ -80,8 +80,7 @@ skew() {
 }
 
 @test "the PMPI library measures the clocks, and its edges cross hosts" {
-	record_two_hosts env LD_PRELOAD="$BUILD/libwallprof-mpi-mpich.so" \
-		"$(compile_for_two_hosts)" 28000
+	record_two_hosts -- "$(compile_for_two_hosts)" 28000
 	measure_team 0.05
 	skew job/two.data -0.75 -0.01
 

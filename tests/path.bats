@@ -34,7 +34,7 @@ load team
 
 @test "phases shorter than the sampling period are estimated, and marked" {
 	require_cpus 2
-	record -F 2999 --clock cpu-clock -- "$(compile path/team.c -fopenmp)" 45
+	record --hooks off -F 2999 --clock cpu-clock -- "$(compile path/team.c -fopenmp)" 45
 	ask info
 	if [[ $(value .samples_aligned) == true ]]; then
 		assert_team 0.1

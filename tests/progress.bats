@@ -46,7 +46,7 @@ finish() {
 	finish
 	shows "Finding the critical path"
 	shows "Replaying each possible change"
-	assert_contains "$rest" "threads working on average"
+	assert_contains "$rest" "Where the CPU time went"
 }
 
 @test "what-if shows its replay, and goes on while it writes to a file" {

@@ -118,7 +118,7 @@ load events
 	program=$(compile collector/pressure.c -g0 -fno-omit-frame-pointer)
 	LD_PRELOAD=$(compile collector/old_kernel.c -shared -fPIC) record -q -- "$program" deep
 	list_events wallprof.data
-	assert_contains "$(cat events.txt)" "note.stacks=This kernel can deadlock"
+	assert_contains "$(cat events.txt)" "note.stacks=This kernel may deadlock"
 	assert_count 'sample .*descend;pressure!compute_and_sleep' 20 -
 	assert_count 'out:timer .*stack=\[cut\]' 3
 }

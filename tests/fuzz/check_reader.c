@@ -1,6 +1,7 @@
 /* Checks the promises of recording/reader.h. */
 #include "tests/fuzz/fuzz.h"
 
+#include "recording/openmp.h"
 #include "recording/schema.h"
 
 static void check_event(const struct wp_tables *tables, const struct wp_event *event)
@@ -21,6 +22,9 @@ static void check_event(const struct wp_tables *tables, const struct wp_event *e
 	case WP_EV_MPI:
 		refs = tables->n_strings, details = WP_MPI_COUNT;
 		break;
+	case WP_EV_OPENMP:
+		details = WP_OMP_STEP_COUNT;
+		break;
 	case WP_EV_CLOCK:
 		about_thread = false, details = WP_CLOCK_COUNT;
 		break;
@@ -34,7 +38,7 @@ static void check_event(const struct wp_tables *tables, const struct wp_event *e
 		refs = tables->n_commands;
 		break;
 	case WP_EV_SAMPLE:
-		refs = tables->n_counters;
+		refs = tables->n_counters, details = WP_MEMORY_LEVEL_COUNT;
 		break;
 	case WP_EV_REGION_BEGIN:
 		refs = tables->n_strings, details = WP_REGION_SCOPE_COUNT;

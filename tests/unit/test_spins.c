@@ -301,7 +301,7 @@ static void short_phases_in_own_loops_need_aligned_samples(void **state G_GNUC_U
 		g_auto(GStrv) caveats = wp_run_caveats(result.run);
 		assert_int_equal(g_strv_length(caveats), !aligned && !slow);
 		if (*caveats)
-			assert_non_null(strstr(*caveats, "under-weighted. Record with --clock cpu-clock"));
+			assert_non_null(strstr(*caveats, "under-weighted. The bpf backend samples them"));
 		else
 			assert_near(share(&result, "serial", WP_WEIGHT_WALL), 0.5, 0.05);
 	}
