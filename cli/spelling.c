@@ -27,13 +27,13 @@ static const char *past_brackets(const char *open, const char *end)
 	return end;
 }
 
-/* The first `word` outside all brackets, or NULL. */
+/* The first `word` outside all brackets, or `end`. */
 static const char *find_outside(const char *at, const char *end, const char *word)
 {
 	for (; at < end; at = strchr("<([{", *at) ? past_brackets(at, end) : at + 1)
 		if (g_str_has_prefix(at, word))
 			return at;
-	return NULL;
+	return end;
 }
 
 static void start_word(GString *path)
@@ -48,11 +48,13 @@ static void choose_owner(const char **start, const char **end, bool by_trait)
 	*start += g_str_has_prefix(*start, "impl ") ? strlen("impl ") : 0;
 
 	const char *as = find_outside(*start, *end, " as ");
-	const char *divide = as ?: find_outside(*start, *end, " for ");
+	const char *divide = as < *end ? as : find_outside(*start, *end, " for ");
 
-	if (divide && by_trait == !as)
+	if (divide == *end)
+		return;
+	if (by_trait == (divide != as))
 		*end = divide;
-	else if (divide)
+	else
 		*start = strchr(divide + 1, ' ') + 1;
 }
 
@@ -99,7 +101,8 @@ static char *path_of(const char *scope, const char *name, unsigned options)
 {
 	g_autofree char *text = without_turbofish(name);
 	const char *end = text + strlen(text), *space = find_outside(text, end, " ");
-	bool has_result = space && !strstr(text, "operator ") && !g_str_has_suffix(text, " const");
+	bool has_result =
+		space < end && !strstr(text, "operator ") && !g_str_has_suffix(text, " const");
 	GString *path = g_string_new(NULL);
 
 	start_word(path);

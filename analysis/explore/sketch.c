@@ -138,7 +138,7 @@ struct length_bin {
 static void count_length(struct length_bin *bins, uint64_t ns)
 {
 	/* Three grains to a decade are just under one to a bit, so this starts close above. */
-	int step = MIN((int)g_bit_storage(ns) + 1, GRAIN_STEPS - 1);
+	int bits = (int)g_bit_storage(ns), step = MIN(bits + 1, GRAIN_STEPS - 1);
 	while (bins[step].grain > ns)
 		step--;
 	bins[step].spans++;

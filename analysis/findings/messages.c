@@ -117,7 +117,7 @@ void wp_find_communication(struct wp_survey *survey)
 	for (int i = 0; i < WP_MAX_CANDIDATES && waste.wall > survey->notable; i++) {
 		struct site site = take_site(survey, waste.by_node);
 
-		if (site.ns > survey->notable)
+		if (site.stacks && site.ns > survey->notable)
 			try_transfer(survey, &site);
 		clear_site(&site);
 	}

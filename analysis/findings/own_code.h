@@ -27,7 +27,7 @@ static inline uint32_t wp_own_function(const struct wp_own_code *own, uint32_t s
 
 /* What to call a function in a sentence. One with no name goes by its library or program, and where
  * several programs ran, one with no sources has its program's name too. The caller frees it. */
-char *wp_own_name(const struct wp_own_code *own, uint32_t function);
+char *wp_own_name(const struct wp_own_code *own, uint32_t id);
 
 /* A command line that is cut to fit in a title. The caller frees it. */
 char *wp_short_command(const struct wp_run *run, uint32_t command);

@@ -74,7 +74,7 @@ bool *wp_nodes_of_place(const struct wp_calls *calls, uint32_t node, char **argu
 uint32_t wp_heaviest_node(const struct wp_survey *survey, uint32_t function);
 
 /* Adds a thread's time from `start` to `end`, in whatever state, to `ns`, which is by node. */
-void wp_add_thread_time(const struct wp_run *run, uint32_t thread, uint64_t start, uint64_t end,
+void wp_add_thread_time(const struct wp_run *run, uint32_t id, uint64_t start, uint64_t end,
                         double *ns);
 
 /* The index of the largest value, or of the first of equals. */

@@ -258,8 +258,8 @@ uint32_t wp_model_add_resource(struct wp_model *model, struct wp_resource resour
 void wp_model_add_stretch(struct wp_model *model, struct wp_task_stretch stretch);
 
 /* The points of a task's start and end. For one with no stretches both lie at its `order`. */
-struct wp_point wp_task_start(const struct wp_model *model, uint32_t task);
-struct wp_point wp_task_end(const struct wp_model *model, uint32_t task);
+struct wp_point wp_task_start(const struct wp_model *model, uint32_t id);
+struct wp_point wp_task_end(const struct wp_model *model, uint32_t id);
 
 /* The thread's first wait whose `until` is at or after `time`, or NULL. */
 struct wp_wait *wp_wait_from(const struct wp_model *model, uint32_t thread, uint64_t time);

@@ -111,9 +111,9 @@ void wp_cpus_clear(struct wp_machine *machine);
 /* Begins or goes on with the actor's work or delay. Returns false if there is none to do. */
 bool wp_schedule(struct wp_machine *machine, uint32_t actor);
 /* The actor sleeps, and is then still at the same step. */
-void wp_schedule_pause(struct wp_machine *machine, uint32_t actor, uint64_t ns);
+void wp_schedule_pause(struct wp_machine *machine, uint32_t id, uint64_t ns);
 /* Takes the actor off its CPU, and out of every queue. */
-void wp_unschedule(struct wp_machine *machine, uint32_t actor);
+void wp_unschedule(struct wp_machine *machine, uint32_t id);
 /* Returns an actor whose slice or delay ends now, after moving it on; or 0. */
 uint32_t wp_next_due(struct wp_machine *machine);
 /* Gives the free CPUs away, and moves time on to the next event. Returns false if there is none. */
@@ -122,7 +122,7 @@ bool wp_advance(struct wp_machine *machine);
 void wp_dispatch_init(struct wp_machine *machine);
 void wp_dispatch_clear(struct wp_machine *machine);
 /* The actor becomes runnable when it has a worker, or if it is a loop when its chunks are done. */
-void wp_request_worker(struct wp_machine *machine, uint32_t actor);
+void wp_request_worker(struct wp_machine *machine, uint32_t id);
 void wp_release_worker(struct wp_machine *machine, struct wp_actor *actor);
 /* Gives the free workers of one of `wanted_pools` tasks. It may add actors. */
 void wp_assign_workers(struct wp_machine *machine);

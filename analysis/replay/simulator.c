@@ -326,7 +326,7 @@ static void set_up(struct simulation *s)
 	wp_trace_add(&m->outcome->trace, (struct wp_trace_node){0});
 	wp_cpus_init(m);
 	wp_dispatch_init(m);
-	s->latches = g_new(struct latch, graph->latches.n);
+	s->latches = g_new0(struct latch, graph->latches.n);
 	for (size_t i = 0; i < graph->latches.n; i++)
 		s->latches[i] = (struct latch){graph->latches.at[i].signals, 0};
 	s->locks = g_new0(struct lock, graph->model->resources.n);

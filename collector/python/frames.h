@@ -14,7 +14,7 @@ struct wp_python_frames;
 struct wp_python_frames *wp_python_frames_new(struct wp_writer *writer, const struct wp_user *user);
 void wp_python_frames_free(struct wp_python_frames *frames);
 
-void wp_python_frames_learn(struct wp_python_frames *frames, const struct wp_python_code *code);
+void wp_python_frames_learn(struct wp_python_frames *frames, const struct wp_python_code *read);
 
 /* 0 for a frame of the interpreter's own, which no source has. */
 uint32_t wp_python_frames_find(struct wp_python_frames *frames,

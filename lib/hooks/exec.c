@@ -96,7 +96,7 @@ static int execute_list(const char *file, bool search, bool has_environment, con
 	return execute(file, search, arguments, has_environment ? va_arg(rest, char **) : environ);
 }
 
-#define LIST_WRAPPER(name, search, has_environment)                          \
+#define LIST_WRAPPER(name, file, search, has_environment)                    \
 	EXPORT int name(const char *file, const char *arg, ...)                  \
 	{                                                                        \
 		va_list rest;                                                        \
@@ -107,9 +107,9 @@ static int execute_list(const char *file, bool search, bool has_environment, con
 		return result;                                                       \
 	}
 
-LIST_WRAPPER(execl, false, false)
-LIST_WRAPPER(execle, false, true)
-LIST_WRAPPER(execlp, true, false)
+LIST_WRAPPER(execl, path, false, false)
+LIST_WRAPPER(execle, path, false, true)
+LIST_WRAPPER(execlp, file, true, false)
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *file_actions,
                        const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])

@@ -97,6 +97,7 @@ static bool has_rest(const struct wp_gomp_call *call, void *first, void *end)
 	return call->thread && wp_omp_loop_next(call->thread, first, end);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): types cannot stand in parentheses.
 #define NEXT(name, type)                                                             \
 	WP_WRAPPER(bool, name, type *first, type *end)                                   \
 	{                                                                                \
@@ -105,6 +106,7 @@ static bool has_rest(const struct wp_gomp_call *call, void *first, void *end)
 		return has_rest(&call, first, end) ||                                        \
 		       took(&call, WP_OMP_REAL(call.library, name)(first, end), first, end); \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The body of a loop's first call, whose arguments before `first` are the rest. */
 #define START(name, bounds, ...)                                                      \

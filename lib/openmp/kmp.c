@@ -77,6 +77,7 @@ static void set_last(const struct wp_omp_loop_state *loop, int32_t *last)
 		*last = loop->last && loop->rest == loop->rest_end;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): types cannot stand in parentheses.
 #define DISPATCH(suffix, type, step_type)                                                         \
 	WP_WRAPPER(void, __kmpc_dispatch_init_##suffix, void *location, int32_t id, int32_t schedule, \
 	           type from, type to, step_type step, step_type chunk)                               \
@@ -118,6 +119,7 @@ static void set_last(const struct wp_omp_loop_state *loop, int32_t *last)
 		set_last(loop, last);                                                                     \
 		return 1;                                                                                 \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 DISPATCH(4, int32_t, int32_t)
 DISPATCH(4u, uint32_t, int32_t)

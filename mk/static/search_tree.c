@@ -6,9 +6,11 @@
 #include <search.h>
 #include <stddef.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot stand in parentheses.
 #define FALLBACK(declaration)          \
 	__attribute__((weak)) declaration; \
 	declaration
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef int comparison(const void *left, const void *right);
 

@@ -21,7 +21,7 @@ static const char *space_before_script(const char *text)
 {
 	const char *space = strchr(text, ' ');
 
-	while (space && !memchr("/:", space[1 + strcspn(space + 1, " /:")], 2))
+	while (space && strcspn(space + 1, "/:") >= strcspn(space + 1, " "))
 		space = strchr(space + 1, ' ');
 	return space;
 }

@@ -59,10 +59,10 @@ setup() {
 
 @test "with glibc 2.28, the archive imports that kernel's trace.dat through its own libtracecmd" {
 	require_root
-	local root=$BATS_TEST_TMPDIR/root
-	make_old_root "$root"
-	install -m 644 trace.dat "$root/home/user/"
-	in_old_root "$root" user <<<'wallprof import -q trace.dat --process four_waits'
-	ask info -i "$root/home/user/wallprof.data"
+	local old=$BATS_TEST_TMPDIR/root
+	make_old_root "$old"
+	install -m 644 trace.dat "$old/home/user/"
+	in_old_root "$old" user <<<'wallprof import -q trace.dat --process four_waits'
+	ask info -i "$old/home/user/wallprof.data"
 	assert_json '.backend == "import" and .observed_edges >= 4'
 }

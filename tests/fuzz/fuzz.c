@@ -113,6 +113,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		wp_fuzz_check_analysis(recording, run, choices);
 	}
-	g_assert(clock() - start < MOST_CPU_SECONDS * CLOCKS_PER_SEC);
+	clock_t spent = clock() - start;
+	g_assert(spent < MOST_CPU_SECONDS * CLOCKS_PER_SEC);
 	return 0;
 }

@@ -17,10 +17,10 @@ cross_compile() {
 
 # copy_libraries ROOT FILE...: those that the executables among the files need.
 copy_libraries() {
-	local root=$1
+	local target=$1
 	shift
 	{ ldd "$@" 2>/dev/null || true; } | awk '/^\t/ {print $2 == "=>" ? $3 : $1}' | grep ^/ |
-		sort -u | xargs cp --parents --dereference --target-directory "$root"
+		sort -u | xargs cp --parents --dereference --target-directory "$target"
 }
 
 # in_guest [KERNEL_ARGUMENT...] <SCRIPT

@@ -8,7 +8,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	cp "$(COMPILER=mpicc.mpich compile path/halo.c)" halo-mpich
 	cp "$(COMPILER=mpicc.openmpi compile path/halo.c)" halo-openmpi
-	cat >batch <<-'END'
+	cat >job.sh <<-'END'
 		#!/bin/sh
 		"$WALLPROF" record -q -o "$1" -- sh -c '/bin/true; mpiexec.mpich -launcher fork -hosts localhost -n 4 ./halo-mpich'
 	END
@@ -24,8 +24,8 @@ setup_file() {
 			env LD_PRELOAD="$ROOT/build/libwallprof-mpi-openmpi.so" ./halo-openmpi
 		attempt hydra salloc -N 2 --ntasks-per-node 2 mpiexec.mpich -n 4 "$WALLPROF" record -o hydra/ -- ./halo-mpich
 		attempt uneven srun -N 2 -n 5 "$WALLPROF" record -o uneven/ -- sh -c 'sleep 0.5; exit $((SLURM_PROCID == 3))'
-		attempt batch sbatch --wait -N 1 -n 4 batch batch.data
-		attempt shell srun --mpi=pmix -n 1 sh batch shell.data
+		attempt batch sbatch --wait -N 1 -n 4 job.sh batch.data
+		attempt shell srun --mpi=pmix -n 1 sh job.sh shell.data
 	END
 }
 

@@ -8,6 +8,7 @@
 
 #include "analysis/model/openmp.h"
 #include "tests/support/analysed.h"
+#include "tests/support/near.h"
 #include "tests/support/openmp.h"
 
 static struct wp_analysed analyse(struct wp_synth_team *team)
@@ -71,8 +72,8 @@ static void the_path_follows_the_late_thread_exactly(void **state G_GNUC_UNUSED)
 	wp_team_join(&team);
 	g_auto(WpAnalysed) analysed = analyse(&team);
 
-	assert_float_equal(wp_analysed_cost(&analysed, "heavy").path, 10 * MS, 1);
-	assert_float_equal(wp_analysed_cost(&analysed, "light").path, 0, 1);
+	assert_near(wp_analysed_cost(&analysed, "heavy").path, 10 * MS, 1);
+	assert_near(wp_analysed_cost(&analysed, "light").path, 0, 1);
 	assert_int_equal(analysed.run->quality.observed_edges, 1 + 4); /* the fork too */
 	assert_int_equal(analysed.run->quality.inferred_edges, 0);
 	assert_int_equal(construct_of(analysed.run, WP_OMP_BARRIER)->calls, 4);

@@ -334,7 +334,7 @@ int wp_timeline_draw(struct wp_ui *ui, struct wp_area area)
 	int left = COLS >= 120 ? WIDE_LABEL : NARROW_LABEL;
 	timeline->window.columns = COLS - left;
 	load_window(timeline);
-	g_autofree struct wp_path_column *path_columns = g_new(struct wp_path_column, COLS - left);
+	g_autofree struct wp_path_column *path_columns = g_new0(struct wp_path_column, COLS - left);
 	for (int column = 0; column < timeline->window.columns; column++)
 		wp_path_probe(ui->run, ui->input.path, &timeline->window, column, &path_columns[column]);
 	struct canvas canvas = {

@@ -162,7 +162,8 @@ static void sum_part(struct adder *adder, const struct wp_omp_stretch *stretch, 
 		} else if (point->activity == WP_OMP_HELD) {
 			add_held(sum, last->step == WP_OMP_SUM_LOCK ? last->value : 0, ns);
 		} else if (point->activity == WP_OMP_SPAN) {
-			sum->ns[WP_OMP_SPAN] = MAX(sum->ns[WP_OMP_SPAN], folded_span += ns);
+			folded_span += ns;
+			sum->ns[WP_OMP_SPAN] = MAX(sum->ns[WP_OMP_SPAN], folded_span);
 		} else {
 			sum->ns[point->activity] += ns;
 			sum->count[point->activity] += point->value >> WP_OMP_SUM_BITS;

@@ -321,7 +321,7 @@ static void source_stop(void *state)
 {
 	struct wp_bpf_source *source = state;
 
-	if (wp_drainer_stop(source->drainer)) {
+	if (source->kernel && wp_drainer_stop(source->drainer)) {
 		note_blind_spots(source);
 		wp_counters_read(source->counters, source->decoder.pipeline);
 	}

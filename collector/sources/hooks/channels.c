@@ -194,7 +194,8 @@ static void add_openmp_step(struct wp_pipeline *pipeline, const struct channel *
 	place->address = channel->place.value;
 	place->stack = (struct wp_raw_stack){.user_chain = &place->address, .user_depth = 1};
 	event->stack = place->address ? &place->stack : NULL;
-	event->time = MIN(record.time - wp_clock_offset(), now);
+	record.time -= wp_clock_offset();
+	event->time = MIN(record.time, now);
 	event->value = record.value;
 	event->type = WP_EV_OPENMP;
 	event->detail = record.name >> 16;

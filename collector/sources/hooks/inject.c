@@ -21,7 +21,7 @@ const char *const wp_hooks_mode_names[] = {
 /* From the folder of the wallprof binary: the build tree, then the usual installations, which may
  * have been moved as a whole. The last is where `make install` was told to put the library. */
 static const char *const folders[] = {
-	".", "../lib/wallprof", "../lib", "../lib64", "../lib/" MULTIARCH, WP_LIBDIR,
+	".", "../lib/wallprof", "../lib", "../lib64", ("../lib/" MULTIARCH), WP_LIBDIR,
 };
 
 static char *find_library(void)

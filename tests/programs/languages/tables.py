@@ -42,8 +42,8 @@ def calls() -> None:
     Table().load(0.03)
     größe()
     descend(100)
-    first = [lambda: time.sleep(0.01)]  # line: first
-    second = [lambda: time.sleep(0.01)]  # line: second
+    first: list[Callable[[], None]] = [lambda: time.sleep(0.01)]  # line: first
+    second: list[Callable[[], None]] = [lambda: time.sleep(0.01)]  # line: second
     for function in first + second:
         function()
 

@@ -25,6 +25,7 @@ int main(int argc, char **argv)
 	posix_spawnp(&child, argv[1], NULL, NULL, argv + 1, (char *[]){NULL});
 	wait(NULL);
 	pclose(popen(argv[1], "w")); // NOLINT(cert-env33-c)
+	// NOLINTNEXTLINE(cert-env33-c)
 	return system("echo \"$0\" 'it''s' \"${LD_PRELOAD-unset}\"") ||
 	       system(argv[1]); // NOLINT(cert-env33-c)
 }
