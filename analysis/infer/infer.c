@@ -10,6 +10,7 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_list_waits(&inference);
 	wp_add_openmp(&inference);
 	wp_infer_stop_flags(&inference);
+	wp_add_builds(&inference);
 	wp_infer_job_slots(&inference);
 	wp_add_reaps(&inference);
 	wp_infer_mutexes(&inference);

@@ -1,0 +1,18 @@
+/* The steps by which wp_builds_new() fills in a run's builds, in their order. */
+#pragma once
+
+#include "analysis/model/builds.h"
+
+/* Finds the launchers and their jobs. A launcher's `slots` is what its -j says, or 0. */
+void wp_find_jobs(struct wp_builds *builds);
+/* Groups the jobs into targets, with the needs that the recording's graphs declare. */
+void wp_find_targets(struct wp_builds *builds);
+/* Counts the slots, and infers the needs that no graph tells. */
+void wp_infer_needs(struct wp_builds *builds);
+
+/* Adds a target without jobs or needs to a launcher, and returns its id. Targets may move. */
+uint32_t wp_add_target(struct wp_builds *builds, uint32_t launcher);
+/* Adds a need, unless the run did not obey it. A target without jobs moves to its time. */
+void wp_add_need(struct wp_builds *builds, uint32_t target, struct wp_need need);
+/* Puts a launcher's targets in the order of their starts, which has each after its needs. */
+void wp_order_targets(struct wp_builds *builds, struct wp_launcher *launcher);
