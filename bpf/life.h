@@ -46,7 +46,7 @@ static __always_inline __u64 current_directory(void)
 	return (__u64)BPF_CORE_READ(task, fs) + bpf_core_field_offset(struct fs_struct, pwd);
 }
 
-/* The environment is read for the MPI rank alone, and never stored. */
+/* The environment is read for the MPI rank and for make's dry run, and never stored. */
 static __always_inline void describe_command(struct draft *draft, struct mm_struct *mm,
                                              struct linux_binprm *program)
 {
@@ -65,6 +65,7 @@ static __always_inline void describe_command(struct draft *draft, struct mm_stru
 	bpf_probe_read_kernel_str(exec->path, sizeof(exec->path), program->filename);
 	exec->arguments_size = arguments;
 	exec->environment_size = environment;
+	exec->uid = bpf_get_current_uid_gid();
 	bpf_probe_read_user(strings, arguments, (void *)mm->arg_start);
 	bpf_probe_read_user(strings + arguments, head, (void *)mm->env_start);
 	bpf_probe_read_user(strings + arguments + head, tail, (void *)(mm->env_end - tail));

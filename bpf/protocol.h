@@ -176,6 +176,7 @@ struct wp_bpf_counter {
 /* Followed by the arguments, then the environment. */
 struct wp_bpf_exec {
 	__u32 arguments_size, environment_size;
+	__u32 uid;
 	char path[WP_BPF_MAX_PATH];
 	struct wp_bpf_path directory;
 };

@@ -28,6 +28,7 @@ struct wp_collector {
 	struct wp_channels *channels;
 	enum wp_backend backend;
 	struct wp_orders *orders;
+	struct wp_build_watch *builds;
 	GMutex steering; /* of `paused`, and of calls that pause, resume or mark */
 	bool paused;
 	const struct wp_source_type *type;
@@ -74,6 +75,7 @@ struct wp_collector *wp_collector_new(struct wp_writer *writer,
 	collector->writer = writer;
 	collector->channels = wp_channels_new(options->uid);
 	collector->orders = wp_orders_new(options->uid);
+	collector->builds = wp_build_watch_new(options->build_graphs, options->uid, options->gid);
 	collector->paused = options->start_paused;
 	g_mutex_init(&collector->steering);
 	collector->no_arguments = options->no_arguments;
@@ -142,6 +144,7 @@ bool wp_collector_start(struct wp_collector *collector, G_GNUC_UNUSED GError **e
 		wp_translator_new(collector->writer, collector->stacks, collector->known);
 	if (!collector->no_arguments)
 		wp_translator_watch_titles(collector->translator);
+	wp_translator_watch_builds(collector->translator, collector->builds);
 	collector->pipeline = wp_pipeline_new(collector->translator);
 	wp_pipeline_set_feeder(collector->pipeline, wp_channels_feeder(collector->channels));
 	collector->type->start(collector->source, collector->writer, collector->stacks,
@@ -191,6 +194,7 @@ void wp_collector_finish(struct wp_collector *collector, int wait_status,
 	stop(collector);
 	wp_translator_finish(collector->translator, now, wait_status, statistics);
 	wp_stacks_finish(collector->stacks);
+	wp_build_watch_write(collector->builds, collector->writer, statistics->wall_ns);
 }
 
 void wp_collector_free(struct wp_collector *collector)
@@ -199,6 +203,7 @@ void wp_collector_free(struct wp_collector *collector)
 		return;
 	stop(collector);
 	wp_translator_free(collector->translator);
+	wp_build_watch_free(collector->builds);
 	wp_known_free(collector->known);
 	if (collector->source)
 		collector->type->free(collector->source);

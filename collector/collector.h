@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "collector/builds/watch.h"
 #include "recording/writer.h"
 
 #define WP_DEFAULT_FREQUENCY_HZ 999
@@ -52,6 +53,7 @@ struct wp_collector_options {
 	unsigned frequency_hz; /* 0 for the default */
 	enum wp_backend backend;
 	enum wp_sample_event sample_event;
+	enum wp_build_graphs build_graphs;
 	char events[1024];   /* to count, for wp_perf_events_parse(); "" for none. Only with bpf */
 	char carried[256];   /* likewise, for samples to carry; "" for cycles and instructions */
 	bool no_arguments;   /* leave out each exec's arguments and directory */

@@ -126,6 +126,15 @@ answer_for_each() {
 	assert_keys openmp
 }
 
+@test "targets" {
+	printf '%s\n' 'all: a b' 'a: ; @sleep 0.02' 'b: ; @sleep 0.01' >Makefile
+	record -q -- make -j2
+	answer targets
+	head -c -1 wallprof.data >cut.data
+	answer targets -i cut.data
+	assert_keys targets
+}
+
 @test "merge and ranks" {
 	mkdir job
 	"$TOOLS/make_job" job 3 4

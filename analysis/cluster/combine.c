@@ -4,6 +4,7 @@
 
 #include "analysis/cluster/copier.h"
 #include "base/keys.h"
+#include "recording/build_facts.h"
 #include "recording/cpulist.h"
 #include "recording/event_codec.h"
 #include "recording/reader.h"
@@ -106,6 +107,8 @@ static void copy_properties(struct combiner *combiner, const struct wp_tables *t
 	for (uint32_t i = 1; i < tables->n_properties; i++) {
 		const char *key = tables->strings[tables->properties[i].key];
 
+		if (combiner->count > 1 && g_str_has_prefix(key, WP_BUILD_PROPERTY))
+			continue; /* it names threads by their ids in one file */
 		if (g_str_has_prefix(key, WP_PROP_NOTE) ||
 		    (first && (combiner->count == 1 || !g_str_equal(key, WP_PROP_TOPOLOGY))))
 			wp_writer_property(combiner->writer, key, tables->strings[tables->properties[i].value]);

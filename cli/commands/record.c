@@ -16,13 +16,18 @@ static const char *const clock_names[] = {[WP_SAMPLE_AUTO] = "auto",
                                           [WP_SAMPLE_CPU_CLOCK] = "cpu-clock",
                                           NULL};
 
+static const char *const build_graph_names[] = {[WP_BUILD_GRAPHS_AUTO] = "auto",
+                                                [WP_BUILD_GRAPHS_ON] = "on",
+                                                [WP_BUILD_GRAPHS_OFF] = "off",
+                                                NULL};
+
 typedef struct flags {
 	const char *output, *remote, *ssh, *remote_path, *serve, *serve_all;
 	bool quiet;
 	/* These say how to record, so with --remote they are for the other machine. */
 	const char *delay, *duration, *cgroup, *carry;
 	char **pids, **events;
-	int backend, clock, hooks;
+	int backend, clock, build_graphs, hooks;
 	uint32_t frequency;
 	uint64_t buffer_bytes;
 	bool sudo, keep_root, no_arguments, paused, debuginfod;
@@ -83,6 +88,9 @@ static void parse(struct flags *flags, int *argc, char ***argv)
 	     .choice = &flags->backend, .choices = wp_backend_names},
 		{"hooks", 0, "MODE", "Exact events from OpenMP and MPI runtimes: auto (default), on or off",
 	     .choice = &flags->hooks, .choices = wp_hooks_mode_names},
+		{"build-graph", 0, "MODE",
+	     "Keep the dependencies of ninja and make: auto (default), on or off",
+	     .choice = &flags->build_graphs, .choices = build_graph_names},
 		{"buffer-size", 0, "SIZE",
 	     "Size of each CPU's ring, such as 8M; raise it if events are lost",
 	     .bytes = &flags->buffer_bytes},
@@ -174,6 +182,7 @@ static bool choose_collector(const struct flags *flags, struct wp_collector_opti
 		.frequency_hz = flags->frequency,
 		.backend = flags->backend,
 		.sample_event = flags->clock,
+		.build_graphs = flags->build_graphs,
 		.no_arguments = flags->no_arguments,
 		.buffer_kib = (flags->buffer_bytes + KIB - 1) / KIB,
 		.debuginfod = flags->debuginfod,

@@ -59,6 +59,8 @@ struct wp_raw_exec {
 	const char *arguments, *directory; /* as in struct wp_command, or NULL */
 	uint32_t rank;                     /* likewise */
 	uint32_t tid;
+	const char *environment; /* as in struct wp_build_exec; it is never written */
+	uint32_t uid;            /* likewise */
 };
 
 #define WP_RAW_CARRIED 2

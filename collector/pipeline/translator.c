@@ -16,7 +16,8 @@ struct wp_translator {
 	struct wp_writer *writer;
 	struct wp_unwinder unwinder;
 	struct wp_tasks *tasks;
-	struct wp_walker *walker; /* or NULL */
+	struct wp_walker *walker;      /* or NULL */
+	struct wp_build_watch *builds; /* or NULL */
 	enum stage stage;
 	bool watches_titles;
 	uint64_t start, latest;
@@ -47,6 +48,11 @@ void wp_translator_free(struct wp_translator *translator)
 	wp_walker_free(translator->walker);
 	wp_tasks_free(translator->tasks);
 	g_free(translator);
+}
+
+void wp_translator_watch_builds(struct wp_translator *translator, struct wp_build_watch *builds)
+{
+	translator->builds = builds;
 }
 
 void wp_translator_expect(struct wp_translator *translator, unsigned cpus, unsigned frequency_hz)
@@ -111,6 +117,8 @@ static void note_exit(struct wp_translator *translator, struct wp_live_thread *t
 		translator->unexited--;
 		translator->last_to_exit = thread->id;
 	}
+	if (translator->builds && thread->process->n_threads == 1)
+		wp_build_watch_exit(translator->builds, thread->process->id, translator->latest);
 	wp_tasks_note_exit(translator->tasks, thread);
 }
 
@@ -155,11 +163,16 @@ static void take_fork(struct wp_translator *translator, const struct wp_raw_even
 {
 	struct wp_live_thread *creator = wp_tasks_thread(translator->tasks, raw->other);
 	struct wp_event event = plain_event(raw, NULL);
+	uint32_t parent = creator ? creator->process->id : 0;
 
 	event.other = creator ? creator->id : 0;
 	event.stack = wp_unwinder_stack(&translator->unwinder, creator, raw);
-	event.thread = introduce(translator, raw, creator)->id;
+
+	const struct wp_live_thread *child = introduce(translator, raw, creator);
+	event.thread = child->id;
 	put(translator, event);
+	if (translator->builds && parent && parent != child->process->id)
+		wp_build_watch_fork(translator->builds, parent, child->process->id, child->id, raw->time);
 }
 
 static void take_found(struct wp_translator *translator, const struct wp_raw_event *raw)
@@ -221,6 +234,11 @@ static void take_exec(struct wp_translator *translator, const struct wp_raw_even
 	event.ref = wp_writer_command(translator->writer, &command);
 	event.value = thread->tid = exec->tid;
 	put(translator, event);
+	if (translator->builds)
+		wp_build_watch_exec(translator->builds,
+		                    &(struct wp_build_exec){thread->process->id, thread->id, exec->path,
+		                                            exec->arguments, exec->directory,
+		                                            exec->environment, exec->uid});
 }
 
 static void take_wake(struct wp_translator *translator, const struct wp_raw_event *raw,

@@ -2,6 +2,7 @@
  * their ids, has stacks unwound, and marks where the run starts and ends. */
 #pragma once
 
+#include "collector/builds/watch.h"
 #include "collector/collector.h"
 #include "collector/pipeline/known.h"
 #include "collector/pipeline/walker.h"
@@ -12,6 +13,9 @@ struct wp_translator;
 struct wp_translator *wp_translator_new(struct wp_writer *writer, struct wp_stacks *stacks,
                                         struct wp_known *known);
 void wp_translator_free(struct wp_translator *translator);
+
+/* Tells `builds`, which must outlive it, of forks, execs and exits from now on. */
+void wp_translator_watch_builds(struct wp_translator *translator, struct wp_build_watch *builds);
 
 /* Starts threads to unwind samples, if that many CPUs at that rate need them. Call it before the
  * first event. */

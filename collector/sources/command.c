@@ -1,11 +1,14 @@
 #include "collector/sources/command.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "collector/builds/watch.h"
 #include "collector/os/job.h"
 #include "symbols/elf/proc.h"
 
 #define CUT "..."
+#define MAX_ENVIRONMENT_SIZE (WP_PIPELINE_MAX_DATA / 2)
 
 static uint32_t find_rank(const struct wp_command_text *text, uint32_t tid)
 {
@@ -30,10 +33,33 @@ static const char *join_arguments(char *out, const char *arguments, size_t size)
 	return out;
 }
 
+/* How much of the environment goes with the exec: whole entries, or nothing. */
+static size_t kept_environment(const struct wp_command_text *text)
+{
+	if (!text->environment || !wp_build_needs_environment(text->path))
+		return 0;
+	const char *end =
+		memrchr(text->environment, 0, MIN(text->environment_size, MAX_ENVIRONMENT_SIZE));
+	return end ? end + 1 - text->environment : 0;
+}
+
+static const char *join_environment(char *out, const struct wp_command_text *text)
+{
+	size_t size = kept_environment(text);
+
+	if (!text->environment || !wp_build_needs_environment(text->path))
+		return NULL;
+	for (size_t i = 0; i < size; i++)
+		out[i] = (char)(text->environment[i] ?: WP_ARGUMENT_SEPARATOR);
+	out[size ? size - 1 : 0] = '\0';
+	return out;
+}
+
 static size_t size_of_exec(const struct wp_command_text *text)
 {
 	return sizeof(struct wp_raw_exec) + strlen(text->path) + 1 + strlen(text->directory ?: "") + 1 +
-	       MIN(text->arguments_size, WP_MAX_ARGUMENTS_SIZE) + sizeof(CUT);
+	       MIN(text->arguments_size, WP_MAX_ARGUMENTS_SIZE) + sizeof(CUT) + kept_environment(text) +
+	       1;
 }
 
 /* The strings are stored behind it. */
@@ -50,6 +76,9 @@ static struct wp_raw_exec *fill_exec(struct wp_raw_exec *exec, const struct wp_c
 		.directory = memcpy(room + path_size, directory, directory_size),
 		.arguments =
 			join_arguments(room + path_size + directory_size, text->arguments, arguments_size),
+		.environment = join_environment(
+			room + path_size + directory_size + arguments_size + sizeof(CUT), text),
+		.uid = text->uid,
 		.rank = find_rank(text, tid),
 		.tid = tid,
 	};
@@ -77,11 +106,16 @@ static void *with_running(uint32_t pid, bool no_arguments, text_user *use, void 
 	g_autofree char *arguments =
 		no_arguments ? NULL : wp_proc_read(pid, "cmdline", &text.arguments_size);
 	g_autofree char *environment = wp_proc_read(pid, "environ", &text.environment_size);
+	g_autofree char *folder = g_strdup_printf("/proc/%u", pid);
+	struct stat status;
 
+	if (stat(folder, &status) == 0) {
+		text.environment = environment;
+		text.uid = status.st_uid;
+	}
 	text.path = path ?: "";
 	text.directory = directory;
 	text.arguments = arguments;
-	text.environment = environment;
 	return use(context, &text, pid);
 }
 

@@ -9,6 +9,7 @@ struct wp_command_text {
 	const char *directory; /* or NULL */
 	const char *arguments, *environment;
 	size_t arguments_size, environment_size;
+	uint32_t uid;         /* of the process, if there is an `environment` */
 	bool environment_cut; /* then the whole is read from /proc, if the process still lives */
 };
 
@@ -16,7 +17,7 @@ struct wp_command_text {
 #define WP_MAX_ARGUMENTS_SIZE (32 << 10)
 
 /* Adds an EXEC, whose time and task are for the caller to set. Of the environment, only the MPI
- * rank is kept. */
+ * rank is kept, unless the program is a build tool that needs more. */
 struct wp_raw_event *wp_command_add(struct wp_pipeline *pipeline,
                                     const struct wp_command_text *text, uint32_t tid);
 

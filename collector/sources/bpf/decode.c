@@ -349,6 +349,7 @@ static void decode_exec(const struct wp_decoder *decoder, const struct wp_bpf_re
 			.environment = (const char *)(exec + 1) + exec->arguments_size,
 			.environment_size = exec->environment_size,
 			.environment_cut = exec->environment_size == WP_BPF_MAX_ENVIRONMENT,
+			.uid = exec->uid,
 		};
 	stamp(wp_command_add(decoder->pipeline, &text, record->identity.tid), record, WP_EV_EXEC);
 }

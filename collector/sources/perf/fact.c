@@ -45,6 +45,7 @@ static const struct wp_fact *keep_fact(struct arena *arena, struct wp_fact fact)
 		exec.path = keep_text(arena, exec.path);
 		exec.arguments = keep_text(arena, exec.arguments);
 		exec.directory = keep_text(arena, exec.directory);
+		exec.environment = keep_text(arena, exec.environment);
 		fact.exec = keep(arena, &exec, sizeof(exec));
 	}
 	return keep(arena, &fact, sizeof(fact));

@@ -4,6 +4,7 @@ void wp_followed_forget_exec(struct wp_followed *thread)
 {
 	g_free((char *)thread->exec.arguments);
 	g_free((char *)thread->exec.directory);
+	g_free((char *)thread->exec.environment);
 	thread->exec = (struct wp_raw_exec){0};
 	thread->awaits_path = false;
 }

@@ -100,6 +100,8 @@ void wp_track_exec(struct wp_tracker *tracker, const struct wp_fact *fact)
 	} else {
 		thread->exec = (struct wp_raw_exec){.arguments = g_strdup(exec.arguments),
 		                                    .directory = g_strdup(exec.directory),
+		                                    .environment = g_strdup(exec.environment),
+		                                    .uid = exec.uid,
 		                                    .rank = exec.rank};
 		thread->awaits_path = true;
 	}
