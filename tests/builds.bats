@@ -95,5 +95,4 @@ require_landlock() {
 	run -1 wallprof targets
 	assert_contains "$output" "no make, ninja or cargo"
 	run -2 wallprof targets --time 1s..
-	assert_contains "$output" "whole build"
 }

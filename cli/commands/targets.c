@@ -13,6 +13,7 @@ static int run_targets(int argc, char **argv)
 					   "number of jobs can beat, and how much slack each other target has.",
 		.examples = "wallprof record -- ninja -C build\n"
 					"wallprof targets --limit 30",
+		.whole_run = true,
 		.rows = "rows of each list",
 		.default_limit = DEFAULT_LIMIT,
 	};
@@ -21,10 +22,6 @@ static int run_targets(int argc, char **argv)
 
 	if (!wp_session_load(session, &error))
 		return wp_cli_fail(error);
-	if (session->selection)
-		return wp_cli_usage_error(
-			"targets takes no filter such as %s: a chain is of the whole build",
-			session->selection);
 
 	g_autoptr(WpBuilds) builds = wp_builds_new(session->run);
 	g_autoptr(WpSlack) slack = wp_slack_new(builds);

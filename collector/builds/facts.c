@@ -13,9 +13,9 @@ struct marks {
 static void mark_between_jobs(const struct wp_build_graph *graph, const struct wp_ids *order,
                               struct marks *marks)
 {
-	WP_EACH (id, *order)
-		WP_EACH (need, graph->targets.at[*id].needs)
-			marks[*id].after_job |= marks[*need].after_job;
+	for (size_t i = 0; i < order->n; i++)
+		WP_EACH (need, graph->targets.at[order->at[i]].needs)
+			marks[order->at[i]].after_job |= marks[*need].after_job;
 	for (size_t i = order->n; i-- > 0;)
 		WP_EACH (need, graph->targets.at[order->at[i]].needs)
 			marks[*need].before_job |= marks[order->at[i]].before_job;
