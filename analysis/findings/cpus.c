@@ -1,7 +1,7 @@
 /* Threads that are ready and have no CPU: because there are too many, or because of their affinity.
  */
 #include "analysis/findings/searches.h"
-#include "analysis/replay/simulator.h"
+#include "analysis/replay/twins.h"
 
 static void add_queueing(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span,
                          G_GNUC_UNUSED uint32_t stack, const struct wp_cost *cost, void *queued)

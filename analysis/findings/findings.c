@@ -2,7 +2,7 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/searches.h"
-#include "analysis/replay/simulator.h"
+#include "analysis/replay/twins.h"
 #include "base/keys.h"
 
 /* The share of the run that a remedy must gain. */

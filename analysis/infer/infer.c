@@ -9,6 +9,7 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_find_idle_cpus(&inference);
 	wp_list_waits(&inference);
 	wp_add_openmp(&inference);
+	wp_infer_time_limits(&inference);
 	wp_infer_stop_flags(&inference);
 	wp_add_builds(&inference);
 	wp_infer_job_slots(&inference);
@@ -23,6 +24,7 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_infer_short_phase_barriers(&inference);
 	wp_infer_joins(&inference);
 	wp_infer_fork_join_loads(&inference);
+	wp_infer_pools(&inference);
 	return wp_inference_finish(&inference);
 }
 

@@ -75,6 +75,7 @@ static uint32_t add_function(struct wp_call_builder *builder, struct wp_call_fun
 	struct wp_role role =
 		wp_runtimes_role(builder->runtimes, function.module_path, function.name, function.code);
 	function.code = role.code;
+	function.pool = role.pool;
 	g_array_append_val(builder->functions, function);
 	g_array_append_val(builder->roles, role);
 	builder->calls->functions = (struct wp_call_function *)builder->functions->data;

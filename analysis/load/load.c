@@ -68,6 +68,8 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 
 	const struct wp_traits *traits = wp_call_builder_traits(storage->calls);
 	wp_charge_time(run, traits);
+	wp_graft_under_callers(run, storage->calls);
+	traits = wp_call_builder_traits(storage->calls);
 	wp_infer_wakes(run);
 	report(options, 0.9);
 	wp_openmp_mark_waits(run, traits);

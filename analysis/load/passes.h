@@ -22,5 +22,8 @@ void wp_explain_sleep(const struct wp_calls *calls, const struct wp_traits *trai
 /* Hangs the stacks of OpenMP workers under the region that their master opened. */
 void wp_graft_workers(struct wp_run *run, struct wp_call_builder *calls);
 
+/* Hangs the stacks of a library's own threads under the call that they work for. */
+void wp_graft_under_callers(struct wp_run *run, struct wp_call_builder *calls);
+
 /* Gives a stack to the time that has none, and tells spinning from running by the stacks. */
 void wp_charge_time(struct wp_run *run, const struct wp_traits *traits);

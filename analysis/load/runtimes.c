@@ -21,6 +21,7 @@ enum list {
 	LIST_SPIN,
 	LIST_WORK,
 	LIST_REGION,
+	LIST_POOL,
 	LIST_LOCK,
 	LIST_CONDITION,
 	LIST_JOIN,
@@ -39,6 +40,7 @@ static const struct {
 	[LIST_SPIN] = {"spin", WP_REASON_NONE},
 	[LIST_WORK] = {"work", WP_REASON_NONE},
 	[LIST_REGION] = {"region", WP_REASON_NONE},
+	[LIST_POOL] = {"pool", WP_REASON_NONE},
 	[LIST_LOCK] = {"lock", WP_REASON_LOCK},
 	[LIST_CONDITION] = {"condition", WP_REASON_CONDITION},
 	[LIST_JOIN] = {"join", WP_REASON_JOIN},
@@ -55,6 +57,7 @@ static const char *const kinds[] = {
 struct rule {
 	GPatternSpec *pattern;
 	enum wp_code code;
+	uint8_t pool;                    /* the number of its group, among those that list a pool */
 	const char *file, *group, *text; /* for messages; `file` is "" in the built-in table */
 };
 WP_DEFINE_ARRAY(rule_list, struct rule)
@@ -62,6 +65,7 @@ WP_DEFINE_ARRAY(rule_list, struct rule)
 struct wp_runtimes {
 	struct rule_list rules[LIST_COUNT]; /* the last that matches wins */
 	GStringChunk *strings;
+	unsigned pools;
 };
 
 static const char *keep(struct wp_runtimes *runtimes, const char *text)
@@ -114,10 +118,12 @@ static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *
 	if (list == LIST_COUNT) {
 		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
 		            "[%s] has an unknown key '%s'; the keys are kind, modules, functions, spin, "
-		            "work, region, lock, condition, join, barrier, message and task",
+		            "work, region, pool, lock, condition, join, barrier, message and task",
 		            group, key);
 		return false;
 	}
+	runtimes->pools += list == LIST_POOL;
+	rule.pool = MIN(runtimes->pools, UINT8_MAX);
 	g_autofree char *value = g_key_file_get_value(file, group, key, NULL);
 	g_auto(GStrv) patterns = g_strsplit(value, ";", -1);
 	for (char **pattern = patterns; *pattern; pattern++) {
@@ -256,7 +262,8 @@ void wp_runtimes_free(struct wp_runtimes *runtimes)
 /* The program's functions may be called anything, so only rules meant for them apply. */
 static bool applies(const struct rule *rule, enum list list, enum wp_code code)
 {
-	if (list == LIST_MODULES || list == LIST_FUNCTIONS || code != WP_CODE_PROGRAM)
+	if (list == LIST_MODULES || list == LIST_FUNCTIONS || list == LIST_POOL ||
+	    code != WP_CODE_PROGRAM)
 		return true;
 	return rule->code == WP_CODE_PROGRAM && list != LIST_REGION;
 }
@@ -315,8 +322,12 @@ struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *
 		owner = match_function(runtimes, name, code) ?: owner;
 	code = owner ? owner->code : code;
 
+	g_autofree char *base = g_path_get_basename(file);
+	const struct rule *pool =
+		match(runtimes, LIST_POOL, name, code) ?: match(runtimes, LIST_POOL, base, code);
 	struct wp_role role = {
 		.code = code,
+		.pool = pool ? pool->pool : 0,
 		.spins = match(runtimes, LIST_SPIN, name, code),
 		.works = match(runtimes, LIST_WORK, name, code),
 		.opens_region = match(runtimes, LIST_REGION, name, code),
@@ -341,7 +352,7 @@ static const char *why_unmatched(const struct rule *rule, enum list list,
 		g_autofree char *text =
 			g_utf8_make_valid(list == LIST_MODULES ? function->module_path : function->name, -1);
 
-		if (!fits(rule, list, text))
+		if (list == LIST_POOL ? function->pool != rule->pool : !fits(rule, list, text))
 			continue;
 		if (applies(rule, list, function->code))
 			return NULL;

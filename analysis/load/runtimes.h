@@ -11,6 +11,7 @@ typedef struct wp_runtimes WpRuntimes;
 struct wp_role {
 	uint8_t code;   /* enum wp_code */
 	uint8_t reason; /* enum wp_reason: what a wait inside it is for */
+	uint8_t pool;   /* see struct wp_call_function */
 	bool spins;     /* to be inside it is to spin */
 	bool works;     /* to be inside it is not to spin, though a runtime called it */
 	bool opens_region;

@@ -28,6 +28,7 @@ struct wp_call_function {
 	const char *region; /* the NAME of a region's marker; else NULL */
 	uint32_t line;
 	uint8_t code; /* enum wp_code */
+	uint8_t pool; /* a number for the runtime whose pool of threads it is part of, or 0 */
 	bool unnamed; /* `name` is MODULE+0xSTART */
 };
 

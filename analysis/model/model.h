@@ -121,7 +121,8 @@ struct wp_task {
 	uint32_t pool;
 	uint32_t site; /* the node of the construct that made it, or 0 */
 	uint32_t first_stretch, n_stretches;
-	uint8_t schedule; /* enum wp_schedule */
+	uint32_t least_chunks; /* of a loop whose chunks were not seen: how many it had at least */
+	uint8_t schedule;      /* enum wp_schedule */
 	/* Whether a loop can really be divided (enum wp_belief), and by which rule. */
 	uint8_t belief, rule;
 	bool counted; /* its iterations are the program's own, and each chunk costs `task_ns` */
@@ -238,6 +239,8 @@ struct wp_model {
 	/* The run ends `tail_ns` after `finisher` exits, or after all threads have if that is 0. */
 	uint32_t finisher;
 	uint64_t tail_ns;
+	bool cut_off;           /* a time limit ended the run, and its sleep is left out */
+	uint64_t unpooled_ns;   /* wall time of pools' parallel work that could not be cut into tasks */
 	uint64_t unresolved_ns; /* in waits that an unknown thread of the program ended */
 };
 

@@ -34,9 +34,6 @@ struct wp_builder {
 	struct wp_marks *marks; /* by program */
 	bool *has_start;        /* by program: an edge says when it starts */
 	uint32_t *latch_of;     /* by edge */
-	/* NULL where there is no filter. `selected` is by thread and span, and NULL where none is. */
-	const struct wp_filter *filter;
-	bool **selected;
 };
 
 void wp_place_marks(struct wp_builder *builder);
@@ -45,7 +42,3 @@ void wp_write_programs(struct wp_builder *builder);
 /* Fills in the positions of a loop's program. `stretches` is by step: the stretch that it is of. */
 void wp_find_positions(struct wp_program *program, const struct wp_model *model,
                        const uint32_t *stretches);
-
-/* wp_graph_new_within(), but for `replayed_ns`. */
-struct wp_graph *wp_graph_build(const struct wp_run *run, const struct wp_path *path,
-                                const struct wp_filter *filter);

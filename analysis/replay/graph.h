@@ -9,6 +9,9 @@
  *
  * The recorded schedule obeys the model, so an unchanged replay finds it again, or one very like
  * it.
+ *
+ * Pools that were only inferred are left out of a graph, whose threads so replay as they ran. Its
+ * twins have them: one has the certain pools, one the likely ones too, and one has all.
  */
 #pragma once
 
@@ -79,12 +82,21 @@ struct wp_latch {
 };
 WP_DEFINE_ARRAY(wp_latches, struct wp_latch)
 
+#define WP_BELIEFS (WP_UNLIKELY + 1)
+
 struct wp_graph {
 	const struct wp_run *run;
 	const struct wp_model *model;
 	struct wp_program *programs; /* the threads', and then the tasks' */
 	uint32_t n_programs;
 	uint32_t finisher; /* the program whose exit ends the run, or 0 for the last to exit */
+	unsigned beliefs;  /* it has the inferred pools whose belief is below this */
+	struct wp_graph *twins[WP_BELIEFS]; /* by the weakest belief that each has; see twins.h */
+	double correction;                  /* of a twin: its graph's `replayed_ns` over its own */
+	/* What the filter selects: a time, and by thread the spans, or NULL for none. With no filter
+	 * `selected` is NULL. A twin borrows it. */
+	uint64_t from, to;
+	bool **selected;
 	struct wp_latches latches;
 	struct wp_ids *worker_sets; /* by pool: the CPU set of each of its recorded workers */
 
@@ -93,3 +105,14 @@ struct wp_graph {
 	uint64_t throttled_ns;
 	uint64_t replayed_ns; /* with nothing changed */
 };
+
+static inline bool wp_graph_has_pool(const struct wp_graph *graph, uint32_t pool)
+{
+	const struct wp_pool *found = &graph->model->pools.at[pool];
+	return found->rule != WP_RULE_SHARED_QUEUE || found->belief < graph->beliefs;
+}
+
+static inline bool wp_graph_has_task(const struct wp_graph *graph, uint32_t task)
+{
+	return wp_graph_has_pool(graph, graph->model->tasks.at[task].pool);
+}

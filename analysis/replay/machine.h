@@ -2,7 +2,9 @@
  * workers.c gives tasks workers, and cpus.c gives work CPUs and time. */
 #pragma once
 
-#include "analysis/replay/simulator.h"
+#include "analysis/replay/graph.h"
+#include "analysis/replay/outcome.h"
+#include "analysis/replay/scenario.h"
 #include "analysis/replay/summed.h"
 #include "base/heap.h"
 

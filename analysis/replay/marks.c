@@ -77,6 +77,9 @@ static void mark_edges(struct wp_builder *builder)
 	const struct wp_edges *edges = &builder->graph->model->edges;
 	struct wp_latches *latches = &builder->graph->latches;
 	WP_EACH (edge, *edges) {
+		if (!wp_graph_has_task(builder->graph, edge->from.task) ||
+		    !wp_graph_has_task(builder->graph, edge->to.task))
+			continue;
 		if (edge == edges->at || !share_latch(edge, edge - 1)) {
 			wp_latches_add(latches, (struct wp_latch){0, edge->kind, edge->rule, edge->belief});
 			mark_wait(builder, edge, latches->n - 1);

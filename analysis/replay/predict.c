@@ -1,8 +1,9 @@
 /* A replay, with what stands around it: refusals, and notes on what it cannot know. */
 #include "analysis/model/openmp.h"
-#include "analysis/replay/builder.h"
+#include "analysis/replay/compile.h"
 #include "analysis/replay/limits.h"
 #include "analysis/replay/range.h"
+#include "analysis/replay/twins.h"
 #include "base/parallel.h"
 
 /* Beyond these shares of the run, a range would be too wide to be of use. */
@@ -14,6 +15,20 @@ G_DEFINE_QUARK(wp_replay_error, wp_replay_error)
 
 #define REFUSE(error, ...) \
 	(g_set_error(error, WP_REPLAY_ERROR, WP_REPLAY_REFUSED, __VA_ARGS__), false)
+
+struct wp_graph *wp_graph_new_within(const struct wp_run *run, const struct wp_path *path,
+                                     const struct wp_filter *filter)
+{
+	struct wp_graph *graph = wp_compile_graph(run, path, filter);
+	g_autoptr(WpOutcome) unchanged = wp_simulate(graph, NULL, NULL);
+	graph->replayed_ns = unchanged->ns;
+	return graph;
+}
+
+struct wp_graph *wp_graph_new(const struct wp_run *run)
+{
+	return wp_graph_new_within(run, NULL, NULL);
+}
 
 bool wp_graph_is_sound(const struct wp_graph *graph, GError **error)
 {
@@ -34,6 +49,16 @@ bool wp_graph_is_sound(const struct wp_graph *graph, GError **error)
 			"no forecast: with nothing changed, the replay is %.0f%% off the recorded time\n"
 			"The program waits in a way that is not modelled; critical-path still applies.",
 			wp_percent_of_run(graph, wp_model_error(graph)));
+	return true;
+}
+
+bool wp_graph_scales(const struct wp_graph *graph, GError **error)
+{
+	double unresolved = (double)graph->model->unresolved_ns;
+	if (unresolved > MAX_UNRESOLVED_SHARE * (double)MAX(graph->cpu_ns, graph->run->wall))
+		return REFUSE(error, "no forecast for another number of CPUs: too much of the time is "
+		                     "spinning that no known thread ended\n"
+		                     "Record on the number of CPUs in question.");
 	return true;
 }
 
@@ -90,13 +115,7 @@ static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *sc
 	if (scenario->balanced && !balances_anything(graph->model, scenario))
 		return REFUSE(error, "no forecast: no threads were seen to meet there with unequal work\n"
 		                     "wallprof bottlenecks lists the places where they do.");
-	if (scenario->cpus && scenario->cpus != graph->model->cpus &&
-	    (double)graph->model->unresolved_ns > MAX_UNRESOLVED_SHARE * (double)graph->cpu_ns &&
-	    (double)graph->model->unresolved_ns > MAX_UNRESOLVED_SHARE * (double)run->wall)
-		return REFUSE(error, "no forecast for another number of CPUs: too much of the time is "
-		                     "spinning that no known thread ended\n"
-		                     "Record on the number of CPUs in question.");
-	return true;
+	return !scenario->cpus || scenario->cpus == graph->model->cpus || wp_graph_scales(graph, error);
 }
 
 static void note_openmp(const struct wp_graph *graph, const struct wp_scenario *scenario,
@@ -154,21 +173,12 @@ static void note_assumptions(const struct wp_graph *graph, const struct wp_scena
 		WP_NOTE(notes,
 		        "A cgroup's CPU quota held the program back. That time shrinks with its work, "
 		        "but not with more CPUs.");
+	if (graph->model->cut_off)
+		WP_NOTE(notes, "A time limit cut the run off. This is how soon it would have got as far.");
 	if (outcome->deadlocks)
 		WP_NOTE(notes,
 		        "%u dependencies were dropped, since they led to a deadlock in the new order.",
 		        outcome->deadlocks);
-}
-
-static void note_limits(const struct wp_graph *graph, const struct wp_prediction *prediction,
-                        GPtrArray *notes)
-{
-	const struct wp_limit *top = &prediction->limits[0];
-	if (prediction->n_limits && top->kind == WP_LIMIT_WAIT && top->reason == WP_REASON_TIMER &&
-	    graph->run->n_threads > 2)
-		WP_NOTE(notes,
-		        "Sleeps keep their length and number. If they poll for another thread, the real "
-		        "gain is larger.");
 }
 
 static char **null_ended(GPtrArray *strings)
@@ -202,8 +212,6 @@ static struct wp_prediction *conclude(const struct wp_graph *graph,
 
 	GPtrArray *notes = g_ptr_array_new(), *changes = g_ptr_array_new();
 	note_assumptions(graph, scenario, outcome, notes);
-	if (scenario->labels->len)
-		note_limits(graph, prediction, notes);
 	wp_find_range(graph, scenario, outcome, prediction, notes);
 	for (uint32_t i = 0; i < scenario->labels->len; i++)
 		g_ptr_array_add(changes, g_strdup(scenario->labels->pdata[i]));
@@ -240,7 +248,7 @@ struct wp_prediction *wp_predict_once(const struct wp_path *path, const struct w
                                       const struct wp_scenario *scenario,
                                       struct wp_reliances *reliances, GError **error)
 {
-	g_autoptr(WpGraph) graph = wp_graph_build(scenario->run, path, filter);
+	g_autoptr(WpGraph) graph = wp_compile_graph(scenario->run, path, filter);
 	struct replay_pair pair = {graph, .scenarios = {scenario, NULL}};
 	wp_parallel_for(2, wp_workers_for(graph->run->quality.events, 2), replay_one, &pair);
 	g_autoptr(WpOutcome) outcome = pair.outcomes[0], unchanged = pair.outcomes[1];

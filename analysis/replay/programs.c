@@ -77,8 +77,10 @@ static void put_runnable(struct writer *w, const struct wp_span *span, uint64_t 
                          unsigned flags)
 {
 	const struct wp_times *idle = &w->builder->graph->model->idle_cpus[w->segment->thread];
-	flags |=
-		WP_STEP_OVERHEAD | (span->flags & WP_SPAN_PREEMPTED ? WP_STEP_OUTSIDER : WP_STEP_WAKEUP);
+	/* A job's process starts inside its task, where no sleep comes before it. */
+	bool starts_job = span == w->thread->spans && w->segment->program != w->segment->thread;
+	bool woken = !(span->flags & WP_SPAN_PREEMPTED) && !starts_job;
+	flags |= WP_STEP_OVERHEAD | (woken ? WP_STEP_WAKEUP : WP_STEP_OUTSIDER);
 	for (; w->next_idle + 1 < idle->n && idle->at[w->next_idle] < to; w->next_idle += 2) {
 		const uint64_t *pair = &idle->at[w->next_idle];
 		uint64_t start = MAX(from, pair[0]), end = MIN(to, pair[1]);
@@ -124,12 +126,12 @@ static void put_piece(struct writer *w, const struct wp_span *span, uint64_t fro
 /* The same, cut where the filter's time begins and ends. */
 static void put_selected(struct writer *w, const struct wp_span *span, uint64_t from, uint64_t to)
 {
-	const struct wp_filter *filter = w->builder->filter;
+	const struct wp_graph *graph = w->builder->graph;
 	uint64_t start = from, end = to;
-	if (filter) {
-		const bool *selected = w->builder->selected[w->segment->thread];
-		start = selected && selected[span - w->thread->spans] ? CLAMP(filter->from, from, to) : to;
-		end = filter->to ? CLAMP(filter->to, start, to) : to;
+	if (graph->selected) {
+		const bool *selected = graph->selected[w->segment->thread];
+		start = selected && selected[span - w->thread->spans] ? CLAMP(graph->from, from, to) : to;
+		end = CLAMP(graph->to, start, to);
 	}
 	put_piece(w, span, from, start, WP_STEP_UNSELECTED);
 	put_piece(w, span, start, end, 0);
@@ -256,7 +258,8 @@ static void write_program(void *writers, size_t id, unsigned worker)
 	const struct wp_run *run = builder->graph->run;
 	struct wp_program *program = &builder->graph->programs[id];
 	uint32_t task = id >= run->n_threads ? id - run->n_threads : 0;
-	if (id < run->n_threads ? !run->threads[id].n_spans : !task)
+	if (id < run->n_threads ? !run->threads[id].n_spans
+	                        : !task || !wp_graph_has_task(builder->graph, task))
 		return;
 	struct wp_point start =
 		task ? wp_task_start(builder->graph->model, task) : wp_point_at(id, run->threads[id].start);

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
+#include "analysis/replay/twins.h"
 #include "base/keys.h"
 #include "base/parallel.h"
 
 #define FEW_SAMPLES 30
-#define MAX_TRIALS 3
+#define MAX_TRIALS 4
 /* One recording cannot show that work gets slower beside more work. This share of a gain from more
  * parallelism is allowed for that; `wallprof scale` measures it. */
 #define INFLATION_ALLOWANCE 0.1
@@ -132,8 +133,12 @@ static void try_doubts(const struct wp_graph *graph, const struct wp_scenario *s
 {
 	double predicted = (double)outcome->ns;
 	struct trials trials = {graph, scenario, .count = 0};
-	if (outcome->doubts.optimistic)
-		trials.variants[trials.count++].optimistic = outcome->doubts.optimistic;
+	/* Sharing ties threads together, which may hide what the other guesses are worth. */
+	uint64_t optimistic = outcome->doubts.optimistic, sharing = WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
+	if (optimistic & ~sharing)
+		trials.variants[trials.count++].optimistic = optimistic & ~sharing;
+	if (optimistic & sharing)
+		trials.variants[trials.count++].optimistic = optimistic | WP_RULE_BIT(WP_RULE_TASK_SIZE);
 	if (outcome->doubts.pessimistic)
 		trials.variants[trials.count++].pessimistic = outcome->doubts.pessimistic;
 	if (scenario->stack_scale && basis->stackless_ns > WP_NOTABLE * predicted)
@@ -153,7 +158,8 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
                    GPtrArray *notes)
 {
 	double predicted = (double)outcome->ns, change = fabs(predicted - (double)graph->replayed_ns);
-	double margin = wp_model_error(graph), low = predicted, high = predicted;
+	double margin = wp_model_error(graph) + (double)outcome->pool_error_ns, low = predicted,
+		   high = predicted;
 	if (margin > WP_NOTABLE * (double)graph->run->wall)
 		WP_NOTE(notes, "With nothing changed, the replay is %.1f%% off the recorded time.",
 		        wp_percent_of_run(graph, margin));

@@ -114,6 +114,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpPrediction, wp_prediction_free)
 /* Fails, as wp_predict() does, if no forecast at all can rest on this graph. */
 bool wp_graph_is_sound(const struct wp_graph *graph, GError **error);
 
+/* Fails if a sound graph still gives no forecast for another number of CPUs. */
+bool wp_graph_scales(const struct wp_graph *graph, GError **error);
+
 /* How much a prediction rests on one inference rule. */
 struct wp_reliance {
 	enum wp_rule rule;

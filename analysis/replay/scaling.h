@@ -1,16 +1,21 @@
-/* The Amdahl curve: how long the run would take on 1 to 256 CPUs. */
+/* The scaling table: how long the run would take on 1 to 256 CPUs, and what would limit it there.
+ * It is of an otherwise idle machine, on which a thread that spins gives its CPU to any that works.
+ */
 #pragma once
 
-#include "analysis/replay/replay.h"
+#include "analysis/replay/scaling_limits.h"
 
 #define WP_MAX_SCALING_POINTS 11
 
 struct wp_scaling_point {
 	uint32_t cpus;
 	uint64_t ns;
-	/* Past `threads`, so not replayed: it assumes that the program starts more threads, that
-	 * `serial_ns` stays, and that the rest shrinks in proportion. */
+	uint64_t high_ns; /* with the rules' doubtful conclusions taken the worst way */
+	/* Past `threads` in a run with no pool, so not replayed: it assumes that the program starts
+	 * more threads, that `serial_ns` and the time under a lock stay, and that the rest shrinks. */
 	bool extrapolated;
+	enum wp_scaling_limit limit;
+	uint32_t function; /* that has most of that limit's time, or 0 */
 };
 
 struct wp_scaling {
@@ -19,6 +24,7 @@ struct wp_scaling {
 	double serial_fraction; /* Amdahl's: `serial_ns` over the time on one CPU */
 	uint32_t threads;       /* how many work at once there, brief peaks aside */
 	uint32_t recorded_cpus;
+	bool resized; /* at each point, pools have as many workers or job slots as there are CPUs */
 	/* Rising: the powers of two, and `threads` and `recorded_cpus` if they are at most 256. */
 	struct wp_scaling_point points[WP_MAX_SCALING_POINTS];
 	uint32_t n_points;
@@ -26,3 +32,6 @@ struct wp_scaling {
 
 /* Fails as wp_predict() does for another number of CPUs. */
 bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling, GError **error);
+
+/* A lower-case name, as JSON has it: "longest_task". */
+const char *wp_scaling_limit_name(enum wp_scaling_limit limit);

@@ -148,7 +148,7 @@ void wp_scenario_set_threads(struct wp_scenario *scenario, uint32_t threads)
 void wp_scenario_settle_pools(struct wp_scenario *scenario, bool shared)
 {
 	scenario->settled |= WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
-	scenario->pessimistic |= shared ? 0 : WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
+	*(shared ? &scenario->optimistic : &scenario->pessimistic) |= WP_RULE_BIT(WP_RULE_SHARED_QUEUE);
 }
 
 void wp_scenario_overlap(struct wp_scenario *scenario, const bool *stacks, const char *label)

@@ -72,18 +72,21 @@ static void order_by_program(struct wp_segmentation *s, uint32_t n_programs)
 	}
 }
 
-void wp_segmentation_init(struct wp_segmentation *s, const struct wp_model *model)
+void wp_segmentation_init(struct wp_segmentation *s, const struct wp_graph *graph)
 {
+	const struct wp_model *model = graph->model;
 	uint32_t n_threads = model->run->n_threads;
 	struct wp_segments *claims = g_new0(struct wp_segments, n_threads);
 	WP_EACH (worker, model->workers)
-		wp_segments_add(&claims[worker->thread],
-		                (struct wp_segment){worker->start, worker->end, .thread = worker->thread});
+		if (wp_graph_has_pool(graph, worker->pool))
+			wp_segments_add(&claims[worker->thread], (struct wp_segment){worker->start, worker->end,
+			                                                             .thread = worker->thread});
 	WP_EACH (stretch, model->stretches)
-		wp_segments_add(&claims[stretch->thread],
-		                (struct wp_segment){stretch->start, stretch->end, 0, stretch->thread,
-		                                    n_threads + stretch->task,
-		                                    stretch - model->stretches.at});
+		if (wp_graph_has_task(graph, stretch->task))
+			wp_segments_add(&claims[stretch->thread],
+			                (struct wp_segment){stretch->start, stretch->end, 0, stretch->thread,
+			                                    n_threads + stretch->task,
+			                                    stretch - model->stretches.at});
 	*s = (struct wp_segmentation){g_new0(struct wp_segments, n_threads), .n_threads = n_threads};
 	for (uint32_t id = 1; id < n_threads; id++)
 		if (model->run->threads[id].n_spans)

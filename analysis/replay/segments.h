@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/model/model.h"
+#include "analysis/replay/graph.h"
 
 struct wp_segment {
 	uint64_t start, end;
@@ -33,7 +33,7 @@ struct wp_segmentation {
 	uint32_t n_threads;
 };
 
-void wp_segmentation_init(struct wp_segmentation *segments, const struct wp_model *model);
+void wp_segmentation_init(struct wp_segmentation *segments, const struct wp_graph *graph);
 void wp_segmentation_clear(struct wp_segmentation *segments);
 
 /* The segment that holds the moment before `time`, and the one that holds the moment after it. Each

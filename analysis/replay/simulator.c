@@ -1,4 +1,6 @@
 /* Takes the programs' steps, and keeps their latches and locks. */
+#include "analysis/replay/simulator.h"
+
 #include "analysis/replay/machine.h"
 
 #define MAX_DEADLOCKS 1000
@@ -234,7 +236,8 @@ static bool take_step(struct simulation *s, uint32_t id, const struct wp_step *s
 		actor->set = m->scenario->unpinned ? 0 : step->arg;
 		break;
 	case WP_STEP_BEGIN:
-		if (!wp_task_of(m, actor)->pool)
+		if (!wp_task_of(m, actor)->pool ||
+		    (m->graph->beliefs && !wp_task_of(m, actor)->n_stretches))
 			break;
 		actor->step++;
 		wp_request_worker(m, id);
@@ -360,15 +363,10 @@ static void tear_down(struct simulation *s)
 	g_free(s->locks);
 }
 
-struct wp_outcome *wp_simulate(const struct wp_graph *graph, const struct wp_scenario *scenario,
-                               const struct wp_variant *variant)
+struct wp_outcome *wp_simulate_graph(const struct wp_graph *graph,
+                                     const struct wp_scenario *scenario, struct wp_variant variant)
 {
-	const struct wp_scenario unchanged = {.run = graph->run};
-	struct simulation s = {.machine = {.graph = graph, .scenario = scenario ?: &unchanged}};
-	if (variant)
-		s.machine.variant = *variant;
-	s.machine.variant.optimistic |= s.machine.scenario->optimistic;
-	s.machine.variant.pessimistic |= s.machine.scenario->pessimistic;
+	struct simulation s = {.machine = {.graph = graph, .scenario = scenario, .variant = variant}};
 	set_up(&s);
 	run_to_end(&s);
 	tear_down(&s);
@@ -380,34 +378,5 @@ struct wp_outcome *wp_simulate(const struct wp_graph *graph, const struct wp_sce
 	for (enum wp_rule rule = 0; rule < WP_RULE_COUNT; rule++)
 		if (s.likely_ns[rule] > outcome->ns / NOTABLE_DIVISOR)
 			outcome->doubts.optimistic |= WP_RULE_BIT(rule);
-	outcome->doubts.optimistic &= ~s.machine.scenario->settled;
-	outcome->doubts.pessimistic &= ~s.machine.scenario->settled;
 	return outcome;
-}
-
-struct wp_outcome *wp_simulate_unlimited(const struct wp_graph *graph)
-{
-	const struct wp_scenario scenario = {
-		.run = graph->run, .cpus = MAX(graph->run->n_threads - 1, graph->model->cpus)};
-	return wp_simulate(graph, &scenario, NULL);
-}
-
-void wp_outcome_free(struct wp_outcome *outcome)
-{
-	if (!outcome)
-		return;
-	g_free(outcome->level_ns);
-	wp_trace_clear(&outcome->trace);
-	g_free(outcome);
-}
-
-uint32_t wp_outcome_threads(const struct wp_outcome *outcome)
-{
-	uint32_t level = outcome->n_levels - 1;
-	for (uint64_t above = 0; level > 1; level--) {
-		above += outcome->level_ns[level];
-		if (above > outcome->ns / 100)
-			break;
-	}
-	return level;
 }

@@ -19,8 +19,6 @@ void wp_dispatch_init(struct wp_machine *m)
 		                 : pool->resizable              ? m->scenario->threads
 		                                                : 0;
 		m->pools[id].size = asked ?: pool->size;
-		if (pool->belief == WP_LIKELY)
-			m->outcome->doubts.pessimistic |= WP_RULE_BIT(pool->rule);
 		if (pool->policy == WP_POLICY_STEALING && m->pools[id].size != pool->size)
 			m->outcome->doubts.pessimistic |= WP_RULE_BIT(WP_RULE_TASK_ORDER);
 	}
@@ -88,19 +86,31 @@ static void give_worker(struct wp_machine *m, uint32_t pool_id, uint32_t id)
 	wp_ids_add(&m->runnable, id);
 }
 
+/* Whether a loop whose chunks were not seen has only as many as it must have had. That matters only
+ * to more workers than ran it. */
+static bool has_least_chunks(struct wp_machine *m, const struct wp_task *task)
+{
+	if (task->belief != WP_LIKELY || !task->least_chunks ||
+	    m->pools[task->pool].size <= m->graph->model->pools.at[task->pool].size)
+		return false;
+	m->outcome->doubts.pessimistic |= WP_RULE_BIT(task->rule);
+	return m->variant.pessimistic & WP_RULE_BIT(task->rule);
+}
+
 /* Whether the task is a loop, and one that this replay divides. */
 static bool divides(struct wp_machine *m, const struct wp_task *task)
 {
-	const struct wp_pool *pool = &m->graph->model->pools.at[task->pool];
 	uint64_t rule = WP_RULE_BIT(task->rule);
-	if (!task->schedule ||
-	    (pool->belief == WP_LIKELY && (m->variant.pessimistic & WP_RULE_BIT(pool->rule))))
+	if (!task->schedule)
 		return false;
-	m->outcome->doubts.pessimistic |= task->belief == WP_LIKELY ? rule : 0;
-	m->outcome->doubts.optimistic |= task->belief == WP_UNLIKELY ? rule : 0;
-	return task->belief == WP_UNLIKELY
-	           ? m->variant.optimistic & rule
-	           : task->belief == WP_CERTAIN || !(m->variant.pessimistic & rule);
+	if (task->belief == WP_UNLIKELY) {
+		m->outcome->doubts.optimistic |= rule;
+		return m->variant.optimistic & rule;
+	}
+	if (task->belief == WP_CERTAIN || task->least_chunks)
+		return true;
+	m->outcome->doubts.pessimistic |= rule;
+	return !(m->variant.pessimistic & rule);
 }
 
 static double iterations_of(const struct wp_program *program)
@@ -122,8 +132,7 @@ static void seek(struct wp_actor *chunk)
 }
 
 /* Sets `to`, `stride` and `extra_ns` of a loop's next chunk. Returns whether it is the last. */
-static bool cut_chunk(const struct wp_machine *m, const struct wp_actor *loop,
-                      struct wp_actor *chunk)
+static bool cut_chunk(struct wp_machine *m, const struct wp_actor *loop, struct wp_actor *chunk)
 {
 	const struct wp_task *task = wp_task_of(m, loop);
 	double total = iterations_of(loop->program), workers = m->pools[task->pool].size;
@@ -138,7 +147,9 @@ static bool cut_chunk(const struct wp_machine *m, const struct wp_actor *loop,
 	double size =
 		MAX(asked, floor(total / MAX(MAX_CHUNKS_PER_WORKER * workers, task->n_stretches)));
 	double hand_outs = task->counted && !balanced ? size / asked : 1;
-	if (schedule.kind == WP_SCHEDULE_GUIDED) {
+	if (has_least_chunks(m, task)) {
+		size = MAX(size, ceil(total / task->least_chunks));
+	} else if (schedule.kind == WP_SCHEDULE_GUIDED) {
 		size = MAX(asked, ceil((total - chunk->from) / workers));
 		hand_outs = 1;
 	} else if (schedule.kind == WP_SCHEDULE_STATIC && !schedule.chunk) {

@@ -69,7 +69,8 @@ static void a_serial_phase_is_found_and_bounds_the_scaling(void **state G_GNUC_U
 	assert_int_equal(scaling.n_points, 9);
 	for (uint32_t i = 0; i < scaling.n_points; i++) {
 		assert_ms(scaling.points[i].ns, 100 + 400.0 / scaling.points[i].cpus);
-		assert_int_equal(scaling.points[i].extrapolated, scaling.points[i].cpus > 4);
+		/* Its four threads may each have one item, which more could not share. */
+		assert_ms(scaling.points[i].high_ns, 100 + 400.0 / MIN(scaling.points[i].cpus, 4));
 	}
 }
 

@@ -155,7 +155,7 @@ static void put_scaling(json_t *data, const struct wp_export *export,
                         const struct wp_scaling *scaling)
 {
 	struct wp_topic_input input = {export->run, export->path, export->filter, scaling, NULL};
-	json_object_set_new(data, "scaling", wp_scaling_json(scaling));
+	json_object_set_new(data, "scaling", wp_scaling_json(export->run, scaling));
 	json_object_set_new(data, "scaling_blocks", wp_page_blocks(wp_topic_print_scaling, &input));
 }
 

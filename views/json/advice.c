@@ -77,19 +77,25 @@ json_t *wp_levels_json(const struct wp_phases *phases)
 	return list;
 }
 
-json_t *wp_scaling_json(const struct wp_scaling *scaling)
+json_t *wp_scaling_json(const struct wp_run *run, const struct wp_scaling *scaling)
 {
 	json_t *points = json_array();
 	for (uint32_t i = 0; i < scaling->n_points; i++) {
 		const struct wp_scaling_point *point = &scaling->points[i];
-		json_array_append_new(points, json_pack("{si sI sb}", "cpus", (int)point->cpus,
-		                                        "predicted_ns", (json_int_t)point->ns,
-		                                        "extrapolated", point->extrapolated));
+		json_t *function = point->function
+		                       ? wp_json_text(run->calls.functions[point->function].name)
+		                       : json_null();
+		json_array_append_new(
+			points, json_pack("{si sI sI sb ss so}", "cpus", (int)point->cpus, "predicted_ns",
+		                      (json_int_t)point->ns, "predicted_high_ns",
+		                      (json_int_t)point->high_ns, "extrapolated", point->extrapolated,
+		                      "limit", wp_scaling_limit_name(point->limit), "function", function));
 	}
-	return json_pack("{sI sI so si si so}", "span_ns", (json_int_t)scaling->span_ns, "serial_ns",
+	return json_pack("{sI sI so si si sb so}", "span_ns", (json_int_t)scaling->span_ns, "serial_ns",
 	                 (json_int_t)scaling->serial_ns, "serial_fraction",
 	                 wp_json_real(scaling->serial_fraction), "threads", (int)scaling->threads,
-	                 "recorded_cpus", (int)scaling->recorded_cpus, "points", points);
+	                 "recorded_cpus", (int)scaling->recorded_cpus, "resized", scaling->resized,
+	                 "points", points);
 }
 
 static json_t *sites_json(const struct wp_calls *calls, const struct wp_lock_site *sites,

@@ -13,5 +13,5 @@ json_t *wp_prediction_json(const struct wp_run *run, const struct wp_prediction 
 json_t *wp_findings_json(const struct wp_run *run, const struct wp_findings *findings);
 json_t *wp_phases_json(const struct wp_run *run, const struct wp_phases *phases);
 json_t *wp_levels_json(const struct wp_phases *phases);
-json_t *wp_scaling_json(const struct wp_scaling *scaling);
+json_t *wp_scaling_json(const struct wp_run *run, const struct wp_scaling *scaling);
 json_t *wp_locks_json(const struct wp_run *run, const struct wp_locks *locks);

@@ -23,7 +23,7 @@ void wp_bottlenecks_put_json(struct wp_json *json, const struct wp_bottlenecks_v
 	wp_json_put(json, "phases", wp_phases_json(run, view->phases));
 	wp_json_put(json, "levels", wp_levels_json(view->phases));
 	wp_json_put(json, "scaling",
-	            view->scaling_refusal ? json_null() : wp_scaling_json(&view->scaling));
+	            view->scaling_refusal ? json_null() : wp_scaling_json(view->run, &view->scaling));
 	wp_json_put(json, "scaling_refusal",
 	            wp_json_text(view->scaling_refusal ? view->scaling_refusal->message : NULL));
 }

@@ -25,8 +25,9 @@ void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
 /* The phases, and the wall time by level of parallelism. */
 void wp_phases_print(const struct wp_term *term, const struct wp_run *run,
                      const struct wp_phases *phases);
-void wp_scaling_print(const struct wp_term *term, const struct wp_phases *phases,
-                      const struct wp_scaling *scaling);
+/* The scaling table. */
+void wp_scaling_print(const struct wp_term *term, const struct wp_run *run,
+                      const struct wp_phases *phases, const struct wp_scaling *scaling);
 
 void wp_locks_print(const struct wp_term *term, const struct wp_run *run,
                     const struct wp_locks *locks, uint32_t limit);

@@ -25,7 +25,7 @@ void wp_bottlenecks_print(const struct wp_term *term, const struct wp_bottleneck
 		print_refusal(term, view->refusal);
 	wp_phases_print(term, run, view->phases);
 	if (!view->scaling_refusal) {
-		wp_scaling_print(term, view->phases, &view->scaling);
+		wp_scaling_print(term, run, view->phases, &view->scaling);
 	} else if (g_strcmp0(view->findings ? view->findings->no_gains : view->refusal->message,
 	                     view->scaling_refusal->message) != 0) {
 		fputc('\n', term->out);

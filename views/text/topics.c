@@ -55,7 +55,7 @@ void wp_topic_print_scaling(const struct wp_term *term, const struct wp_topic_in
 	if (!input->scaling)
 		return;
 	g_autoptr(WpPhases) phases = wp_phases_new(input->run, input->path);
-	wp_scaling_print(term, phases, input->scaling);
+	wp_scaling_print(term, input->run, phases, input->scaling);
 }
 
 const struct wp_topic wp_topics[] = {

@@ -1,0 +1,161 @@
+#include "analysis/replay/scaling_limits.h"
+
+#include "analysis/model/places.h"
+#include "analysis/replay/graph.h"
+
+/* With its CPUs this busy, nothing but the amount of work limits a run. */
+#define BUSY_SHARE 0.8
+/* A task or a chunk is a long one if it has this many times the work of the usual one. */
+#define LONG_FACTOR 2
+/* A function is one thread's own if the others have less than this share of its time. */
+#define SHARED_SHARE 0.05
+
+/* The mean length of a loop's recorded chunks, or of the other tasks of a pool. */
+static double usual_length(const struct wp_model *model, const struct wp_task *task,
+                           double *by_pool)
+{
+	double total = 0, count = 0;
+	for (uint32_t i = 0; task->schedule && i < task->n_stretches; i++, count++)
+		total += (double)(model->stretches.at[task->first_stretch + i].end -
+		                  model->stretches.at[task->first_stretch + i].start);
+	return task->schedule ? total / MAX(count, 1) : by_pool[task->pool];
+}
+
+static double *mean_task_lengths(const struct wp_model *model)
+{
+	double *means = g_new0(double, model->pools.n);
+	g_autofree double *counts = g_new0(double, model->pools.n);
+	WP_EACH (stretch, model->stretches) {
+		const struct wp_task *task = &model->tasks.at[stretch->task];
+		means[task->pool] += (double)(stretch->end - stretch->start);
+		counts[task->pool] +=
+			task->schedule || stretch == &model->stretches.at[task->first_stretch];
+	}
+	for (size_t pool = 0; pool < model->pools.n; pool++)
+		means[pool] /= MAX(counts[pool], 1);
+	return means;
+}
+
+static bool is_build(const struct wp_model *model)
+{
+	WP_EACH (pool, model->pools)
+		if (pool->policy == WP_POLICY_JOBS)
+			return true;
+	return false;
+}
+
+/* The time of the path's stay in the task of node `at`, from there backwards. */
+static uint64_t stay_length(const struct wp_trace *trace, uint32_t at)
+{
+	uint64_t ns = 0;
+	for (uint32_t task = trace->at[at].task; at && trace->at[at].task == task;
+	     at = trace->at[at].previous)
+		ns += trace->at[at].ns;
+	return ns;
+}
+
+enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
+                                            const struct wp_outcome *outcome, uint32_t *function)
+{
+	*function = 0;
+	const struct wp_model *model = graph->model;
+	double work = 0, totals[WP_SCALING_LIMIT_COUNT] = {0};
+	for (uint32_t level = 1; level < outcome->n_levels; level++)
+		work += level * (double)outcome->level_ns[level];
+	if (work >= BUSY_SHARE * (double)outcome->ns * outcome->cpus)
+		return WP_SCALING_WORK;
+
+	uint32_t n_functions = graph->run->calls.n_functions, wanted = 0, last_task = 0;
+	g_autofree double *means = mean_task_lengths(model);
+	g_autofree double *by_function = g_new0(double, (size_t)WP_SCALING_LIMIT_COUNT *n_functions);
+	bool build = is_build(model), long_task = false;
+	for (uint32_t at = outcome->last_node; at; at = outcome->trace.at[at].previous) {
+		const struct wp_trace_node *node = &outcome->trace.at[at];
+		const struct wp_task *task = &model->tasks.at[node->task];
+		if (node->kind == WP_LIMIT_LOCK || !node->resource)
+			wanted = node->resource;
+		if (node->task != last_task && node->starving)
+			long_task = (double)stay_length(&outcome->trace, at) >
+			            LONG_FACTOR * usual_length(model, task, means);
+		last_task = node->starving ? node->task : 0;
+		enum wp_scaling_limit limit = wanted                        ? WP_SCALING_LOCK
+		                              : build                       ? WP_SCALING_CHAIN
+		                              : node->kind == WP_LIMIT_WAIT ? WP_SCALING_WAITING
+		                              : !task->pool                 ? WP_SCALING_SERIAL
+		                              : !node->starving             ? WP_SCALING_WORK
+		                              : long_task                   ? WP_SCALING_LONGEST_TASK
+		                              : task->schedule              ? WP_SCALING_FEW_CHUNKS
+		                                                            : WP_SCALING_CHAIN;
+		totals[limit] += (double)node->ns;
+		by_function[(size_t)limit * n_functions + node->function] += (double)node->ns;
+	}
+	enum wp_scaling_limit found = WP_SCALING_WORK;
+	totals[found] = 0;
+	for (enum wp_scaling_limit limit = 0; limit < WP_SCALING_LIMIT_COUNT; limit++)
+		found = totals[limit] > totals[found] ? limit : found;
+	const double *ns = &by_function[(size_t)found * n_functions];
+	for (uint32_t id = 0; found && id < n_functions; id++)
+		*function = ns[id] > ns[*function] ? id : *function;
+	return found;
+}
+
+uint64_t wp_longest_lock_time(const struct wp_model *model)
+{
+	g_autofree uint64_t *held = g_new0(uint64_t, model->resources.n);
+	g_autofree uint32_t *cursors = g_new0(uint32_t, model->run->n_threads);
+	uint64_t longest = 0;
+	WP_EACH (section, model->sections) {
+		held[section->resource] +=
+			wp_work_between(&model->run->threads[section->thread], section->start, section->end,
+		                    &cursors[section->thread]);
+		longest = MAX(longest, held[section->resource]);
+	}
+	return longest;
+}
+
+/* By function: the share of its work that its busiest thread has. */
+static double *concentration_of(const struct wp_run *run)
+{
+	uint32_t count = run->calls.n_functions;
+	double *most = g_new0(double, count);
+	g_autofree double *all = g_new0(double, count), *own = g_new0(double, count);
+	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
+	     thread++) {
+		for (uint32_t i = 0; i < thread->n_spans; i++)
+			if (thread->spans[i].state == WP_RUNNING)
+				own[wp_owner_function(run, thread->spans[i].stack)] +=
+					(double)wp_span_length(&thread->spans[i]);
+		for (uint32_t i = 0; i < thread->n_spans; i++) {
+			uint32_t function = wp_owner_function(run, thread->spans[i].stack);
+			most[function] = MAX(most[function], own[function]);
+			all[function] += own[function];
+			own[function] = 0;
+		}
+	}
+	for (uint32_t function = 0; function < count; function++)
+		most[function] /= MAX(all[function], 1);
+	return most;
+}
+
+uint64_t wp_serial_part_of_loads(const struct wp_model *model, uint32_t threads)
+{
+	const struct wp_run *run = model->run;
+	if (!model->loads.n || threads < 2)
+		return 0;
+	g_autofree double *concentration = concentration_of(run);
+	double serial = 0;
+	WP_EACH (load, model->loads) {
+		const struct wp_thread *thread = &run->threads[load->thread];
+		double work = 0, lone = 0;
+		for (uint32_t i = wp_thread_span_at(thread, load->start);
+		     load->to_mean < 1 && i < thread->n_spans && thread->spans[i].start < load->end; i++) {
+			const struct wp_span *span = &thread->spans[i];
+			double ns = span->state == WP_RUNNING ? (double)wp_span_length(span) : 0;
+			work += ns;
+			lone += concentration[wp_owner_function(run, span->stack)] > 1 - SHARED_SHARE ? ns : 0;
+		}
+		double beyond_others = work * (1 - load->to_mean) * threads / (threads - 1);
+		serial += CLAMP(beyond_others, 0, lone);
+	}
+	return (uint64_t)serial;
+}

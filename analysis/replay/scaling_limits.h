@@ -1,0 +1,28 @@
+/* Why more CPUs do not help at one point of the scaling table. */
+#pragma once
+
+#include "analysis/replay/outcome.h"
+#include "analysis/replay/replay.h"
+
+enum wp_scaling_limit {
+	WP_SCALING_WORK, /* the CPUs are busy: more would help */
+	WP_SCALING_SERIAL,
+	WP_SCALING_LOCK,
+	WP_SCALING_LONGEST_TASK,
+	WP_SCALING_FEW_CHUNKS,
+	WP_SCALING_CHAIN,
+	WP_SCALING_WAITING, /* for sleeps and I/O */
+	WP_SCALING_LIMIT_COUNT
+};
+
+/* What limits a traced replay, going by its critical path. Sets `function` to the one that has most
+ * of that limit's time, or to 0. */
+enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
+                                            const struct wp_outcome *outcome, uint32_t *function);
+
+/* The work under the lock that has most. No number of threads makes the run shorter than that. */
+uint64_t wp_longest_lock_time(const struct wp_model *model);
+
+/* The time for which a thread came late to a barrier with work in functions that no other thread
+ * runs. That is serial code, and no imbalance. `threads` is how many meet there. */
+uint64_t wp_serial_part_of_loads(const struct wp_model *model, uint32_t threads);

@@ -1,0 +1,199 @@
+/* The rules of analysis/infer/timeline/ about killed, timed, periodic and polling threads. Each has
+ * a run in which it must fire, and a near miss in which it must not. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "tests/support/scene.h"
+
+/* Process 2 has a main thread and a helper, which dies last and wakes the parent. */
+static struct wp_synth *process_with_helper(double helper_works_until)
+{
+	struct wp_synth *synth = wp_forecast_threads(3, 0);
+	uint32_t child = wp_synth_process(synth, 0, 1, "child");
+	uint32_t helper = wp_synth_thread(synth, 0, child, "helper");
+	wp_scene_work(synth, child, 0, 100, "main;solve");
+	wp_scene_exit(synth, child, 100, false);
+	wp_scene_sleep(synth, helper, 0, 100, "helper" WP_SLEEP);
+	wp_scene_work(synth, helper, 100, helper_works_until, "helper;flush");
+	wp_scene_wait(synth, 1, 0, helper_works_until, helper, 0, "main;libc.so.6!wait4");
+	wp_scene_exit(synth, helper, helper_works_until, false);
+	wp_scene_exit(synth, 1, helper_works_until, false);
+	return synth;
+}
+
+static void the_path_and_the_replay_agree_on_who_killed_a_thread(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) killed = wp_forecast_of(process_with_helper(100.1));
+	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
+	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 50, 1);
+
+	/* It went on working for less than a replay's tolerance once was, but by its own will. */
+	g_auto(WpForecast) outlived = wp_forecast_of(process_with_helper(110));
+	assert_true(wp_path_ms(&outlived, "solve") == 0);
+	assert_within_percent(wp_forecast_speedup_ms(&outlived, "solve", 2), 110, 1);
+}
+
+/* Five attempts of 20 ms, with `work` ms between them. A worker ends the last. */
+static struct wp_synth *timed_attempts(double work)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	for (int i = 0; i < 5; i++) {
+		wp_scene_work(synth, 1, 20 * i, 20 * i + work, "main;tidy");
+		wp_synth_block(synth, 1, wp_ns(20 * i + work), WP_OFF_FUTEX, 0,
+		               "main;libc.so.6!sem_timedwait")
+			->flags = WP_EVF_TIMED;
+		wp_synth_wake(synth, wp_ns(20 * i + 20), i == 4 ? 2 : 0, 1);
+	}
+	wp_scene_work(synth, 2, 0, 100, "work;compress");
+	wp_scene_exit(synth, 2, 100, false);
+	wp_scene_exit(synth, 1, 100, false);
+	return synth;
+}
+
+static void a_timed_wait_is_one_wait_unless_work_lies_between(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) retried = wp_forecast_of(timed_attempts(0.01));
+	assert_within_percent(wp_forecast_speedup_ms(&retried, "compress", 4), 25, 1);
+
+	g_auto(WpForecast) paced = wp_forecast_of(timed_attempts(5));
+	assert_within_percent(wp_forecast_speedup_ms(&paced, "compress", 4), 85, 1);
+}
+
+/* Thread 2 sleeps for 98 ms and works for 2, ten times. The main thread works until `waits_from`
+ * in each round, and then waits at `wait` until thread 2 is done. */
+static struct wp_synth *ticker(double waits_from, const char *wait)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	for (int i = 0; i < 10; i++) {
+		wp_scene_sleep(synth, 2, 100 * i, 100 * i + 98, "ticker" WP_SLEEP);
+		wp_scene_work(synth, 2, 100 * i + 98, 100 * i + 100, "ticker;flush");
+		wp_scene_work(synth, 1, 100 * i, 100 * i + waits_from, "main;compute");
+		wp_scene_wait(synth, 1, 100 * i + waits_from, 100 * i + 100, 2, 0, wait);
+	}
+	wp_synth_block(synth, 2, wp_ns(1000), WP_OFF_TIMER, 0, "ticker" WP_SLEEP);
+	wp_scene_exit(synth, 1, 1000, false);
+	return synth;
+}
+
+static void a_periodic_thread_only_interrupts(void **state G_GNUC_UNUSED)
+{
+	const char *const waits[] = {"main" WP_LOCK, "main;park" WP_COND_WAIT};
+	for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
+		g_auto(WpForecast) f = wp_forecast_of(ticker(99, waits[i]));
+		assert_int_equal(wp_rule_uses(&f, WP_RULE_INTERRUPTION), 10);
+		assert_within_percent(wp_path_ms(&f, "compute"), 990, 1);
+		assert_int_equal(f.analysed.path->rule_ns[WP_RULE_INTERRUPTION], 10 * MS);
+		assert_within_percent(wp_forecast_speedup_ms(&f, "compute", 2), 500, 1);
+		assert_true(wp_forecast_speedup_ms(&f, "flush", INFINITY) < 991);
+	}
+}
+
+static void a_sleep_that_the_program_waits_for_stays_on_the_path(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) f = wp_forecast_of(ticker(90, "main;next_frame" WP_COND_WAIT));
+	assert_int_equal(wp_rule_uses(&f, WP_RULE_INTERRUPTION), 0);
+	assert_within_percent(wp_path_ms(&f, "ticker"), 1000, 1);
+	assert_within_percent(wp_forecast_speedup_ms(&f, "compute", 2), 1000, 1);
+}
+
+/* The main thread sleeps `sleeps` times in 100 ms, and then works for 20. */
+static struct wp_synth *poller(int sleeps, double worker_exits)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	for (int i = 0; i < sleeps; i++)
+		wp_scene_sleep(synth, 1, 100.0 * i / sleeps, 100.0 * (i + 1) / sleeps,
+		               "main;await" WP_SLEEP);
+	wp_scene_work(synth, 2, 0, worker_exits, "work;render");
+	wp_scene_exit(synth, 2, worker_exits, false);
+	wp_scene_work(synth, 1, 100, 120, "main;store");
+	wp_scene_exit(synth, 1, 120, false);
+	return synth;
+}
+
+static void
+a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) polled = wp_forecast_of(poller(50, 99));
+	assert_within_percent(wp_path_ms(&polled, "render"), 99, 1);
+	assert_int_equal(polled.analysed.path->rule_ns[WP_RULE_POLLING], 99 * MS);
+	assert_within_percent(wp_forecast_speedup_ms(&polled, "render", 3), 54, 1);
+
+	g_auto(WpForecast) slept = wp_forecast_of(poller(50, 90));
+	assert_int_equal(wp_rule_uses(&slept, WP_RULE_POLLING), 0);
+	assert_within_percent(wp_path_ms(&slept, "await"), 100, 1);
+}
+
+static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) f = wp_forecast_of(poller(5, 90));
+	wp_scenario_speed_up_function(f.scenario, wp_forecast_function(&f, "render"), 3);
+	g_autoptr(WpPrediction) prediction = wp_forecast_predict(&f, NULL);
+	assert_within_percent((double)prediction->predicted_ns / MS, 60, 1);
+	assert_true(prediction->high_ns >= 119 * MS);
+}
+
+/* Thread 1 is `timeout`. It kills a process whose helper dies last. */
+static struct wp_synth *time_limit(bool at_work)
+{
+	struct wp_synth *synth = wp_forecast_threads(3, 0);
+	uint32_t program = wp_synth_process(synth, 0, 1, "program");
+	uint32_t helper = wp_synth_thread(synth, 0, program, "helper");
+	wp_scene_sleep(synth, 1, 0, 100, "main;limit" WP_SLEEP);
+	wp_scene_work(synth, 1, 100, 100.1, "main;kill");
+	if (at_work)
+		wp_scene_work(synth, program, 0, 100.1, "main;solve");
+	else
+		wp_scene_wait(synth, program, 0, 100.1, 1, 0, "main;solve" WP_COND_WAIT);
+	wp_scene_wait(synth, helper, 0, 100.1, 1, 0, "helper" WP_COND_WAIT);
+	wp_scene_exit(synth, program, 100.1, true);
+	wp_scene_work(synth, helper, 100.1, 100.4, "helper");
+	wp_scene_wait(synth, 1, 100.1, 100.4, helper, 0, "main;libc.so.6!wait4");
+	wp_scene_exit(synth, helper, 100.4, true);
+	wp_scene_exit(synth, 1, 100.4, false);
+	return synth;
+}
+
+static void a_run_that_is_cut_off_shows_the_work_under_way(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) busy = wp_forecast_of(time_limit(true));
+	assert_within_percent(wp_path_ms(&busy, "solve"), 100, 1);
+	assert_true(wp_model_of(busy.analysed.run)->cut_off);
+	assert_within_percent(wp_forecast_speedup_ms(&busy, "solve", 2), 50, 2);
+
+	/* With nothing under way, the path shows what the program waited for. */
+	g_auto(WpForecast) hung = wp_forecast_of(time_limit(false));
+	assert_int_equal(wp_rule_uses(&hung, WP_RULE_CUT_OFF), 0);
+	assert_within_percent(wp_path_ms(&hung, "helper"), 100, 1);
+	assert_false(wp_model_of(hung.analysed.run)->cut_off);
+}
+
+static void faster_code_does_not_shorten_a_stop(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(1, 0);
+	wp_scene_work(synth, 1, 0, 50, "main;crunch");
+	wp_synth_block(synth, 1, 50 * MS, WP_OFF_STOPPED, 0, "main;crunch");
+	wp_synth_wake(synth, 650 * MS, 0, 1);
+	wp_scene_work(synth, 1, 650, 700, "main;crunch");
+	wp_scene_exit(synth, 1, 700, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	assert_within_percent(wp_forecast_speedup_ms(&f, "crunch", 2), 650, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_path_and_the_replay_agree_on_who_killed_a_thread),
+		cmocka_unit_test(a_timed_wait_is_one_wait_unless_work_lies_between),
+		cmocka_unit_test(a_periodic_thread_only_interrupts),
+		cmocka_unit_test(a_sleep_that_the_program_waits_for_stays_on_the_path),
+		cmocka_unit_test(a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep),
+		cmocka_unit_test(after_few_sleeps_the_range_allows_for_chance),
+		cmocka_unit_test(a_run_that_is_cut_off_shows_the_work_under_way),
+		cmocka_unit_test(faster_code_does_not_shorten_a_stop),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
