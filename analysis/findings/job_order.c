@@ -3,12 +3,21 @@
 #include "analysis/summary/job_tasks.h"
 #include "base/sort.h"
 
+/* Whether the model doubts a need of this job, or of one that started before it. */
+static bool may_need_earlier_jobs(const struct wp_model *model, const struct wp_task_stretch *job)
+{
+	WP_EACH (edge, model->edges)
+		if (edge->rule == WP_RULE_JOB_SLOTS && edge->belief == WP_UNLIKELY &&
+		    edge->to.time <= job->start)
+			return true;
+	return false;
+}
+
 static void try_first(struct wp_survey *survey, uint32_t task, double alone_ns)
 {
 	const struct wp_run *run = survey->run;
 	const struct wp_model *model = survey->graph->model;
 	const struct wp_task_stretch *job = wp_job_process(model, task);
-	const struct wp_pool *pool = &model->pools.at[model->tasks.at[task].pool];
 	g_autoptr(WpScenario) remedy = wp_scenario_new(run);
 
 	wp_scenario_start_first(remedy, task, "first");
@@ -30,13 +39,12 @@ static void try_first(struct wp_survey *survey, uint32_t task, double alone_ns)
 	g_autofree char *command = wp_run_command_line(run, run->threads[job->thread].command);
 	g_autofree char *brief = wp_short_command(run, run->threads[job->thread].command);
 	bool cut = !g_str_equal(brief, command);
-	bool guessed = pool->rule == WP_RULE_JOB_SLOTS;
+	bool guessed = may_need_earlier_jobs(model, job);
 
 	finding->title = g_strdup_printf("A long job starts late: %s", brief);
 	finding->evidence = g_strdup_printf(
 		"It starts after %u other jobs, takes %.0f%% of the wall time, and runs on for %.0f%% "
-		"while "
-		"the other slots have nothing left.%s%s",
+		"while the other slots have nothing left.%s%s",
 		earlier, wp_percent((double)(job->end - job->start), survey->wall),
 		wp_percent(alone_ns, survey->wall), cut ? " Its command is: " : "", cut ? command : "");
 	finding->assumption = g_strdup(guessed ? "if it started first and needs no earlier job's output"

@@ -204,20 +204,17 @@ static void a_sender_is_late_unless_its_work_is_serial(void **state G_GNUC_UNUSE
 	assert_true(has_kind(&serial, WP_FINDING_SERIAL));
 }
 
-/* A launcher with two slots runs four short jobs and then one of 100 ms. With `waits_for_all` it
- * lets the others end first, as before a link step. Else the last short job ends at 90 ms. */
-static struct wp_synth *long_job_last(bool waits_for_all)
+/* A launcher with two slots runs four short jobs, and at `start_ms` one of 100 ms. The third short
+ * job ends at 80 ms, and the fourth at `end_ms`. */
+static struct wp_synth *long_job_last(const char *command, uint64_t end_ms, uint64_t start_ms)
 {
 	const struct {
 		uint64_t start, end;
 		unsigned cpu;
-	} jobs[] = {{0, 40, 0},
-	            {0, 45, 1},
-	            {40, 80, 0},
-	            {45, 90, 1},
-	            {waits_for_all ? 90 : 80, waits_for_all ? 190 : 180, 0}};
+	} jobs[] = {
+		{0, 40, 0}, {0, 45, 1}, {40, 80, 0}, {45, end_ms, 1}, {start_ms, start_ms + 100, 0}};
 	struct wp_synth *synth = wp_synth_new(3);
-	uint32_t launcher = wp_synth_process(synth, 0, 0, "xargs"), threads[G_N_ELEMENTS(jobs)];
+	uint32_t launcher = wp_synth_process(synth, 0, 0, command), threads[G_N_ELEMENTS(jobs)];
 	size_t started = 0;
 	uint64_t now = 0;
 
@@ -236,6 +233,10 @@ static struct wp_synth *long_job_last(bool waits_for_all)
 		wp_synth_wake(synth, now, threads[i], launcher)->flags = WP_EVF_EXITING;
 		wp_synth_exit(synth, threads[i], now);
 		wp_synth_sync(synth, launcher, now + 1, WP_SYNC_REAP, 0, 0)->other = threads[i];
+		if (i + 1 < G_N_ELEMENTS(jobs) && jobs[i + 1].end == jobs[i].end) {
+			wp_synth_exit(synth, threads[++i], now);
+			wp_synth_sync(synth, launcher, now + 2, WP_SYNC_REAP, 0, 0)->other = threads[i];
+		}
 	}
 	wp_synth_run(synth, launcher, 2, now, now + 10 * US, "main");
 	wp_synth_exit(synth, launcher, now + 10 * US);
@@ -244,8 +245,8 @@ static struct wp_synth *long_job_last(bool waits_for_all)
 
 static void a_long_job_starts_first_unless_it_needs_the_others(void **state G_GNUC_UNUSED)
 {
-	g_auto(Advice) free_to_move = advice_of(long_job_last(false));
-	g_auto(Advice) link = advice_of(long_job_last(true));
+	g_auto(Advice) free_to_move = advice_of(long_job_last("sh", 90, 80));
+	g_auto(Advice) link = advice_of(long_job_last("sh", 90, 90));
 
 	/* One slot then has 100 + 45 ms, and the other 40 + 45 + 40. */
 	assert_ms(assert_first(&free_to_move, WP_FINDING_JOB_ORDER, "A long job starts late: cc big")
@@ -253,6 +254,27 @@ static void a_long_job_starts_first_unless_it_needs_the_others(void **state G_GN
 	          35);
 	assert_false(has_kind(&link, WP_FINDING_JOB_ORDER));
 	assert_first(&link, WP_FINDING_SERIAL, "Serial phase in cc big");
+}
+
+static void jobs_that_end_together_do_not_make_the_last_a_link_step(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(long_job_last("sh", 80, 80));
+
+	const struct wp_finding *finding =
+		assert_first(&advice, WP_FINDING_JOB_ORDER, "A long job starts late: cc big");
+
+	/* One slot then has 100 + 35 ms, and the other 40 + 45 + 40. */
+	assert_ms(finding->gain_ns, 45);
+	assert_int_equal(finding->gain_low_ns, 0);
+}
+
+static void no_job_of_xargs_needs_another(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) advice = advice_of(long_job_last("xargs", 90, 80));
+	const struct wp_finding *finding =
+		assert_first(&advice, WP_FINDING_JOB_ORDER, "A long job starts late: cc big");
+
+	assert_string_equal(finding->assumption, "if it started as soon as it could");
 }
 
 static void a_serial_phase_is_named_for_the_caller_of_a_helper(void **state G_GNUC_UNUSED)
@@ -317,6 +339,8 @@ int main(void)
 		cmocka_unit_test(transfer_is_latency_unless_it_copies),
 		cmocka_unit_test(a_sender_is_late_unless_its_work_is_serial),
 		cmocka_unit_test(a_long_job_starts_first_unless_it_needs_the_others),
+		cmocka_unit_test(jobs_that_end_together_do_not_make_the_last_a_link_step),
+		cmocka_unit_test(no_job_of_xargs_needs_another),
 		cmocka_unit_test(a_serial_phase_is_named_for_the_caller_of_a_helper),
 		cmocka_unit_test(gains_within_each_others_range_tie_in_a_fixed_order),
 		cmocka_unit_test(a_refused_forecast_still_gives_the_findings),

@@ -13,6 +13,6 @@ void wp_infer_needs(struct wp_builds *builds);
 /* Adds a target without jobs or needs to a launcher, and returns its id. Targets may move. */
 uint32_t wp_add_target(struct wp_builds *builds, uint32_t launcher);
 /* Adds a need, unless the run did not obey it. A target without jobs moves to its time. */
-void wp_add_need(struct wp_builds *builds, uint32_t target, struct wp_need need);
+void wp_add_need(struct wp_builds *builds, uint32_t id, struct wp_need need);
 /* Puts a launcher's targets in the order of their starts, which has each after its needs. */
 void wp_order_targets(struct wp_builds *builds, struct wp_launcher *launcher);
