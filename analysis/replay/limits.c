@@ -51,10 +51,12 @@ void wp_find_limits(const struct wp_graph *graph, const struct wp_outcome *outco
 			wanted = node->resource;
 		struct wp_limit key = {
 			.kind = node->kind, .reason = node->reason, .function = node->function};
-		if (wanted && node->kind == WP_LIMIT_WORK) {
+		const struct wp_resource *lock = &graph->model->resources.at[wanted];
+		/* A resource with neither is no lock of the program, but a build tool. */
+		if ((lock->object || lock->construct) && node->kind == WP_LIMIT_WORK) {
 			key.kind = WP_LIMIT_LOCK;
 			key.resource = wanted;
-			key.object = graph->model->resources.at[wanted].object;
+			key.object = lock->object;
 		}
 		if (node->ns)
 			charge(&sums, key, (double)node->ns);
