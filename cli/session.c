@@ -117,7 +117,7 @@ static void show_reading(double done, void *context G_GNUC_UNUSED)
 	wp_progress_share(READING, done);
 }
 
-static bool check_directories(const char *option, char **paths, GError **error)
+bool wp_cli_check_directories(const char *option, char **paths, GError **error)
 {
 	for (; paths && *paths; paths++)
 		if (!g_file_test(*paths, G_FILE_TEST_IS_DIR))
@@ -126,15 +126,14 @@ static bool check_directories(const char *option, char **paths, GError **error)
 	return true;
 }
 
-/* The user's own table, if there is one, and then those of the command line. */
-static char **runtime_files(const struct wp_session *session)
+char **wp_cli_runtime_files(char **given)
 {
 	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
 	g_autofree char *own =
 		g_build_filename(g_get_user_config_dir(), "wallprof", "runtimes.conf", NULL);
 	if (g_file_test(own, G_FILE_TEST_EXISTS))
 		g_strv_builder_add(files, own);
-	for (char **file = session->private->runtime_files; file && *file; file++)
+	for (char **file = given; file && *file; file++)
 		g_strv_builder_add(files, *file);
 	return g_strv_builder_end(files);
 }
@@ -153,11 +152,11 @@ static void warn_of_unmatched_patterns(const struct wp_session *session)
 bool wp_session_load(struct wp_session *session, GError **error)
 {
 	struct wp_session_private *private = session->private;
-	if (!check_directories("--symbols", private->symbol_dirs, error) ||
-	    !check_directories("--source", session->source_dirs, error))
+	if (!wp_cli_check_directories("--symbols", private->symbol_dirs, error) ||
+	    !wp_cli_check_directories("--source", session->source_dirs, error))
 		return false;
 
-	g_auto(GStrv) runtimes = runtime_files(session);
+	g_auto(GStrv) runtimes = wp_cli_runtime_files(private->runtime_files);
 	struct wp_load_options options = {.runtime_files = (const char *const *)runtimes,
 	                                  .symbol_dirs = (const char *const *)private->symbol_dirs,
 	                                  .progress = show_reading};

@@ -57,3 +57,8 @@ struct wp_json wp_session_begin_json(const struct wp_session *session);
 void wp_session_print_notes(const struct wp_session *session);
 /* The caveats as warnings on standard error, for a command whose output is not text. */
 void wp_session_warn(const struct wp_session *session);
+
+/* For a command that loads recordings without a session. Each list may be NULL. */
+bool wp_cli_check_directories(const char *option, char **paths, GError **error);
+/* The user's own table of runtimes, if there is one, and then those given. For g_strfreev(). */
+char **wp_cli_runtime_files(char **given);

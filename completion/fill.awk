@@ -8,7 +8,7 @@
 function takes(command, name, placeholder) {
 	if ((command, name) in choices)
 		return "=" choices[command, name]
-	if (placeholder ~ /COMMAND/)
+	if (placeholder ~ /COMMAND/ && placeholder !~ /^FILE/)
 		return "command"
 	if (placeholder ~ /FILE|OLD/)
 		return "file"

@@ -1,6 +1,6 @@
 # wallprof-record: the recorder alone, as one static file, for this machine and for arm64.
 
-RECORDER_SOURCES := $(filter-out collector/sources/import/%,\
+RECORDER_SOURCES := $(filter-out collector/sources/import/% collector/study/%,\
 		$(call sources,base recording symbols collector)) \
 	lib/hooks/preload.c views/format/json.c views/format/term.c \
 	$(addprefix cli/,main.c options.c help.c perf_hints.c messages.c progress.c values.c suggest.c \

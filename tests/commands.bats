@@ -56,7 +56,7 @@ offered() {
 		while read -r example; do
 			mapfile -t words < <(xargs printf '%s\n' <<<"${example%% | *}" | sed '/^--$/,$d')
 			case ${words[1]} in
-			record | stat | doctor) run -0 "${words[@]}" --help ;;
+			record | stat | scale | doctor) run -0 "${words[@]}" --help ;;
 			*) run -1 "${words[@]}" ;;
 			esac
 		done <<<"$examples"

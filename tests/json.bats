@@ -36,7 +36,7 @@ assert_types() {
 # assert_keys COMMAND: the file `answers` has one or more answers of that command.
 assert_keys() {
 	local headings=("$1")
-	[[ $1 == @(diff|stat|merge|ctl|doctor) ]] || headings+=("Every command that reads one recording")
+	[[ $1 == @(diff|scale|stat|merge|ctl|doctor) ]] || headings+=("Every command that reads one recording")
 	assert_types "$1" <answers
 	diff <(documented "${headings[@]}") <(printed <answers)
 }
@@ -133,6 +133,14 @@ answer_for_each() {
 	head -c -1 wallprof.data >cut.data
 	answer targets -i cut.data
 	assert_keys targets
+}
+
+@test "scale" {
+	"$TOOLS/make_study" study 16
+	rm study/threads-2.run-2.data
+	answer scale study
+	answer scale --weak study
+	assert_keys scale
 }
 
 @test "merge and ranks" {

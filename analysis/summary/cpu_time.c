@@ -92,13 +92,15 @@ static const struct wp_span *span_of(const struct wp_run *run, struct wp_merge_e
 }
 
 /* The most threads that wanted a CPU at once for more than a moment. While a program starts, its
- * launcher and the first threads overlap briefly, and that makes no worker. */
-static uint32_t count_workers(const struct wp_run *run, const bool *helpers)
+ * launcher and the first threads overlap briefly, and that makes no worker. With `idle_too`, a
+ * thread counts for all of its life. */
+static uint32_t count_workers(const struct wp_run *run, const bool *helpers, uint32_t most,
+                              bool idle_too)
 {
 	g_autofree bool *wants = g_new0(bool, run->n_threads);
-	g_autofree uint64_t *level_ns = g_new0(uint64_t, run->cpus + 1);
+	g_autofree uint64_t *level_ns = g_new0(uint64_t, most + 1);
 	uint64_t now = 0, above = 0;
-	uint32_t level = 0, workers = run->cpus;
+	uint32_t level = 0, workers = most;
 	g_auto(WpMerge) merge;
 
 	wp_merge_init(&merge, run, NULL, 0, 0);
@@ -106,12 +108,12 @@ static uint32_t count_workers(const struct wp_run *run, const bool *helpers)
 		struct wp_merge_entry next = wp_merge_pop(&merge);
 		const struct wp_span *span = span_of(run, next);
 
-		level_ns[MIN(level, run->cpus)] += next.time - now;
+		level_ns[MIN(level, most)] += next.time - now;
 		now = next.time;
 		level -= wants[next.thread];
 		wants[next.thread] = span && !helpers[next.thread] && span->state != WP_UNKNOWN &&
-		                     (span->state != WP_BLOCKED || span->reason == WP_REASON_LOCK ||
-		                      span->reason == WP_REASON_BARRIER);
+		                     (idle_too || span->state != WP_BLOCKED ||
+		                      span->reason == WP_REASON_LOCK || span->reason == WP_REASON_BARRIER);
 		level += wants[next.thread];
 	}
 	while (workers > 1 && (double)(above += level_ns[workers]) < HELPER_SHARE * (double)run->wall)
@@ -258,8 +260,10 @@ static struct wp_efficiencies find_efficiencies(const struct sweep *sweep)
 	                                ideal / time->wall};
 }
 
-struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_path *path,
-                                    const struct wp_filter *filter)
+/* `workers` is 0 to count those that wanted a CPU. */
+static struct wp_cpu_time *share_out(const struct wp_run *run, const struct wp_path *path,
+                                     const struct wp_filter *filter, uint32_t cpus,
+                                     uint32_t workers)
 {
 	uint64_t to = filter && filter->to ? MIN(filter->to, run->wall) : run->wall;
 	uint64_t from = filter ? MIN(filter->from, to) : 0;
@@ -272,8 +276,8 @@ struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_pa
 
 	*time = (struct wp_cpu_time){
 		.wall = (double)(to - from),
-		.cpus = run->cpus,
-		.workers = count_workers(run, helpers),
+		.cpus = cpus,
+		.workers = workers ?: count_workers(run, helpers, cpus, false),
 		.by_stack = g_malloc0_n(run->calls.n_nodes, sizeof(*time->by_stack)),
 	};
 	sweep_range(&sweep, path, from, to);
@@ -285,6 +289,25 @@ struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_pa
 	time->ns[WP_USE_UNUSED] = MAX(time->cpus * time->wall - used, 0);
 	time->efficiencies = find_efficiencies(&sweep);
 	return time;
+}
+
+struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_path *path,
+                                    const struct wp_filter *filter)
+{
+	return share_out(run, path, filter, run->cpus, 0);
+}
+
+struct wp_cpu_time *wp_cpu_time_for_threads(const struct wp_run *run, const struct wp_path *path,
+                                            uint32_t threads, uint32_t workers)
+{
+	return share_out(run, path, NULL, threads, workers);
+}
+
+uint32_t wp_count_started_workers(const struct wp_run *run)
+{
+	g_autofree bool *helpers = find_helpers(run);
+
+	return count_workers(run, helpers, MAX(run->n_threads, 1), true);
 }
 
 void wp_cpu_time_free(struct wp_cpu_time *time)

@@ -51,6 +51,12 @@ typedef struct wp_cpu_time WpCpuTime;
  */
 struct wp_cpu_time *wp_cpu_time_new(const struct wp_run *run, const struct wp_path *path,
                                     const struct wp_filter *filter);
+/* The same for a run that was asked to use `threads` threads. Those stand in for its CPUs.
+ * `workers`, from 1 to `threads`, is how many of them it had. */
+struct wp_cpu_time *wp_cpu_time_for_threads(const struct wp_run *run, const struct wp_path *path,
+                                            uint32_t threads, uint32_t workers);
+/* The most threads that were alive at once for more than a moment, helpers aside. At least 1. */
+uint32_t wp_count_started_workers(const struct wp_run *run);
 void wp_cpu_time_free(struct wp_cpu_time *time);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCpuTime, wp_cpu_time_free)
 

@@ -22,7 +22,7 @@ static const char *const build_graph_names[] = {[WP_BUILD_GRAPHS_AUTO] = "auto",
                                                 NULL};
 
 typedef struct flags {
-	const char *output, *remote, *ssh, *remote_path, *serve, *serve_all;
+	const char *output, *remote, *ssh, *remote_path, *serve, *serve_all, *confine;
 	bool quiet;
 	/* These say how to record, so with --remote they are for the other machine. */
 	const char *delay, *duration, *cgroup, *carry;
@@ -45,7 +45,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 static void parse(struct flags *flags, int *argc, char ***argv)
 {
 	enum {
-		FIRST_FORWARDED = 7
+		FIRST_FORWARDED = 8
 	};
 	struct wp_option options[] = {
 		{"output", 'o', "FILE",
@@ -60,6 +60,7 @@ static void parse(struct flags *flags, int *argc, char ***argv)
 		{"ssh", 0, "COMMAND", "Reach HOST with this, as in 'ssh -p 2222'", .text = &flags->ssh},
 		{WP_HELPER_OPTION, 0, "NAME", NULL, .text = &flags->serve},
 		{WP_HELPER_OPTION_ALL, 0, "NAME", NULL, .text = &flags->serve_all},
+		{WP_CONFINE_OPTION, 0, "CPUS", NULL, .text = &flags->confine},
 		[FIRST_FORWARDED] = {"sudo", 0, NULL, "Run the collector, and nothing else, through sudo",
 	                         .flag = &flags->sudo},
 		{"keep-root", 0, NULL, "Under 'sudo wallprof', run the command as root",
@@ -275,7 +276,12 @@ static int run(int argc, char **argv)
 	if (!wp_cli_parse_pids(flags.pids, pids, &error))
 		return report_failure(error);
 
+	struct wp_cpulist cpus;
+	if (flags.confine && !wp_cpulist_parse(&cpus, flags.confine))
+		return wp_cli_usage_error("--" WP_CONFINE_OPTION " takes a list of CPUs, such as 0-3,8");
+
 	struct wp_recorder_options options = {.command = argv + 1,
+	                                      .cpus = flags.confine ? &cpus : NULL,
 	                                      .pids = (const pid_t *)pids->data,
 	                                      .cgroup = flags.cgroup,
 	                                      .output = flags.output ?: WP_DEFAULT_RECORDING,

@@ -1,6 +1,7 @@
 #include "collector/launch/recorder.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -86,6 +87,11 @@ static bool fork_command(struct recorder *recorder, GError **error)
 	if (command[0] && !recorder->options->ranks &&
 	    !(recorder->child = wp_child_new(command, recorder->options->hooks, error)))
 		return false;
+	const struct wp_cpulist *cpus = recorder->options->cpus;
+	if (cpus && recorder->child &&
+	    sched_setaffinity(wp_child_pid(recorder->child), sizeof(cpus->words),
+	                      (const cpu_set_t *)cpus->words) != 0)
+		return wp_fail_errno(error, "cannot confine the command to its CPUs");
 	return !behind_sudo || !keep_root || wp_invoker_act_as(&user, error);
 }
 

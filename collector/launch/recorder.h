@@ -9,6 +9,7 @@
 #include "collector/launch/destination.h"
 #include "collector/launch/ranks.h"
 #include "collector/sources/hooks/inject.h"
+#include "recording/cpulist.h"
 
 struct wp_recorder_options {
 	char *const *command;   /* may be empty if there is something to attach to */
@@ -19,12 +20,16 @@ struct wp_recorder_options {
 	uint64_t delay_ns;      /* when to resume, if the collector starts paused; 0 waits for `ctl` */
 	uint64_t duration_ns; /* when to finish, counted from the first instant recorded; 0 for never */
 	enum wp_hooks_mode hooks;
+	const struct wp_cpulist *cpus; /* the command's, if not all that wallprof has; or NULL */
 	bool sudo;
 	bool keep_root;                        /* under sudo, leave the command running as root */
 	struct wp_collector_options collector; /* the recorder fills in `uid` and `gid` */
 	void (*notify)(const char *message, void *data); /* for what the user should hear at once */
 	void *notify_data;
 };
+
+/* The hidden option of `wallprof record` that gives `cpus`, as a list such as 0-3,8. */
+#define WP_CONFINE_OPTION "confine"
 
 typedef struct wp_recorder_result WpRecorderResult;
 

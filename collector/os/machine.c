@@ -77,13 +77,14 @@ static int node_of(int cpu)
 	return 0;
 }
 
-static char *describe_topology(const struct wp_cpulist *cpus)
+/* A core goes by its first CPU, since the kernel's core ids may repeat within a package. */
+char *wp_machine_topology(const struct wp_cpulist *cpus)
 {
 	GString *text = g_string_new(NULL);
 
 	for (int cpu = wp_cpulist_next(cpus, 0); cpu >= 0; cpu = wp_cpulist_next(cpus, cpu + 1))
 		g_string_append_printf(text, "%s%d:%d:%d:%d", text->len ? " " : "", cpu,
-		                       topology_number(cpu, "core_id", cpu),
+		                       topology_number(cpu, "thread_siblings_list", cpu),
 		                       topology_number(cpu, "physical_package_id", 0), node_of(cpu));
 	return g_string_free(text, false);
 }
@@ -122,5 +123,5 @@ void wp_machine_describe(struct wp_writer *writer, pid_t pid)
 	set_property(writer, WP_PROP_CPU_MODEL, cpu_model());
 	set_property(writer, WP_PROP_CPUS, wp_cpulist_format(&allowed));
 	set_property(writer, WP_PROP_ONLINE, wp_cpulist_format(&online));
-	set_property(writer, WP_PROP_TOPOLOGY, describe_topology(&online));
+	set_property(writer, WP_PROP_TOPOLOGY, wp_machine_topology(&online));
 }

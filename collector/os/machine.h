@@ -17,3 +17,6 @@ void wp_machine_allowed_cpus(pid_t pid, struct wp_cpulist *cpus);
 
 /* Writes the properties of the machine, with the CPUs that `pid` may use. */
 void wp_machine_describe(struct wp_writer *writer, pid_t pid);
+
+/* The text of WP_PROP_TOPOLOGY for these CPUs. The caller frees it. */
+char *wp_machine_topology(const struct wp_cpulist *cpus);

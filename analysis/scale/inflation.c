@@ -1,0 +1,138 @@
+#include "analysis/scale/inflation.h"
+
+#include "analysis/summary/overheads.h"
+
+/* Runs of the same code differ by some percent through alignment and the processor's clock. */
+#define MIN_GROWTH 0.1
+#define MIN_SHARE 0.01    /* of the wall time, below which a function's inflation is left out */
+#define ABSENT_SHARE 0.05 /* of its time in the other run: the function hardly runs in this one */
+
+static double work_of(const struct wp_study_point *point, const char *function)
+{
+	return wp_scale_function(point->figures, function)->spent[WP_SPENT_WORK] / point->work_ratio;
+}
+
+double wp_function_growth(const struct wp_study *study, const struct wp_study_point *point,
+                          const char *function)
+{
+	return work_of(point, function) / work_of(study->points.at, function);
+}
+
+/* Programs often have code of their own for one thread. This is the baseline's work in such code.
+ */
+static double work_that_moved(const struct wp_study_point *base, const struct wp_study_point *point)
+{
+	g_autoptr(GPtrArray) rows = wp_scale_rank(base->figures, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
+	double moved = 0;
+
+	for (unsigned i = 0; i < rows->len; i++) {
+		const struct wp_scale_row *row = rows->pdata[i];
+
+		if (work_of(point, row->function) < ABSENT_SHARE * row->cost.spent[WP_SPENT_WORK])
+			moved += row->cost.spent[WP_SPENT_WORK];
+	}
+	return moved;
+}
+
+bool wp_function_is_inflated(const struct wp_study *study, const struct wp_study_point *point,
+                             const char *function)
+{
+	const struct wp_study_point *base = study->points.at;
+	double before = work_of(base, function), after = work_of(point, function);
+	double lost = wp_scale_function(point->lost, function)->spent[WP_SPENT_WORK];
+
+	return lost >= MIN_SHARE * point->wall.value && after >= (1 + MIN_GROWTH) * before &&
+	       wp_study_loss_is_real(study, point, function, WP_SPENT_WORK) &&
+	       after >= (1 + MIN_GROWTH) * (before + work_that_moved(base, point));
+}
+
+static double factor_at(const struct wp_study *study, size_t index, const char *function)
+{
+	const struct wp_study_point *point = &study->points.at[index];
+	double before = work_of(study->points.at, function), after = work_of(point, function);
+
+	/* Code that the baseline did not run is taken to be a fraction as long there. */
+	return wp_function_is_inflated(study, point, function)
+	           ? after / (before > 0 ? before : ABSENT_SHARE * after)
+	           : 1;
+}
+
+double wp_inflation_at(const struct wp_study *study, const char *function, uint32_t threads,
+                       enum wp_trend trend)
+{
+	const struct wp_study_point *points = study->points.at;
+	size_t next = 1;
+
+	if (threads <= points->threads)
+		return 1;
+	while (next < study->points.n - 1 && points[next].threads < threads)
+		next++;
+	double last = factor_at(study, next, function), previous = factor_at(study, next - 1, function);
+	double slope = (last - previous) / (points[next].threads - points[next - 1].threads);
+	double beyond = (double)threads - points[next].threads;
+	double linear = last + slope * beyond;
+
+	if (beyond <= 0)
+		return linear;
+	if (trend == WP_TREND_FLAT || last <= 1)
+		return last;
+	linear = MAX(linear, last);
+	return trend == WP_TREND_LINEAR ? linear : MAX(linear, last * threads / points[next].threads);
+}
+
+GPtrArray *wp_inflated_functions(const struct wp_study *study)
+{
+	GPtrArray *names = g_ptr_array_new();
+
+	for (size_t i = study->points.n - 1; i > 0; i--) {
+		const struct wp_study_point *point = &study->points.at[i];
+		g_autoptr(GPtrArray) rows = wp_scale_rank(point->lost, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
+
+		for (unsigned rank = 0; rank < rows->len; rank++) {
+			const struct wp_scale_row *row = rows->pdata[rank];
+
+			if (wp_function_is_inflated(study, point, row->function) &&
+			    !g_ptr_array_find(names, row->function, NULL))
+				g_ptr_array_add(names, (char *)row->function);
+		}
+	}
+	return names;
+}
+
+static bool *stacks_of_work(const struct wp_own_code *own, const uint8_t *overheads,
+                            const char *function)
+{
+	g_autofree bool *stacks = g_new0(bool, own->run->calls.n_nodes);
+	bool any = false;
+
+	for (uint32_t id = 0; id < own->run->calls.n_nodes; id++) {
+		stacks[id] = (!overheads[id] || overheads[id] >= WP_OVERHEAD_ATOMIC) &&
+		             g_str_equal(wp_scale_function_name(own, id), function);
+		any |= stacks[id];
+	}
+	return any ? g_steal_pointer(&stacks) : NULL;
+}
+
+unsigned wp_scenario_inflate(struct wp_scenario *scenario, const struct wp_run *run,
+                             const struct wp_study *study, uint32_t recorded, uint32_t threads,
+                             enum wp_trend trend)
+{
+	g_autoptr(GPtrArray) names = wp_inflated_functions(study);
+	g_autoptr(WpOwnCode) own = wp_own_code_new(run);
+	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
+	unsigned changed = 0;
+
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		double factor = wp_inflation_at(study, name, threads, trend) /
+		                wp_inflation_at(study, name, recorded, trend);
+		g_autofree bool *stacks = factor == 1 ? NULL : stacks_of_work(own, overheads, name);
+
+		if (!stacks)
+			continue;
+		g_autofree char *label = g_strdup_printf("%s taking %.2fx as long", name, factor);
+		wp_scenario_speed_up_overhead(scenario, stacks, 1 / factor, label);
+		changed++;
+	}
+	return changed;
+}

@@ -1,0 +1,37 @@
+/* Work inflation: the same work takes more CPU time beside more work. A study measures it for each
+ * function, and a replay can then take it into account. */
+#pragma once
+
+#include "analysis/replay/replay.h"
+#include "analysis/scale/study.h"
+
+/* A function's CPU time at a count over that for as much work in the baseline. It is not finite if
+ * the baseline has none. */
+double wp_function_growth(const struct wp_study *study, const struct wp_study_point *point,
+                          const char *function);
+
+/* Whether a function's work at a count takes notably more CPU time than in the baseline, beyond
+ * noise. Work that only moved there from a function that no longer runs does not count. */
+bool wp_function_is_inflated(const struct wp_study *study, const struct wp_study_point *point,
+                             const char *function);
+
+/* How inflation goes on past the largest count that was measured. */
+enum wp_trend {
+	WP_TREND_LINEAR,    /* each thread adds as much as between the last two counts */
+	WP_TREND_FLAT,      /* it stays as it is */
+	WP_TREND_SATURATED, /* inflated functions gain nothing from more threads, or do worse */
+};
+
+/* A function's CPU time for the same work on `threads` threads, over that in the baseline. Between
+ * measured counts it is interpolated. It is 1 for a function that no count inflates. */
+double wp_inflation_at(const struct wp_study *study, const char *function, uint32_t threads,
+                       enum wp_trend trend);
+
+/* The functions that some count inflates. The caller unrefs the array of their names. */
+GPtrArray *wp_inflated_functions(const struct wp_study *study);
+
+/* Makes the work of those functions in `run`, which had `recorded` threads, take as long as on
+ * `threads`. Returns how many functions of the run that changes. */
+unsigned wp_scenario_inflate(struct wp_scenario *scenario, const struct wp_run *run,
+                             const struct wp_study *study, uint32_t recorded, uint32_t threads,
+                             enum wp_trend trend);
