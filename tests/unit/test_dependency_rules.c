@@ -286,6 +286,33 @@ static void only_phases_too_short_to_sample_get_a_barrier_in_each_period(void **
 	assert_int_equal(short_phase_edges(5), 0);
 }
 
+/* The main thread spins from 10 to 20 ms. Thread 2 works until then, or sleeps until the main
+ * thread wakes it. Returns how many inferred edges lead from thread 2 to the spin's end. */
+static size_t edges_to_spin(bool wakes_peer)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_scene_work(synth, 1, 0, 10, "main;prepare");
+	wp_scene_work(synth, 1, 10, 20, "main;await{pause}");
+	wp_scene_work(synth, 1, 20, 40, "main;finish");
+	wp_scene_work(synth, 2, 0, wakes_peer ? 19.99 : 20, "peer;produce");
+	if (wakes_peer)
+		wp_scene_wait(synth, 2, 19.99, 20, 1, 0, "peer" WP_LOCK);
+	wp_scene_work(synth, 2, 20, 30, "peer;consume");
+	wp_scene_exit(synth, 2, 30, false);
+	wp_scene_exit(synth, 1, 40, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	size_t count = 0;
+	WP_EACH (edge, wp_model_of(f.analysed.run)->edges)
+		count += edge->rule == WP_RULE_SPIN_END && edge->from.time >= 19 * MS;
+	return count;
+}
+
+static void a_spin_is_not_ended_by_the_thread_that_it_wakes(void **state G_GNUC_UNUSED)
+{
+	assert_int_equal(edges_to_spin(true), 0);
+	assert_int_equal(edges_to_spin(false), 1);
+}
+
 static void work_with_no_stack_widens_the_range(void **state G_GNUC_UNUSED)
 {
 	struct wp_synth *synth = wp_forecast_threads(1, 0);
@@ -314,6 +341,7 @@ int main(void)
 		cmocka_unit_test(threads_with_one_function_and_unequal_work_have_loads),
 		cmocka_unit_test(a_pipe_carries_data_unless_its_writer_reads_it),
 		cmocka_unit_test(only_phases_too_short_to_sample_get_a_barrier_in_each_period),
+		cmocka_unit_test(a_spin_is_not_ended_by_the_thread_that_it_wakes),
 		cmocka_unit_test(work_with_no_stack_widens_the_range),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

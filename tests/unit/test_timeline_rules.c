@@ -63,6 +63,57 @@ static void a_timed_wait_is_one_wait_unless_work_lies_between(void **state G_GNU
 	assert_within_percent(wp_forecast_speedup_ms(&paced, "compress", 4), 85, 1);
 }
 
+/* Thread 2 is an event loop with a timer of 100 ms, and the main thread gives it a job at the end.
+ * With `needed`, the main thread sleeps until that timer fires. Else it works all along. */
+static struct wp_synth *event_loop(bool needed)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	const char *wait = "loop;libc.so.6!sem_timedwait";
+	wp_synth_block(synth, 2, 0, WP_OFF_FUTEX, 0, wait)->flags = WP_EVF_TIMED;
+	wp_synth_wake(synth, 100 * MS, 0, 2);
+	wp_scene_work(synth, 2, 100, 100.1, "loop;fire");
+	if (needed)
+		wp_scene_wait(synth, 1, 0, 100.05, 2, 0, "main" WP_COND_WAIT);
+	wp_scene_work(synth, 1, needed ? 100.05 : 0, 140, "main;prepare");
+	wp_scene_wait(synth, 2, 100.1, 140, 1, 0, wait);
+	wp_scene_work(synth, 2, 140, 150, "loop;job");
+	wp_scene_wait(synth, 1, 140, 150, 2, 0, WP_JOIN_STACK);
+	wp_scene_exit(synth, 2, 150, false);
+	wp_scene_exit(synth, 1, 150, false);
+	return synth;
+}
+
+static void a_timer_that_the_waker_waited_for_is_a_sleep(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) needed = wp_forecast_of(event_loop(true));
+	assert_within_percent(wp_forecast_speedup_ms(&needed, "prepare", 2), 130, 1);
+
+	g_auto(WpForecast) idle = wp_forecast_of(event_loop(false));
+	assert_within_percent(wp_forecast_speedup_ms(&idle, "prepare", 2), 80, 1);
+}
+
+/* After each of its timers, a housekeeper has to wait for the main thread's next safe point. */
+static void a_housekeeper_that_can_be_woken_holds_nobody_up(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	const char *wait = "keeper;libc.so.6!sem_timedwait";
+	for (int i = 0; i < 3; i++) {
+		wp_synth_block(synth, 2, 100 * MS * i, WP_OFF_FUTEX, 0, wait)->flags = WP_EVF_TIMED;
+		wp_synth_wake(synth, wp_ns(100 * i + 90), 0, 2);
+		wp_scene_work(synth, 2, 100 * i + 90, 100 * i + 91, "keeper;tidy");
+		wp_scene_wait(synth, 2, 100 * i + 91, 100 * i + 99, 1, 0, "keeper;tidy" WP_COND_WAIT);
+		wp_scene_work(synth, 2, 100 * i + 99, 100 * i + 100, "keeper;tidy");
+	}
+	wp_scene_work(synth, 1, 0, 320, "main;compute");
+	wp_scene_wait(synth, 2, 300, 320, 1, 0, wait);
+	wp_scene_work(synth, 2, 320, 321, "keeper;quit");
+	wp_scene_wait(synth, 1, 320, 321, 2, 0, WP_JOIN_STACK);
+	wp_scene_exit(synth, 2, 321, false);
+	wp_scene_exit(synth, 1, 321, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	assert_within_percent(wp_forecast_speedup_ms(&f, "compute", 2), 161, 1);
+}
+
 /* Thread 2 sleeps for 98 ms and works for 2, ten times. The main thread works until `waits_from`
  * in each round, and then waits at `wait` until thread 2 is done. */
 static struct wp_synth *ticker(double waits_from, const char *wait)
@@ -188,6 +239,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_path_and_the_replay_agree_on_who_killed_a_thread),
 		cmocka_unit_test(a_timed_wait_is_one_wait_unless_work_lies_between),
+		cmocka_unit_test(a_timer_that_the_waker_waited_for_is_a_sleep),
+		cmocka_unit_test(a_housekeeper_that_can_be_woken_holds_nobody_up),
 		cmocka_unit_test(a_periodic_thread_only_interrupts),
 		cmocka_unit_test(a_sleep_that_the_program_waits_for_stays_on_the_path),
 		cmocka_unit_test(a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep),
