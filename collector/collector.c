@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "collector/os/machine.h"
+#include "collector/os/process_times.h"
 #include "collector/os/resources.h"
 #include "collector/sources/hooks/channels.h"
 #include "collector/sources/hooks/orders.h"
@@ -34,7 +35,10 @@ struct wp_collector {
 	const struct wp_source_type *type;
 	void *source;
 	pid_t command;
+	struct wp_user *user; /* for whom root records, or NULL */
 	/* From the start on. */
+	struct wp_cpulist cpus;
+	struct wp_process_times others;
 	struct wp_known *known;
 	struct wp_translator *translator;
 	bool no_arguments;
@@ -76,6 +80,7 @@ struct wp_collector *wp_collector_new(struct wp_writer *writer,
 	collector->channels = wp_channels_new(options->uid);
 	collector->orders = wp_orders_new(options->uid);
 	collector->builds = wp_build_watch_new(options->build_graphs, options->uid, options->gid);
+	collector->user = wp_user_new(options->uid, options->gid);
 	collector->paused = options->start_paused;
 	g_mutex_init(&collector->steering);
 	collector->no_arguments = options->no_arguments;
@@ -138,6 +143,9 @@ bool wp_collector_start(struct wp_collector *collector, G_GNUC_UNUSED GError **e
 	sigset_t mask = wp_block_signals();
 
 	wp_machine_describe(collector->writer, collector->command);
+	wp_machine_allowed_cpus(collector->command, &collector->cpus);
+	if (!collector->no_arguments)
+		collector->others = wp_read_process_times(&collector->cpus, collector->user);
 	if (collector->type->known)
 		collector->known = wp_known_new(collector->type->known(collector->source));
 	collector->translator =
@@ -186,6 +194,15 @@ static void stop(struct wp_collector *collector)
 	g_clear_pointer(&collector->pipeline, wp_pipeline_finish);
 }
 
+static void note_other_programs(const struct wp_collector *collector)
+{
+	g_auto(wp_process_times) now = wp_read_process_times(&collector->cpus, collector->user);
+	g_auto(wp_other_programs) busiest = wp_busiest_processes(&collector->others, &now);
+	g_autofree char *text = wp_other_programs_format(&busiest);
+
+	wp_writer_property(collector->writer, WP_PROP_OTHER_PROGRAMS, text);
+}
+
 void wp_collector_finish(struct wp_collector *collector, int wait_status,
                          struct wp_collector_statistics *statistics)
 {
@@ -194,6 +211,8 @@ void wp_collector_finish(struct wp_collector *collector, int wait_status,
 	stop(collector);
 	wp_translator_finish(collector->translator, now, wait_status, statistics);
 	wp_stacks_finish(collector->stacks);
+	if (!collector->no_arguments)
+		note_other_programs(collector);
 	wp_build_watch_write(collector->builds, collector->writer, statistics->wall_ns);
 }
 
@@ -205,6 +224,8 @@ void wp_collector_free(struct wp_collector *collector)
 	wp_translator_free(collector->translator);
 	wp_build_watch_free(collector->builds);
 	wp_known_free(collector->known);
+	wp_process_times_clear(&collector->others);
+	wp_user_free(collector->user);
 	if (collector->source)
 		collector->type->free(collector->source);
 	wp_stacks_free(collector->stacks);

@@ -6,6 +6,7 @@
 #include "views/export/html_data.h"
 #include "views/format/command_line.h"
 #include "views/format/json.h"
+#include "views/format/outsiders.h"
 #include "views/format/term.h"
 #include "views/json/advice.h"
 #include "views/json/lock_use.h"
@@ -136,9 +137,11 @@ static json_t *findings_part(const struct advice *advice)
 		                                       : json_null());
 		put_highlight(json_array_get(list, i), highlight);
 	}
-	return json_pack("{so so sI sb}", "findings", list, "no_gains",
-	                 wp_json_text(findings->no_gains), "outsiders_ns",
-	                 (json_int_t)findings->outsiders_ns, "balanced", findings->balanced);
+	g_autofree char *outsiders =
+		findings->outsiders_ns ? wp_outsiders_text(export->run, findings->outsiders_ns) : NULL;
+	return json_pack("{so so so sb}", "findings", list, "no_gains",
+	                 wp_json_text(findings->no_gains), "outsiders", wp_json_text(outsiders),
+	                 "balanced", findings->balanced);
 }
 
 /* The curve of CPUs counts as the first. */

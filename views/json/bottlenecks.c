@@ -1,7 +1,18 @@
 #include "views/json/bottlenecks.h"
 
+#include "analysis/summary/outsiders.h"
 #include "views/json/advice.h"
 #include "views/json/cpu_time.h"
+
+static json_t *other_programs_json(const struct wp_run *run)
+{
+	g_auto(wp_other_programs) programs = wp_outsiders_of(run);
+	json_t *list = json_array();
+	WP_EACH (program, programs)
+		json_array_append_new(list, json_pack("{so sI}", "name", wp_json_text(program->name),
+		                                      "cpu_ns", (json_int_t)program->cpu_ns));
+	return list;
+}
 
 void wp_bottlenecks_put_json(struct wp_json *json, const struct wp_bottlenecks_view *view)
 {
@@ -18,6 +29,7 @@ void wp_bottlenecks_put_json(struct wp_json *json, const struct wp_bottlenecks_v
 	            view->findings ? json_boolean(view->findings->balanced) : json_null());
 	wp_json_put(json, "outsiders_ns",
 	            json_integer(view->findings ? (json_int_t)view->findings->outsiders_ns : 0));
+	wp_json_put(json, "other_programs", other_programs_json(run));
 	wp_json_put(json, "findings",
 	            view->findings ? wp_findings_json(run, view->findings) : json_array());
 	wp_json_put(json, "phases", wp_phases_json(run, view->phases));

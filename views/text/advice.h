@@ -18,7 +18,8 @@ void wp_findings_print(const struct wp_term *term, const struct wp_run *run,
                        const struct wp_findings *findings, uint32_t limit, const char *input);
 
 /* Its two parts. `rank` counts from 1. */
-void wp_findings_print_intro(const struct wp_term *term, const struct wp_findings *findings);
+void wp_findings_print_intro(const struct wp_term *term, const struct wp_run *run,
+                             const struct wp_findings *findings);
 void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
                       const struct wp_finding *finding, uint32_t rank, const char *input);
 

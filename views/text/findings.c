@@ -1,3 +1,4 @@
+#include "views/format/outsiders.h"
 #include "views/format/table.h"
 #include "views/text/advice.h"
 
@@ -47,16 +48,16 @@ void wp_finding_print(const struct wp_term *term, const struct wp_run *run,
 	wp_term_print(term, WP_DIM, "%*s$ %s\n", INDENT, "", command->str);
 }
 
-void wp_findings_print_intro(const struct wp_term *term, const struct wp_findings *findings)
+void wp_findings_print_intro(const struct wp_term *term, const struct wp_run *run,
+                             const struct wp_findings *findings)
 {
 	g_auto(GStrv) refusal = g_strsplit(findings->no_gains ?: "", "\n", -1);
 	for (char **line = refusal; *line; line++)
 		wp_term_paragraph(term, WP_WARNING, 0, "%s", *line);
-	if (findings->outsiders_ns)
-		wp_term_paragraph(term, WP_WARNING, 0,
-		                  "Other programs took CPU time, which cost this run %s. What follows is "
-		                  "for an idle machine.",
-		                  wp_duration((double)findings->outsiders_ns).text);
+	if (findings->outsiders_ns) {
+		g_autofree char *text = wp_outsiders_text(run, findings->outsiders_ns);
+		wp_term_paragraph(term, WP_WARNING, 0, "%s What follows is for an idle machine.", text);
+	}
 	if (findings->balanced)
 		wp_term_paragraph(
 			term, WP_GOOD, 0,
@@ -69,7 +70,7 @@ void wp_findings_print_intro(const struct wp_term *term, const struct wp_finding
 void wp_findings_print(const struct wp_term *term, const struct wp_run *run,
                        const struct wp_findings *findings, uint32_t limit, const char *input)
 {
-	wp_findings_print_intro(term, findings);
+	wp_findings_print_intro(term, run, findings);
 	for (uint32_t i = 0; i < MIN(limit, findings->n_findings); i++)
 		wp_finding_print(term, run, &findings->findings[i], i + 1, input);
 	if (findings->n_findings > limit)

@@ -90,7 +90,7 @@ static void print_findings(const struct wp_ui *ui, const struct wp_term *term,
                            const struct wp_findings *findings, GArray *marks)
 {
 	const struct wp_calls *calls = &ui->run->calls;
-	wp_findings_print_intro(term, findings);
+	wp_findings_print_intro(term, ui->run, findings);
 	for (uint32_t i = 0; i < findings->n_findings; i++) {
 		const struct wp_finding *finding = &findings->findings[i];
 		struct wp_page_mark about = {i ? ftell(term->out) : 0,

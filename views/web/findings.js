@@ -44,10 +44,8 @@ class Findings extends OpenItems {
 		const remark = data.balanced ?
 			"No serial phase, imbalance, contention, overhead or wait stands out." :
 			data.findings_refusal;
-		const busy = "The machine was busy: other programs cost this run " +
-			`${duration(data.outsiders_ns)}.`;
 		byId("finding-list").append(element("div", {},
-			data.outsiders_ns && element("p", {class: "notice"}, busy),
+			data.outsiders && element("p", {class: "notice"}, data.outsiders),
 			data.no_gains && element("p", {class: "notice"}, data.no_gains),
 			remark && element("p", {class: "remark"}, remark),
 			this.items));
