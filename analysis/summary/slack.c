@@ -203,6 +203,22 @@ static void list_targets(struct wp_slack *slack, const struct schedule *schedule
 		qsort(slack->targets.at, slack->targets.n, sizeof(*slack->targets.at), longest_first);
 }
 
+static uint32_t most_at_once(const struct wp_target_slacks *targets)
+{
+	g_auto(state_changes) changes = {0};
+	int running = 0, most = 0;
+
+	/* In half nanoseconds, so that ends come before starts. */
+	WP_EACH (row, *targets)
+		add_state(&changes, 2 * row->earliest + 1, 2 * (row->earliest + row->ns), true);
+	WP_SORT_BY(changes, time);
+	WP_EACH (change, changes) {
+		running += change->running;
+		most = MAX(most, running);
+	}
+	return most;
+}
+
 struct wp_slack *wp_slack_new(const struct wp_builds *builds)
 {
 	g_autofree struct wp_target_slack *targets = g_new0(struct wp_target_slack, builds->targets.n);
@@ -224,6 +240,7 @@ struct wp_slack *wp_slack_new(const struct wp_builds *builds)
 		slack->slots = MAX(slack->slots, launcher->targets.n ? launcher->slots : 0);
 	}
 	list_targets(slack, &schedule);
+	slack->slots_needed = most_at_once(&slack->targets);
 	return slack;
 }
 

@@ -28,7 +28,8 @@ typedef struct wp_slack {
 	uint64_t work_ns;                /* the sum of the targets' times */
 	uint64_t chain_ns;               /* with what sub-makes take between its targets */
 	uint32_t slots;                  /* the most that any build had */
-	uint32_t declared;               /* how many of `targets` have their needs from the tool */
+	uint32_t slots_needed; /* the most targets that run at once, if each starts when it can */
+	uint32_t declared;     /* how many of `targets` have their needs from the tool */
 } WpSlack;
 
 /* `builds` must outlive the result. */

@@ -102,6 +102,7 @@ static void the_graph_gives_the_chain_and_the_slack(void **state G_GNUC_UNUSED)
 	assert_chain(&build, "gen table app", 210);
 	assert_ms(build.slack->work_ns, 390);
 	assert_int_equal(build.slack->slots, 2);
+	assert_int_equal(build.slack->slots_needed, 4);
 	assert_int_equal(build.slack->declared, 6);
 	assert_ms(row_of(&build, "cc table").slack_ns, 0);
 	assert_ms(row_of(&build, "cc p3").slack_ns, 150);
@@ -201,6 +202,15 @@ static void without_a_graph_the_range_holds_the_hidden_chain(void **state G_GNUC
 	assert_forecast("ninja", no_graph, 1, 390);
 }
 
+static void the_threads_of_cargo_are_jobs_in_slots(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpPrediction) prediction = with_jobs("cargo build -j2", no_graph, 16);
+
+	assert_ms(prediction->predicted_ns, 110);
+	assert_true(prediction->high_ns >= 210 * MS);
+	assert_forecast("cargo build -j2", no_graph, 1, 390);
+}
+
 static void sub_makes_share_their_slots(void **state G_GNUC_UNUSED)
 {
 	static const struct wp_planned_job plan[] = {{"lib", 0, 100, "", library, 0},
@@ -224,6 +234,7 @@ int main(void)
 		cmocka_unit_test(another_program_is_no_build),
 		cmocka_unit_test(forecasts_follow_the_graph),
 		cmocka_unit_test(without_a_graph_the_range_holds_the_hidden_chain),
+		cmocka_unit_test(the_threads_of_cargo_are_jobs_in_slots),
 		cmocka_unit_test(sub_makes_share_their_slots),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

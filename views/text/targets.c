@@ -31,10 +31,11 @@ static void print_totals(const struct wp_term *term, const struct wp_slack *slac
 	              slots);
 	wp_term_paragraph(term, WP_PLAIN, 2,
 	                  "They add up to %s. No number of jobs beats their longest chain, %s: that is "
-	                  "at most %.1f times as fast as one job.",
+	                  "at most %.1f times as fast as one job, and takes up to %u job slot%s.",
 	                  wp_duration((double)slack->work_ns).text,
 	                  wp_duration((double)slack->chain_ns).text,
-	                  fmax(1, (double)slack->work_ns / (double)MAX(slack->chain_ns, 1)));
+	                  fmax(1, (double)slack->work_ns / (double)MAX(slack->chain_ns, 1)),
+	                  slack->slots_needed, slack->slots_needed == 1 ? "" : "s");
 	if (guessed)
 		wp_term_paragraph(term, WP_WARNING, 2,
 		                  "The recording lacks the dependencies of %s of them, so those are "
