@@ -13,6 +13,7 @@
  */
 #include <stdio.h>
 
+#include "recording/other_programs.h"
 #include "tests/support/synth.h"
 
 #define HOSTILE "e\033[31m\"\\</script>%n\xff\n\xe2\x80\xae日本"
@@ -55,6 +56,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	g_autoptr(WpSynth) synth = wp_synth_new(4);
+	wp_writer_property(wp_synth_writer(synth), WP_PROP_OTHER_PROGRAMS, "10000000 77 cron\n");
 	uint32_t main = wp_synth_process(synth, 0, 0, "app --tour");
 	wp_synth_run(synth, main, 0, 0, at(24), "main@tour.c:21;setup@tour.c:3");
 	wp_synth_run(synth, main, 0, at(24), at(32),

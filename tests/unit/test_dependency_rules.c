@@ -286,18 +286,18 @@ static void only_phases_too_short_to_sample_get_a_barrier_in_each_period(void **
 	assert_int_equal(short_phase_edges(5), 0);
 }
 
-/* The main thread spins from 10 to 20 ms. Thread 2 works until then, or sleeps until the main
- * thread wakes it. Returns how many inferred edges lead from thread 2 to the spin's end. */
+/* The main thread spins until just after a sample. Thread 2 works on, or blocks just then until the
+ * main thread wakes it. Returns how many inferred edges lead from thread 2 to the spin's end. */
 static size_t edges_to_spin(bool wakes_peer)
 {
 	struct wp_synth *synth = wp_forecast_threads(2, 1);
 	wp_scene_work(synth, 1, 0, 10, "main;prepare");
-	wp_scene_work(synth, 1, 10, 20, "main;await{pause}");
-	wp_scene_work(synth, 1, 20, 40, "main;finish");
-	wp_scene_work(synth, 2, 0, wakes_peer ? 19.99 : 20, "peer;produce");
+	wp_scene_work(synth, 1, 10, 19.84, "main;await{pause}");
+	wp_scene_work(synth, 1, 19.84, 40, "main;finish");
+	wp_scene_work(synth, 2, 0, wakes_peer ? 19.83 : 19.84, "peer;produce");
 	if (wakes_peer)
-		wp_scene_wait(synth, 2, 19.99, 20, 1, 0, "peer" WP_LOCK);
-	wp_scene_work(synth, 2, 20, 30, "peer;consume");
+		wp_scene_wait(synth, 2, 19.83, 19.84, 1, 0, "peer" WP_LOCK);
+	wp_scene_work(synth, 2, 19.84, 30, "peer;consume");
 	wp_scene_exit(synth, 2, 30, false);
 	wp_scene_exit(synth, 1, 40, false);
 	g_auto(WpForecast) f = wp_forecast_of(synth);
