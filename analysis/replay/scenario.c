@@ -18,6 +18,8 @@ void wp_scenario_free(struct wp_scenario *scenario)
 	if (!scenario)
 		return;
 	g_free(scenario->stack_scale);
+	for (enum wp_blend blend = 0; blend < WP_BLEND_COUNT; blend++)
+		g_free(scenario->unblended[blend]);
 	g_free(scenario->thread_scale);
 	for (int reason = 0; reason < WP_REASON_COUNT; reason++)
 		g_free(scenario->wait_scale[reason]);
@@ -49,18 +51,35 @@ static void divide(double **scale, uint32_t count, const bool *chosen, double fa
 		(*scale)[i] = (fresh ? 1 : (*scale)[i]) / (!chosen || chosen[i] ? factor : 1);
 }
 
+/* Changes are blended together, so that two of them give the same as one of both their stacks. */
+static void speed_up_stacks(struct wp_scenario *scenario, const bool *chosen, double factor,
+                            enum wp_blend kind)
+{
+	uint32_t count = scenario->run->calls.n_nodes;
+	divide(&scenario->unblended[kind], count, chosen, factor);
+	g_clear_pointer(&scenario->stack_scale, g_free);
+	divide(&scenario->stack_scale, count, NULL, 1);
+	for (enum wp_blend blend = 0; blend < WP_BLEND_COUNT; blend++) {
+		g_autofree double *scales = g_memdup2(scenario->unblended[blend], count * sizeof(double));
+		if (scales)
+			wp_blend_scales(scenario->run, blend, scales);
+		for (uint32_t id = 0; scales && id < count; id++)
+			scenario->stack_scale[id] *= scales[id];
+	}
+}
+
 void wp_scenario_speed_up(struct wp_scenario *scenario, const bool *stacks, double factor,
                           const char *label)
 {
 	g_autofree bool *chosen = with_callees(&scenario->run->calls, stacks);
-	divide(&scenario->stack_scale, scenario->run->calls.n_nodes, chosen, factor);
+	speed_up_stacks(scenario, chosen, factor, WP_BLEND_TASKS);
 	g_ptr_array_add(scenario->labels, g_strdup(label));
 }
 
 void wp_scenario_speed_up_overhead(struct wp_scenario *scenario, const bool *stacks, double factor,
                                    const char *label)
 {
-	divide(&scenario->stack_scale, scenario->run->calls.n_nodes, stacks, factor);
+	speed_up_stacks(scenario, stacks, factor, WP_BLEND_SHORT_PHASES);
 	g_ptr_array_add(scenario->labels, g_strdup(label));
 }
 

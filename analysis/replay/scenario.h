@@ -1,6 +1,7 @@
 /* A set of changes, as tables that the simulator reads. A table that is NULL changes nothing. */
 #pragma once
 
+#include "analysis/replay/blend.h"
 #include "analysis/replay/replay.h"
 
 struct wp_loop_schedule {
@@ -12,6 +13,7 @@ struct wp_scenario {
 	const struct wp_run *run;
 	/* What lengths are multiplied by. */
 	double *stack_scale;                 /* by node */
+	double *unblended[WP_BLEND_COUNT];   /* by node: what `stack_scale` is made of */
 	double *thread_scale;                /* by thread */
 	double *wait_scale[WP_REASON_COUNT]; /* by node */
 	uint32_t *ways;                      /* by node; 0 where the work stays on one CPU */
