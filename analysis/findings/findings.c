@@ -4,6 +4,7 @@
 #include "analysis/findings/searches.h"
 #include "analysis/replay/twins.h"
 #include "base/keys.h"
+#include "base/parallel.h"
 
 /* The share of the run that a remedy must gain. */
 #define MIN_GAIN 0.03
@@ -11,26 +12,27 @@
  * range would tie with anything. */
 #define TIE_SHARE 0.75
 
-/* In the order in which they run. A search leaves alone what earlier ones have explained, so causes
- * stand before their symptoms. */
+/* The first N_CAUSES need nothing from each other, and run side by side. The rest follow in turn:
+ * each leaves alone what earlier ones have explained. */
+#define N_CAUSES (WP_FINDING_KIND_COUNT - 3)
 static const struct search {
 	enum wp_finding_kind kind;
 	const char *name;
 	void (*find)(struct wp_survey *survey);
 } searches[WP_FINDING_KIND_COUNT] = {
+	{WP_FINDING_IMBALANCE, "load_imbalance", wp_find_imbalance},
+	{WP_FINDING_LOCK, "lock_contention", wp_find_contention},
 	{WP_FINDING_GC_PAUSE, "gc_pause", wp_find_gc_pauses},
 	{WP_FINDING_MEMORY, "memory_churn", wp_find_memory_churn},
 	{WP_FINDING_OVERHEAD, "parallel_overhead", wp_find_parallel_overhead},
 	{WP_FINDING_ATOMICS, "shared_memory_contention", wp_find_contended_atomics},
 	{WP_FINDING_COMMUNICATION, "communication", wp_find_communication},
-	{WP_FINDING_LOCK, "lock_contention", wp_find_contention},
 	{WP_FINDING_JOB_ORDER, "job_order", wp_find_job_order},
 	{WP_FINDING_LATE_SENDER, "late_sender", wp_find_late_senders},
-	{WP_FINDING_IMBALANCE, "load_imbalance", wp_find_imbalance},
 	{WP_FINDING_STAGE, "slow_stage", wp_find_slow_stages},
-	{WP_FINDING_SERIAL, "serial_phase", wp_find_serial_phases},
 	{WP_FINDING_WAIT, "io_or_sleep", wp_find_waits},
 	{WP_FINDING_PINNING, "bad_pinning", wp_find_bad_pinning},
+	{WP_FINDING_SERIAL, "serial_phase", wp_find_serial_phases},
 	{WP_FINDING_OVERSUBSCRIBED, "too_many_threads", wp_find_too_many_threads},
 	{WP_FINDING_HOT_LOOP, "hot_loop", wp_find_hot_loops},
 };
@@ -54,6 +56,25 @@ static uint64_t time_when_idle(const struct wp_graph *graph)
 	return !outcome->abandoned && (double)outcome->ns < (1 - MIN_GAIN) * (double)graph->replayed_ns
 	           ? outcome->ns
 	           : 0;
+}
+
+static void find_cause(void *branches, size_t index, G_GNUC_UNUSED unsigned worker)
+{
+	searches[index].find((struct wp_survey *)branches + index);
+}
+
+static void run_searches(struct wp_survey *survey)
+{
+	struct wp_survey branches[N_CAUSES];
+
+	for (size_t i = 0; i < N_CAUSES; i++)
+		branches[i] = wp_survey_branch(survey);
+	wp_parallel_for(N_CAUSES, wp_workers_for(survey->run->quality.events, N_CAUSES), find_cause,
+	                branches);
+	for (size_t i = 0; i < N_CAUSES; i++)
+		wp_survey_merge(survey, &branches[i]);
+	for (size_t i = N_CAUSES; i < G_N_ELEMENTS(searches); i++)
+		searches[i].find(survey);
 }
 
 static int tier_of(const struct wp_finding *finding)
@@ -121,9 +142,7 @@ struct wp_findings *wp_findings_new(const struct wp_graph *graph, const struct w
 	survey->idle_ns = survey->replays ? time_when_idle(graph) : 0;
 	survey->notable = MIN_GAIN * survey->wall *
 	                  (survey->idle_ns ? (double)survey->idle_ns / (double)graph->replayed_ns : 1);
-	for (const struct search *search = searches; search < searches + G_N_ELEMENTS(searches);
-	     search++)
-		search->find(survey);
+	run_searches(survey);
 	wp_survey_blind(
 		survey, (double)path->unresolved_ns, "waiting whose cause is unknown",
 		"critical-path shows where. For MPI, record with the PMPI library, and merge all hosts.");

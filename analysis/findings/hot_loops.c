@@ -51,6 +51,7 @@ static void try_faster(struct wp_survey *survey, uint32_t function)
 		return;
 	double threads = (cost->own.cpu - cost->own.spin) / MAX(cost->own.wall, 1);
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
+	const char *hot = run->calls.functions[function].name;
 	g_autofree char *argument = wp_function_argument(&run->calls, function);
 	g_autofree char *counters = describe_counters(survey, function);
 	finding->title =
@@ -58,10 +59,14 @@ static void try_faster(struct wp_survey *survey, uint32_t function)
 	finding->evidence = g_strdup_printf(
 		"%s has %.0f%% of the wall time itself and %.0f%% with its callees, with %.1f threads at "
 		"work.%s",
-		run->calls.functions[function].name, wp_percent(cost->self.wall, survey->wall),
-		wp_percent(cost->total.wall, survey->wall), threads, counters);
-	finding->assumption = g_strdup("if it were 10% faster");
-	finding->advice = g_strdup("Tune the code itself: wallprof annotate shows its lines.");
+		hot, wp_percent(cost->self.wall, survey->wall), wp_percent(cost->total.wall, survey->wall),
+		threads, counters);
+	finding->assumption = g_strdup_printf("if %s were 10%% faster", hot);
+	finding->advice =
+		g_strdup(survey->own->editable[function]
+	                 ? "Tune the code itself: wallprof annotate shows its lines."
+	                 : "It has no sources here. Give it less to do, or build it with -g, so that "
+	                   "wallprof annotate can show its lines.");
 	wp_finding_add_option(finding, "--speedup", "%s=%g", argument, HOT_FACTOR);
 }
 

@@ -85,6 +85,8 @@ static void try_paging(struct wp_survey *survey)
 			  "that keeps freed memory, such as tcmalloc, does the same."
 			: "Use huge pages (GLIBC_TUNABLES=glibc.malloc.hugetlb=1, or madvise with "
 			  "MADV_HUGEPAGE), let each thread touch its own part first, or use less memory.");
+	if (churn)
+		wp_waste_allow_for_caches(survey, &waste, finding);
 }
 
 static void try_allocator(struct wp_survey *survey)

@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "analysis/findings/waste.h"
-#include "analysis/summary/serial_code.h"
 
 /* Near this size, a message's copying takes about as long as its latency, in shared memory and on
  * today's networks alike: a microsecond, at 10 GB/s. */
@@ -182,11 +181,10 @@ static void explain_peer(struct wp_survey *survey, const struct wp_wait *wait, v
 /* If the peer runs code that no other rank has, the ranks most likely need its result. */
 static bool is_serial_phase(const struct wp_survey *survey, const double *work)
 {
-	g_autofree bool *serial = wp_serial_stacks(survey->run, survey->path);
 	double balance = 0;
 
 	for (uint32_t id = 0; id < survey->run->calls.n_nodes; id++)
-		balance += serial[id] ? work[id] : -work[id];
+		balance += survey->serial[id] ? work[id] : -work[id];
 	return balance > 0;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/findings/waste.h"
+#include "analysis/model/openmp.h"
 
 #define RUNTIME (1U << WP_OVERHEAD_RUNTIME)
 
@@ -43,10 +44,33 @@ static const char *main_entry(const struct wp_survey *survey, const struct wp_wa
 	g_autofree double *ns = g_new0(double, calls->n_functions);
 
 	for (uint32_t id = 1; id < calls->n_nodes; id++)
-		if (calls->nodes[id].entry && wp_own_function(survey->own, id) == function)
+		if (wp_own_function(survey->own, id) == function &&
+		    wp_calls_function(calls, calls->nodes[id].entry)->code != WP_CODE_MARKER)
 			ns[calls->nodes[calls->nodes[id].entry].function] += waste->by_node[id];
 	uint32_t entry = wp_index_of_max(ns, calls->n_functions);
-	return entry && !calls->functions[entry].unnamed ? calls->functions[entry].name : "the runtime";
+	return entry && !calls->functions[entry].unnamed ? calls->functions[entry].name : "unnamed";
+}
+
+/* A sentence on the size of the costliest construct in `function`, if the hooks measured it. */
+static char *describe_size(const struct wp_run *run, uint32_t function)
+{
+	const struct wp_omp_construct *worst = NULL;
+
+	for (uint32_t id = 1; run->openmp && id < run->openmp->constructs.n; id++) {
+		const struct wp_omp_construct *construct = &run->openmp->constructs.at[id];
+
+		if (construct->calls && construct->work_ns &&
+		    g_str_equal(construct->function, run->calls.functions[function].name) &&
+		    (!worst || construct->overhead_ns > worst->overhead_ns))
+			worst = construct;
+	}
+	if (!worst)
+		return g_strdup("");
+	uint64_t count = worst->chunks ?: worst->calls;
+	return g_strdup_printf(" Its %s construct has %" G_GUINT64_FORMAT
+	                       " %s, with %.1f us of work each.",
+	                       wp_omp_kind_name(worst->kind), count, worst->chunks ? "chunks" : "calls",
+	                       (double)worst->work_ns / (double)count / 1000);
 }
 
 /* A sentence on the part of the overhead that only a recorded run has, or "" if that is small. */
@@ -81,14 +105,16 @@ void wp_find_parallel_overhead(struct wp_survey *survey)
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
 	g_autofree char *shares = wp_own_shares(survey->own, waste.by_node);
 	g_autofree char *hooks = describe_hooks(survey, &waste);
+	g_autofree char *size = describe_size(survey->run, finding->function);
 
 	finding->title = g_strdup_printf("%s too small for their cost in %s", construct->what, name);
 	finding->evidence = g_strdup_printf(
-		"The runtime's own work and latency take %.0f%% of the wall time: %s. Most of the first is "
-		"in %s.%s",
-		wp_percent(waste.wall, survey->wall), shares, entry, hooks);
+		"The runtime's own work and latency take %.0f%% of the wall time: %s. The costliest call "
+		"is %s.%s%s",
+		wp_percent(waste.wall, survey->wall), shares, entry, hooks, size);
 	finding->assumption = g_strdup("if the runtime cost nothing");
 	finding->advice = g_strdup(construct->advice);
+	wp_waste_allow_for_caches(survey, &waste, finding);
 	/* Work between two steps of the runtime often runs alone, and yet it is parallel code. */
 	for (uint32_t id = 1; id < calls->n_nodes; id++)
 		survey->explained_stacks[id] |=

@@ -14,6 +14,7 @@ void wp_find_communication(struct wp_survey *survey);
 void wp_find_contention(struct wp_survey *survey);
 void wp_find_job_order(struct wp_survey *survey);
 void wp_find_late_senders(struct wp_survey *survey);
+void wp_find_uneven_loops(struct wp_survey *survey);
 void wp_find_imbalance(struct wp_survey *survey);
 void wp_find_slow_stages(struct wp_survey *survey);
 void wp_find_serial_phases(struct wp_survey *survey);

@@ -5,18 +5,17 @@
  * callee that has nearly all of its time. A callee does not if parallel code uses it too, or if it
  * is not the user's to edit. */
 #include "analysis/findings/searches.h"
-#include "analysis/summary/serial_code.h"
 #include "base/search.h"
 #include "base/sort.h"
 
 #define PURE 0.7        /* of a function's work is done alone */
 #define WHOLE_RUN 0.9   /* a function with this much of the path, like main, names no phase */
 #define SAME_PHASE 0.85 /* of its caller's time */
+#define MIN_LINE 0.2    /* of the heaviest line's time */
 #define MAX_LINES 4     /* that a remedy names, where a function's callees are not its phase */
 
 struct split {
 	const struct wp_survey *survey;
-	const bool *serial; /* by node: see serial_code.h */
 	/* By node: work, its time alone on the path, and the part of that which nothing explains. */
 	double *work, *all_alone, *alone;
 	bool has_ranks;
@@ -104,7 +103,12 @@ struct phase {
 static bool is_own_phase(const struct split *split, uint32_t stack)
 {
 	const struct wp_run *run = split->survey->run;
-	return split->serial[stack] || (!run->calls.nodes[stack].region && !split->has_ranks);
+	return split->survey->serial[stack] || (!run->calls.nodes[stack].region && !split->has_ranks);
+}
+
+static bool is_whole_run(const struct wp_survey *survey, uint32_t function)
+{
+	return survey->profile->functions[function].total.path >= WHOLE_RUN * survey->wall;
 }
 
 /* The largest serial phase left. */
@@ -120,22 +124,24 @@ static struct phase choose_phase(const struct split *split, const double *work)
 		if (is_own_phase(split, id))
 			score[calls->nodes[survey->own->nodes[id]].function] += split->alone[id];
 	for (uint32_t f = 1; f < calls->n_functions; f++)
-		if (candidates[f] && survey->profile->functions[f].total.path < WHOLE_RUN * survey->wall)
+		if (candidates[f] && !is_whole_run(survey, f))
 			score[f] = alone[f];
 	uint32_t function = wp_index_of_max(score, calls->n_functions);
 	if (score[function] <= survey->notable)
 		return (struct phase){0};
-	if (score[function] != alone[function] || !candidates[function])
+	if (score[function] != alone[function] || !candidates[function] ||
+	    (is_whole_run(survey, function) && score[function] < SAME_PHASE * work[function]))
 		return (struct phase){function, score[function],
-		                      score[function] >= SAME_PHASE * all_alone[function]};
+		                      score[function] >= SAME_PHASE * all_alone[function] &&
+		                          score[function] >= SAME_PHASE * work[function]};
 	function = descend(calls, candidates, alone, function);
 	return (struct phase){function, alone[function], true};
 }
 
 /* Marks in `stacks` the function's few lines with most of its own serial time, and adds each to
- * `places` as an option names it. */
-static void choose_lines(const struct split *split, uint32_t function, bool *stacks,
-                         GPtrArray *places)
+ * `places` as an option names it. Returns a node on the heaviest, or 0. */
+static uint32_t choose_lines(const struct split *split, uint32_t function, bool *stacks,
+                             GPtrArray *places)
 {
 	const struct wp_own_code *own = split->survey->own;
 	const struct wp_calls *calls = &own->run->calls;
@@ -143,15 +149,19 @@ static void choose_lines(const struct split *split, uint32_t function, bool *sta
 	for (uint32_t id = 1; id < calls->n_nodes; id++)
 		if (calls->nodes[own->nodes[id]].function == function && is_own_phase(split, id))
 			ns[id] = split->alone[id];
-	for (uint32_t node; places->len < MAX_LINES && (node = wp_own_heaviest(own, ns).node);) {
+	struct wp_own_place heaviest = wp_own_heaviest(own, ns);
+	for (struct wp_own_place next = heaviest;
+	     places->len < MAX_LINES && next.node && next.line_ns >= MIN_LINE * heaviest.line_ns;
+	     next = wp_own_heaviest(own, ns)) {
 		char *argument;
-		g_autofree bool *line = wp_nodes_of_place(calls, node, &argument);
+		g_autofree bool *line = wp_nodes_of_place(calls, next.node, &argument);
 		g_ptr_array_add(places, argument);
 		for (uint32_t id = 1; id < calls->n_nodes; id++) {
 			stacks[id] |= line[id];
 			ns[id] = line[own->nodes[id]] ? 0 : ns[id];
 		}
 	}
+	return heaviest.node;
 }
 
 /* A function of a tool that came without sources, such as a compiler's, means nothing to the user.
@@ -170,27 +180,51 @@ static char *name_phase(const struct wp_survey *survey, const struct wp_finding 
 	return wp_short_command(run, wp_index_of_max(ns, run->tables->n_commands));
 }
 
+/* The outermost function of a library in which nearly all the time of `stacks` is, or 0. One whose
+ * name marks it as private, or as a Python decorator's wrapper, is passed over. */
+static uint32_t library_call(const struct wp_survey *survey, const bool *stacks)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autofree double *ns = g_new0(double, calls->n_nodes);
+	uint32_t best = 0;
+	double total = 0;
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		total += ns[id] = stacks[id] ? survey->profile->self[id].path : 0;
+	g_autofree double *totals = wp_totals_by_function(calls, ns);
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		const struct wp_node *node = &calls->nodes[id];
+		const struct wp_call_function *function = &calls->functions[node->function];
+		if (stacks[id] && survey->own->nodes[id] != id && !(node->flags & WP_NODE_INLINED) &&
+		    !function->unnamed && !strchr("_[", *function->name) &&
+		    !strstr(function->name, "<locals>") && totals[node->function] > SAME_PHASE * total &&
+		    (!best || node->depth < calls->nodes[best].depth))
+			best = id;
+	}
+	return calls->nodes[best].function;
+}
+
 static void try_parallel(struct wp_survey *survey, struct split *split, struct phase phase)
 {
 	const struct wp_calls *calls = &survey->run->calls;
 	uint32_t cpus = survey->graph->model->cpus;
 	g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
 	g_autofree bool *stacks = g_new0(bool, calls->n_nodes);
-	if (!phase.with_callees)
-		choose_lines(split, phase.function, stacks, places);
-	bool whole = !places->len;
+	uint32_t line = phase.with_callees ? 0 : choose_lines(split, phase.function, stacks, places);
+	bool whole = !line;
+	double alone = whole ? phase.ns : 0;
 	if (whole)
 		g_ptr_array_add(places, wp_function_argument(calls, phase.function));
 	for (uint32_t id = 1; id < calls->n_nodes; id++) {
 		stacks[id] |= stacks[calls->nodes[id].parent] ||
 		              (whole && calls->nodes[id].function == phase.function);
+		alone += !whole && stacks[id] ? split->alone[id] : 0;
 		if (stacks[id] || calls->nodes[survey->own->nodes[id]].function == phase.function)
 			split->alone[id] = 0;
 	}
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_parallelize(remedy, stacks, cpus, "parallel");
 	struct wp_finding *finding = wp_try_remedy(
-		survey, WP_FINDING_SERIAL, wp_heaviest_node(survey, phase.function), phase.ns, remedy);
+		survey, WP_FINDING_SERIAL, line ?: wp_heaviest_node(survey, phase.function), alone, remedy);
 	if (!finding)
 		return;
 	g_autofree char *name = name_phase(survey, finding, stacks);
@@ -199,11 +233,14 @@ static void try_parallel(struct wp_survey *survey, struct split *split, struct p
 		survey->explained_stacks[id] |= stacks[id];
 		cpu += stacks[id] ? survey->profile->self[id].cpu : 0;
 	}
-	finding->title = g_strdup_printf("Serial phase in %s", name);
+	uint32_t callee = whole ? 0 : library_call(survey, stacks);
+	finding->title = callee ? g_strdup_printf("Serial phase in %s, called by %s",
+	                                          calls->functions[callee].name, name)
+	                        : g_strdup_printf("Serial phase in %s", name);
 	finding->evidence = g_strdup_printf(
 		"%s alone for %.0f%% of the wall time, with %.0f%% of the CPU time.",
 		whole ? "It and its callees run" : "Some of its own lines run",
-		wp_percent(phase.ns, survey->wall), wp_percent(cpu, survey->profile->total[0].cpu));
+		wp_percent(alone, survey->wall), wp_percent(cpu, survey->profile->total[0].cpu));
 	finding->assumption = g_strdup_printf("if it ran on %u CPUs", cpus);
 	finding->advice =
 		g_strdup("Split it among the threads, overlap it with parallel work, or make it cheaper.");
@@ -219,8 +256,7 @@ void wp_find_serial_phases(struct wp_survey *survey)
 	g_autofree double *alone = g_new0(double, calls->n_nodes);
 	g_autofree double *self = g_new0(double, calls->n_nodes);
 	g_autofree double *all_alone = g_new0(double, calls->n_nodes);
-	g_autofree bool *serial = wp_serial_stacks(survey->run, survey->path);
-	struct split split = {survey, serial, self, all_alone, alone, false};
+	struct split split = {survey, self, all_alone, alone, false};
 	for (uint32_t id = 1; id < survey->run->n_teams; id++)
 		split.has_ranks |= survey->run->teams[id].kind == WP_TEAM_MPI;
 	index_explained(survey);

@@ -1,7 +1,26 @@
 #include "analysis/findings/survey.h"
 
+#include "analysis/summary/serial_code.h"
+
 /* With more of the run than this beyond judging, it cannot be called balanced. */
 #define MAX_BLIND 0.1
+
+static void begin_results(struct wp_survey *survey)
+{
+	survey->findings = g_array_new(false, false, sizeof(struct wp_finding));
+	survey->refusal = survey->blind = NULL;
+	survey->explained_stacks = g_new0(bool, survey->run->calls.n_nodes);
+	survey->explained_times = g_new0(struct wp_explained_times, survey->run->n_threads);
+}
+
+static void clear_results(struct wp_survey *survey)
+{
+	g_array_unref(survey->findings);
+	g_clear_error(&survey->refusal);
+	g_clear_error(&survey->blind);
+	g_free(survey->explained_stacks);
+	wp_explained_times_free_each(survey->explained_times, survey->run->n_threads);
+}
 
 struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_path *path,
                                 const struct wp_filter *filter)
@@ -16,10 +35,9 @@ struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_pa
 		.filter = g_memdup2(filter ?: &(struct wp_filter){0}, sizeof(*filter)),
 		.own = wp_own_code_new(run),
 		.overheads = wp_overheads_by_stack(run),
-		.findings = g_array_new(false, false, sizeof(struct wp_finding)),
-		.explained_stacks = g_new0(bool, run->calls.n_nodes),
-		.explained_times = g_new0(struct wp_explained_times, run->n_threads),
+		.serial = wp_serial_stacks(run, path),
 	};
+	begin_results(survey);
 	survey->filter->fold = NULL; /* a remedy applies to the code that really ran */
 	survey->profile = wp_profile_new(run, path, survey->filter);
 	survey->wall = survey->profile->total[0].wall;
@@ -32,12 +50,30 @@ void wp_survey_free(struct wp_survey *survey)
 	wp_profile_free(survey->profile);
 	wp_own_code_free(survey->own);
 	g_free(survey->overheads);
-	g_array_unref(survey->findings);
-	g_clear_error(&survey->refusal);
-	g_clear_error(&survey->blind);
-	g_free(survey->explained_stacks);
-	wp_explained_times_free_each(survey->explained_times, survey->run->n_threads);
+	g_free(survey->serial);
+	clear_results(survey);
 	g_free(survey);
+}
+
+struct wp_survey wp_survey_branch(const struct wp_survey *survey)
+{
+	struct wp_survey branch = *survey;
+
+	begin_results(&branch);
+	return branch;
+}
+
+void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch)
+{
+	g_array_append_vals(survey->findings, branch->findings->data, branch->findings->len);
+	survey->refusal = survey->refusal ?: g_steal_pointer(&branch->refusal);
+	survey->blind = survey->blind ?: g_steal_pointer(&branch->blind);
+	for (uint32_t id = 0; id < survey->run->calls.n_nodes; id++)
+		survey->explained_stacks[id] |= branch->explained_stacks[id];
+	for (uint32_t thread = 0; thread < survey->run->n_threads; thread++)
+		WP_EACH (time, branch->explained_times[thread])
+			wp_explained_times_add(&survey->explained_times[thread], *time);
+	clear_results(branch);
 }
 
 static void set_gain(const struct wp_survey *survey, struct wp_finding *finding,

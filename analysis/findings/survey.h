@@ -7,12 +7,12 @@
 #pragma once
 
 #include "analysis/findings/finding.h"
-#include "analysis/findings/own_code.h"
 #include "analysis/model/places.h"
 #include "analysis/profile/profile.h"
 #include "analysis/replay/graph.h"
 #include "analysis/replay/replay.h"
 #include "analysis/summary/overheads.h"
+#include "analysis/summary/own_code.h"
 
 #define WP_MAX_CANDIDATES 3 /* of one kind */
 
@@ -29,13 +29,16 @@ struct wp_survey {
 	struct wp_profile *profile;
 	struct wp_own_code *own;
 	uint8_t *overheads; /* by node: enum wp_overhead */
+	bool *serial;       /* by node: see serial_code.h */
 	double wall;        /* of the selection */
 	double notable;     /* the least gain that makes a finding */
 	uint64_t idle_ns;   /* the run on an idle machine, if that is notably shorter; else 0 */
 	bool replays;       /* the graph is sound */
-	GArray *findings;   /* struct wp_finding */
-	GError *refusal;    /* the first reason why a remedy could not be replayed, or NULL */
-	GError *blind;      /* the first reason why much of the run could not be judged, or NULL */
+
+	/* What the searches add to. */
+	GArray *findings; /* struct wp_finding */
+	GError *refusal;  /* the first reason why a remedy could not be replayed, or NULL */
+	GError *blind;    /* the first reason why much of the run could not be judged, or NULL */
 	/* What earlier searches have explained, and later ones leave alone. */
 	bool *explained_stacks;
 	struct wp_explained_times *explained_times; /* by thread, in no order */
@@ -47,6 +50,11 @@ struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_pa
                                 const struct wp_filter *filter);
 void wp_survey_free(struct wp_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSurvey, wp_survey_free)
+
+/* A view of `survey` for one search, which has found and explained nothing yet. Searches that each
+ * have one may run side by side. wp_survey_merge() adds its results to `survey`, and clears it. */
+struct wp_survey wp_survey_branch(const struct wp_survey *survey);
+void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch);
 
 /* Replays the remedy of a cause that was seen at `stack` for `observed_ns` of wall time. If it
  * gains enough, returns a new finding at the user's own frame of that stack. It is valid until the

@@ -1,5 +1,10 @@
 #include "analysis/findings/waste.h"
 
+/* A function with less of the waste than this is not where it cools the caches. */
+#define MIN_SHARE_OF_WASTE 0.1
+/* Code that loses less than this share to the waste runs long enough between to warm them again. */
+#define MIN_SHARE_OF_CODE 0.1
+
 struct measure {
 	const struct wp_survey *survey;
 	unsigned kinds;
@@ -56,4 +61,39 @@ struct wp_finding *wp_waste_try(struct wp_survey *survey, enum wp_finding_kind k
 			wp_finding_add_option(finding, "--speedup", "overhead:%s=%g",
 			                      wp_overhead_names[overhead - 1], factor);
 	return finding;
+}
+
+/* The wall weight of the program's loads and stores, in and below the functions with the waste. */
+static double time_at_accesses(const struct wp_survey *survey, const struct wp_waste *waste)
+{
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autofree double *wasted = g_new0(double, calls->n_functions);
+	g_autofree bool *inside = g_new0(bool, calls->n_nodes);
+	double ns = 0, code = 0;
+
+	for (uint32_t id = 1; id < calls->n_nodes; id++)
+		wasted[wp_own_function(survey->own, id)] += waste->by_node[id];
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		inside[id] = inside[calls->nodes[id].parent] ||
+		             wasted[wp_own_function(survey->own, id)] >= MIN_SHARE_OF_WASTE * waste->wall;
+		code += inside[id] ? survey->profile->self[id].wall : 0;
+		if (inside[id] && calls->nodes[id].access && !survey->overheads[id])
+			ns += survey->profile->self[id].wall;
+	}
+	return waste->wall >= MIN_SHARE_OF_CODE * code ? ns : 0;
+}
+
+void wp_waste_allow_for_caches(const struct wp_survey *survey, const struct wp_waste *waste,
+                               struct wp_finding *finding)
+{
+	double ns = finding->forecast ? time_at_accesses(survey, waste) : 0;
+	if (ns <= survey->notable)
+		return;
+	g_autofree char *evidence = finding->evidence;
+
+	finding->gain_high_ns = (uint64_t)MIN((double)finding->gain_high_ns + ns, survey->wall);
+	finding->evidence = g_strdup_printf(
+		"%s Loads and stores in that code take another %.0f%%, and may gain from warmer caches: "
+		"the high end of the range is without them.",
+		evidence, wp_percent(ns, survey->wall));
 }

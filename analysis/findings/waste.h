@@ -20,3 +20,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WpWaste, wp_waste_clear)
  * and its `what_if`, and later searches take those stacks for explained. */
 struct wp_finding *wp_waste_try(struct wp_survey *survey, enum wp_finding_kind kind,
                                 const struct wp_waste *waste, unsigned kinds, double factor);
+
+/* Fresh pages, and work that moves between CPUs in small pieces, also leave the caches cold for the
+ * program's own code. No replay knows by how much, but it cannot be more than that code's time at
+ * loads and stores. Adds that to the high end of a finished finding's range, and says so. */
+void wp_waste_allow_for_caches(const struct wp_survey *survey, const struct wp_waste *waste,
+                               struct wp_finding *finding);

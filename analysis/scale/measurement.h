@@ -2,9 +2,9 @@
  * run, so a study holds only one recording in memory at a time. */
 #pragma once
 
-#include "analysis/findings/own_code.h"
 #include "analysis/path/path.h"
 #include "analysis/scale/figures.h"
+#include "analysis/summary/own_code.h"
 
 /* Times are nanoseconds. */
 typedef struct wp_measurement {

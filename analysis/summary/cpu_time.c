@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "analysis/model/places.h"
 #include "analysis/model/span_merge.h"
 #include "analysis/summary/overheads.h"
 #include "analysis/summary/serial_code.h"
@@ -317,18 +316,12 @@ void wp_cpu_time_free(struct wp_cpu_time *time)
 	g_free(time);
 }
 
-uint32_t wp_cpu_time_top_function(const struct wp_run *run, const struct wp_cpu_time *time,
-                                  enum wp_cpu_use use, double *ns)
+struct wp_own_place wp_cpu_time_top_place(const struct wp_own_code *own,
+                                          const struct wp_cpu_time *time, enum wp_cpu_use use)
 {
-	g_autofree double *sums = g_new0(double, run->calls.n_functions);
-	uint32_t top = 0;
+	g_autofree double *ns = g_new(double, own->run->calls.n_nodes);
 
-	for (uint32_t node = 1; node < run->calls.n_nodes; node++) {
-		uint32_t function = wp_owner_function(run, node);
-
-		sums[function] += time->by_stack[node][use];
-		top = sums[function] > sums[top] ? function : top;
-	}
-	*ns = sums[top];
-	return top;
+	for (uint32_t node = 0; node < own->run->calls.n_nodes; node++)
+		ns[node] = time->by_stack[node][use];
+	return wp_own_heaviest(own, ns);
 }

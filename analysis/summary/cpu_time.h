@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "analysis/summary/own_code.h"
 
 enum wp_cpu_use {
 	WP_USE_USEFUL,
@@ -60,10 +61,9 @@ uint32_t wp_count_started_workers(const struct wp_run *run);
 void wp_cpu_time_free(struct wp_cpu_time *time);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCpuTime, wp_cpu_time_free)
 
-/* The function of the program that is charged with most of one use, or 0. Sets `*ns` to its part.
- */
-uint32_t wp_cpu_time_top_function(const struct wp_run *run, const struct wp_cpu_time *time,
-                                  enum wp_cpu_use use, double *ns);
+/* The user's function that is charged with most of one use. */
+struct wp_own_place wp_cpu_time_top_place(const struct wp_own_code *own,
+                                          const struct wp_cpu_time *time, enum wp_cpu_use use);
 
 /* As JSON has it: "useful", "runtime_overhead". */
 const char *wp_cpu_use_name(enum wp_cpu_use use);

@@ -9,6 +9,7 @@
 
 #include "analysis/findings/findings.h"
 #include "tests/support/forecast.h"
+#include "tests/support/openmp.h"
 
 #define assert_ms(ns, expected) assert_true(fabs((double)(ns) / MS - (expected)) <= 2.1)
 
@@ -137,6 +138,80 @@ static void no_loop_is_hot_in_a_run_that_hardly_works(void **state G_GNUC_UNUSED
 
 	assert_false(has_kind(&little, WP_FINDING_HOT_LOOP));
 	assert_true(has_kind(&much, WP_FINDING_HOT_LOOP));
+}
+
+static void colder_caches_widen_the_range_of_small_tasks_only(void **state G_GNUC_UNUSED)
+{
+	const char *task = BODY ";libgomp.so.1!GOMP_task";
+	g_auto(Advice) small = advice_of(ROUNDS(2, {task, 20}, {BODY "{load}", 15}, {BODY, 15}));
+	g_auto(Advice) large = advice_of(ROUNDS(2, {task, 3}, {BODY "{load}", 32}, {BODY, 15}));
+	const char *title = "Tasks too small for their cost in step";
+	const struct wp_finding *wide = assert_first(&small, WP_FINDING_OVERHEAD, title);
+	const struct wp_finding *narrow = assert_first(&large, WP_FINDING_OVERHEAD, title);
+
+	assert_ms(wide->gain_ns, 200);
+	assert_ms(wide->gain_high_ns - wide->gain_ns - (wide->gain_ns - wide->gain_low_ns), 150);
+	assert_ms(narrow->gain_high_ns - narrow->gain_ns, (narrow->gain_ns - narrow->gain_low_ns) / MS);
+}
+
+/* Four threads run `phases` phases of four steps, and each faults in another one of these. In each
+ * phase, one thread in turn does not. */
+static struct wp_synth *faulting_in_turn(unsigned phases, uint64_t step_ns)
+{
+	struct wp_synth_team team = wp_team_new(4, MS);
+
+	wp_team_fork(&team);
+	for (unsigned phase = 0; phase < phases; phase++) {
+		for (unsigned step = 0; step < 4; step++)
+			for (unsigned i = 0; i < 4; i++)
+				wp_team_work(&team, i, step_ns,
+				             step == i && (phase + i) % 4 ? "item" FAULT : "item");
+		wp_team_barrier(&team);
+	}
+	wp_team_join(&team);
+	return wp_team_finish(&team);
+}
+
+static void a_short_phase_without_a_sample_of_faults_still_has_them(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) brief = advice_of(faulting_in_turn(100, MS));
+	g_auto(Advice) lengthy = advice_of(faulting_in_turn(4, 25 * MS));
+
+	/* Faults are 3/16 of 400 ms, and the remedy halves them. */
+	assert_ms(assert_first(&brief, WP_FINDING_MEMORY, "Page faults in item")->gain_ns, 37.5);
+	assert_false(has_kind(&lengthy, WP_FINDING_MEMORY));
+}
+
+/* Ten calls of a static loop of 64 iterations. The master's half takes 10 ms. */
+static struct wp_synth *static_loop(uint64_t other_half_ns)
+{
+	struct wp_synth_team team = wp_team_new(2, MS);
+	uint64_t loop = wp_omp_pack_loop((struct wp_omp_loop){64, 0, WP_OMP_STATIC});
+
+	wp_team_fork(&team);
+	for (int call = 0; call < 10; call++) {
+		for (unsigned i = 0; i < 2; i++) {
+			wp_team_step(&team, i, WP_OMP_LOOP, loop, WP_OMP_WORK, WP_OMP_FOR);
+			wp_team_work(&team, i, i ? other_half_ns : 10 * MS, "item");
+		}
+		wp_team_barrier(&team);
+	}
+	wp_team_join(&team);
+	return wp_team_finish(&team);
+}
+
+static void an_uneven_loop_gets_a_schedule(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) uneven = advice_of(static_loop(30 * MS));
+	g_auto(Advice) even = advice_of(static_loop(10 * MS));
+	const struct wp_finding *first =
+		assert_first(&uneven, WP_FINDING_IMBALANCE, "Load imbalance in solve");
+
+	/* A call then takes 20 ms, and at most one iteration more. */
+	assert_in_range(first->gain_ns, 90 * MS, 100 * MS);
+	assert_string_equal(first->what_if[0], "--schedule");
+	assert_true(g_str_has_suffix(first->what_if[1], "=dynamic"));
+	assert_true(even.findings->balanced);
 }
 
 static void starting_mpi_is_no_parallel_overhead(void **state G_GNUC_UNUSED)
@@ -289,6 +364,26 @@ static void a_serial_phase_is_named_for_the_caller_of_a_helper(void **state G_GN
 	}
 }
 
+static void a_serial_line_is_named_for_the_package_that_it_calls(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+
+	wp_synth_run(synth, 1, 0, 0, 60 * MS,
+	             "main@a.py:5;n.py!_wrap@/dist-packages/n.py:2;n.py!sort@/dist-packages/n.py:9");
+	wp_synth_run(synth, 1, 0, 60 * MS, 100 * MS, "main@a.py:4");
+	wp_synth_block(synth, 2, 0, WP_OFF_FUTEX, 0, "main@a.py:1;libc.so.6!pthread_cond_wait");
+	wp_synth_wake(synth, 60 * MS, 1, 2);
+	wp_synth_run(synth, 2, 1, 60 * MS, 100 * MS, "main@a.py:4");
+	wp_synth_exit(synth, 2, 100 * MS);
+	wp_synth_exit(synth, 1, 100 * MS);
+	g_auto(Advice) advice = advice_of(synth);
+	const struct wp_finding *first =
+		assert_first(&advice, WP_FINDING_SERIAL, "Serial phase in sort, called by main");
+
+	assert_string_equal(first->what_if[1], "a.py:5=2");
+	assert_ms(first->gain_ns, 30);
+}
+
 static void gains_within_each_others_range_tie_in_a_fixed_order(void **state G_GNUC_UNUSED)
 {
 	for (uint64_t ms = 9; ms <= 11; ms += 2) {
@@ -334,6 +429,10 @@ int main(void)
 		cmocka_unit_test(tiny_tasks_are_overhead_and_their_bodies_stay),
 		cmocka_unit_test(the_hooks_go_with_the_runtime_but_the_programs_clock_stays),
 		cmocka_unit_test(no_loop_is_hot_in_a_run_that_hardly_works),
+		cmocka_unit_test(colder_caches_widen_the_range_of_small_tasks_only),
+		cmocka_unit_test(a_short_phase_without_a_sample_of_faults_still_has_them),
+		cmocka_unit_test(an_uneven_loop_gets_a_schedule),
+		cmocka_unit_test(a_serial_line_is_named_for_the_package_that_it_calls),
 		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
 		cmocka_unit_test(atomics_contend_only_if_threads_run_them_together),
 		cmocka_unit_test(transfer_is_latency_unless_it_copies),

@@ -56,14 +56,16 @@ static void serial_code_idles_the_other_workers(void **state G_GNUC_UNUSED)
 	assert_close(late->efficiencies.parallel, 1, 0.01);
 }
 
+#define SOLVE "main@a.c:1;solve@a.c:5;burn@w.h:2{inlined}"
+
 static void parallel_code_that_runs_alone_is_imbalance(void **state G_GNUC_UNUSED)
 {
-	g_auto(WpForecast) f = wp_forecast_of(two_phases("main;solve", "main;solve"));
+	g_auto(WpForecast) f = wp_forecast_of(two_phases(SOLVE, SOLVE));
 	g_autoptr(WpCpuTime) time = cpu_time_of(&f, NULL);
-	double ns;
+	g_autoptr(WpOwnCode) own = wp_own_code_new(f.analysed.run);
 
 	assert_use(time, WP_USE_IMBALANCE, 100);
-	assert_int_equal(wp_cpu_time_top_function(f.analysed.run, time, WP_USE_IMBALANCE, &ns),
+	assert_int_equal(wp_cpu_time_top_place(own, time, WP_USE_IMBALANCE).function,
 	                 wp_forecast_function(&f, "solve"));
 }
 

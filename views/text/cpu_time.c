@@ -21,20 +21,19 @@ void wp_cpu_time_print(const struct wp_term *term, const struct wp_run *run,
 	if (isnan(pop->parallel))
 		return;
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
+	g_autoptr(WpOwnCode) own = wp_own_code_new(run);
 	for (enum wp_cpu_use use = 0; use < WP_USE_COUNT; use++) {
-		double top_ns;
-
 		if (time->ns[use] < MIN_SHARE * total)
 			continue;
-		uint32_t top = wp_cpu_time_top_function(run, time, use, &top_ns);
+		struct wp_own_place top = wp_cpu_time_top_place(own, time, use);
+		g_autofree char *name = wp_own_name(own, top.function);
 		wp_table_cell(table, WP_BOLD, "%s", wp_share(time->ns[use], total).text);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_duration(time->ns[use]).text);
 		wp_table_cell(table, use == WP_USE_USEFUL ? WP_GOOD : WP_ACCENT, "%s",
 		              wp_bar(term, time->ns[use] / total, BAR_COLUMNS).text);
 		wp_table_cell(table, WP_PLAIN, "%s", wp_cpu_use_title(use));
-		if (top && use != WP_USE_NO_CPU)
-			wp_table_cell(table, WP_DIM, "%.0f%% in %s", 100 * top_ns / time->ns[use],
-			              run->calls.functions[top].name);
+		if (top.function && use != WP_USE_NO_CPU)
+			wp_table_cell(table, WP_DIM, "%.0f%% in %s", 100 * top.ns / time->ns[use], name);
 		else
 			wp_table_cell(table, WP_DIM, "%s", "");
 	}

@@ -1,4 +1,4 @@
-#include "analysis/findings/own_code.h"
+#include "analysis/summary/own_code.h"
 
 #include <string.h>
 
@@ -17,6 +17,13 @@ static bool is_jit(const struct wp_run *run, const struct wp_call_function *func
 	return false;
 }
 
+/* Packages of interpreted languages come with their sources, and yet are not the user's. */
+static bool is_own_source(const char *file)
+{
+	return *file && *file != '<' && !strstr(file, "/site-packages/") &&
+	       !strstr(file, "/dist-packages/") && !strstr(file, "/node_modules/");
+}
+
 static bool *find_editable(const struct wp_run *run)
 {
 	const struct wp_calls *calls = &run->calls;
@@ -30,11 +37,12 @@ static bool *find_editable(const struct wp_run *run)
 		if (function->module_path != last_module)
 			jit = is_jit(run, function);
 		last_module = function->module_path;
-		editable[id] =
-			function->code == WP_CODE_PROGRAM && !function->unnamed && (*function->file || jit);
+		editable[id] = function->code == WP_CODE_PROGRAM && !function->unnamed &&
+		               (*function->file ? is_own_source(function->file) : jit);
 	}
 	for (uint32_t id = 1; id < calls->n_nodes; id++)
-		if (*calls->nodes[id].file && wp_calls_function(calls, id)->code == WP_CODE_PROGRAM)
+		if (is_own_source(calls->nodes[id].file) &&
+		    wp_calls_function(calls, id)->code == WP_CODE_PROGRAM)
 			editable[calls->nodes[id].function] = true;
 	return editable;
 }
@@ -164,7 +172,6 @@ struct wp_own_place wp_own_heaviest(const struct wp_own_code *own, const double 
 	g_autofree double *sums = sum_by_function(own, ns);
 	g_autoptr(GHashTable) lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct wp_own_place place = {.function = heaviest_function(calls, sums)};
-	double most = 0;
 
 	for (uint32_t id = 1; place.function && id < calls->n_nodes; id++) {
 		if (ns[id] <= 0 || wp_own_function(own, id) != place.function)
@@ -176,8 +183,8 @@ struct wp_own_place wp_own_heaviest(const struct wp_own_code *own, const double 
 			g_hash_table_insert(lines, line, sum = g_new0(double, 1));
 		place.ns += ns[id];
 		*sum += ns[id];
-		if (*sum > most) {
-			most = *sum;
+		if (*sum > place.line_ns) {
+			place.line_ns = *sum;
 			place.node = own->nodes[id];
 		}
 	}

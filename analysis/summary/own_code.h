@@ -34,9 +34,9 @@ char *wp_short_command(const struct wp_run *run, uint32_t command);
 
 /* One of the user's functions, and its part of some time. */
 struct wp_own_place {
-	uint32_t function; /* 0 if none has any */
-	uint32_t node;     /* on its line with the most */
-	double ns;
+	uint32_t function;  /* 0 if none has any */
+	uint32_t node;      /* on its line with the most */
+	double ns, line_ns; /* the function's, and that line's */
 };
 
 /* The user's function with the most of `ns`, which is by node. */
