@@ -78,11 +78,11 @@ static void weigh(struct blender *blender)
 	while (wp_merge_time(&merge) != UINT64_MAX) {
 		struct wp_merge_entry next = wp_merge_pop(&merge);
 		const struct wp_thread *thread = &run->threads[next.thread];
-		const struct wp_span *ended = next.span ? &thread->spans[next.span - 1] : NULL;
+		const struct wp_span *span = &thread->spans[next.span], *ended = span - (next.span > 0);
 
 		integral += working ? (double)(next.time - now) / working : 0;
 		now = next.time;
-		if (ended && ended->state == WP_RUNNING) {
+		if (ended < span && ended->state == WP_RUNNING) {
 			double weight = integral - integral_at_start[next.thread];
 
 			blender->all[ended->stack] += weight;
@@ -90,7 +90,7 @@ static void weigh(struct blender *blender)
 			working--;
 		}
 		integral_at_start[next.thread] = integral;
-		working += next.span < thread->n_spans && thread->spans[next.span].state == WP_RUNNING;
+		working += next.span < thread->n_spans && span->state == WP_RUNNING;
 	}
 }
 

@@ -140,6 +140,12 @@ static void no_loop_is_hot_in_a_run_that_hardly_works(void **state G_GNUC_UNUSED
 	assert_true(has_kind(&much, WP_FINDING_HOT_LOOP));
 }
 
+/* How much further the range reaches above the gain than below it. */
+static double above_margin(const struct wp_finding *finding)
+{
+	return (double)(finding->gain_high_ns + finding->gain_low_ns) - 2 * (double)finding->gain_ns;
+}
+
 static void colder_caches_widen_the_range_of_small_tasks_only(void **state G_GNUC_UNUSED)
 {
 	const char *task = BODY ";libgomp.so.1!GOMP_task";
@@ -150,8 +156,8 @@ static void colder_caches_widen_the_range_of_small_tasks_only(void **state G_GNU
 	const struct wp_finding *narrow = assert_first(&large, WP_FINDING_OVERHEAD, title);
 
 	assert_ms(wide->gain_ns, 200);
-	assert_ms(wide->gain_high_ns - wide->gain_ns - (wide->gain_ns - wide->gain_low_ns), 150);
-	assert_ms(narrow->gain_high_ns - narrow->gain_ns, (narrow->gain_ns - narrow->gain_low_ns) / MS);
+	assert_ms(above_margin(wide), 150);
+	assert_ms(above_margin(narrow), 0);
 }
 
 /* Four threads run `phases` phases of four steps, and each faults in another one of these. In each
