@@ -42,6 +42,20 @@ static bool is_declared_fixed(const char *release, const char *root)
 	return g_strv_contains((const char *const *)releases, release);
 }
 
+/* RHEL 9 and its rebuilds call each kernel 5.14.0-BUILD.el9. In their source the fault came with
+ * 9.3, and the fix with 362.24.1 of that release and with the first kernel of 9.4. The builds of
+ * CentOS Stream between those two are not known. */
+static bool is_fixed_rhel_9(const char *release)
+{
+	if (!g_str_has_prefix(release, "5.14.0-") || !strstr(release, ".el9"))
+		return false;
+
+	int build = parse_version(release + strlen("5.14.0-"));
+
+	return build >= VERSION(427, 13, 1) ||
+	       (build >= VERSION(362, 24, 1) && build < VERSION(363, 0, 0));
+}
+
 /* From 5.19 ("mm/usercopy: Detect vmalloc overruns"), the hardened copy calls find_vmap_area(),
  * which takes a lock that the interrupted code may hold. "mm: Fix copy_from_user_nofault()" ended
  * that in 6.1.36, 6.3.10 and 6.4. Debian's release says 6.1.0 whatever the patch level, which
@@ -57,7 +71,7 @@ bool wp_user_copy_can_deadlock(const char *release, const char *version, const c
 	int number = parse_version(debian ? debian + strlen("Debian ") : release);
 
 	if (number >= VERSION(6, 3, 10) || (number >= VERSION(6, 1, 36) && number < VERSION(6, 2, 0)) ||
-	    is_declared_fixed(release, root))
+	    is_fixed_rhel_9(release) || is_declared_fixed(release, root))
 		return false;
 	if (number >= VERSION(5, 19, 0))
 		return true;

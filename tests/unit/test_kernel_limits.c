@@ -9,7 +9,7 @@
 
 #include "collector/os/kernel_limits.h"
 
-#define RHEL "5.14.0-427.el9.x86_64"
+#define RHEL "5.14.0-362.8.1.el9_3.x86_64"
 #define LOCAL "0 t find_vmap_area\n0 T find_vmap_area_exceed_addr\n0 T vfree\n"
 #define GLOBAL "0 T find_vmap_area\n0 T vfree\n"
 
@@ -60,6 +60,17 @@ static void an_older_kernel_is_safe_only_if_its_symbols_say_so(void **state G_GN
 	assert_true(unsafe(RHEL, "#1", NULL, NULL));
 }
 
+static void rhel_9_is_known_by_its_build(void **state G_GNUC_UNUSED)
+{
+	assert_true(unsafe("5.14.0-362.18.1.el9_3.x86_64", "#1", GLOBAL, NULL));
+	assert_false(unsafe("5.14.0-362.24.1.el9_3.x86_64", "#1", GLOBAL, NULL));
+	assert_true(unsafe("5.14.0-378.el9.x86_64", "#1", GLOBAL, NULL));
+	assert_false(unsafe("5.14.0-427.13.1.el9_4.x86_64", "#1", GLOBAL, NULL));
+	assert_false(unsafe("5.14.0-570.12.1.el9_6.aarch64", "#1", NULL, NULL));
+	assert_true(unsafe("5.14.0-1042-oem", "#1", GLOBAL, NULL));
+	assert_true(unsafe("6.2.1-1.el9.elrepo.x86_64", "#1", GLOBAL, NULL));
+}
+
 static void an_administrator_can_vouch_for_a_release(void **state G_GNUC_UNUSED)
 {
 	assert_false(unsafe(RHEL, "#1", GLOBAL, "6.2.0\r\n " RHEL "\r\n"));
@@ -71,6 +82,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_version_tells_from_5_19_on),
 		cmocka_unit_test(an_older_kernel_is_safe_only_if_its_symbols_say_so),
+		cmocka_unit_test(rhel_9_is_known_by_its_build),
 		cmocka_unit_test(an_administrator_can_vouch_for_a_release),
 	};
 
