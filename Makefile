@@ -30,9 +30,9 @@ SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-om
 endif
 BUILD ?= build
 
-PACKAGES := glib-2.0 jansson libbpf libelf libdw libzstd zlib ncursesw libprotobuf-c \
+PACKAGES := glib-2.0 jansson libbpf libelf libdw liblzma libzstd zlib ncursesw libprotobuf-c \
 	libtraceevent libtracecmd
-RECORDER_PACKAGES := glib-2.0 jansson libbpf libdw libzstd zlib libtraceevent
+RECORDER_PACKAGES := glib-2.0 jansson libbpf libdw liblzma libzstd zlib libtraceevent
 # CI sets WERROR=1. Elsewhere, a newer compiler's new warning must not stop the build.
 FATAL_WARNINGS := $(if $(WERROR),-Werror)
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(FATAL_WARNINGS)

@@ -9,6 +9,7 @@
 
 #include "symbols/disasm/instruction.h"
 #include "symbols/elf/bounds.h"
+#include "symbols/elf/mini_debug.h"
 #include "symbols/elf/ranges.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/names/demangle.h"
@@ -49,8 +50,9 @@ static int find_debug_file(struct wp_namer *namer, struct wp_debuginfod *debugin
 
 	if (fd < 0 && debuginfod && build_id)
 		fd = wp_debuginfod_fetch(debuginfod, build_id);
-	if (fd >= 0)
-		g_clear_pointer(&namer->problem, g_free);
+	if (fd < 0)
+		return wp_mini_debug_open(namer->binary, &namer->problem);
+	g_clear_pointer(&namer->problem, g_free);
 	return fd;
 }
 

@@ -1,7 +1,7 @@
 /* `name_code FILE [FUNCTION]` names every instruction of a file's .text and PLT, or of one
  * function, as if a sample had hit it. A line is "ADDRESS OUTER@LINE;INLINED@LINE", then "pause",
  * "poll", "callee=NAME", "access=KIND", and "cfa=REGISTER+OFFSET" or "entry" (from the unwind rule)
- * where they apply. */
+ * where they apply. What is wrong with the debug information goes to standard error. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -62,5 +62,7 @@ int main(int argc, char **argv)
 			if (wp_decode(image, at, &instruction))
 				print_instruction(namer, module, &instruction, argv[2]);
 	}
+	if (wp_namer_problem(namer))
+		fprintf(stderr, "%s\n", wp_namer_problem(namer));
 	return 0;
 }

@@ -5,9 +5,12 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <errno.h>
 #include <glib.h>
+#include <unistd.h>
 
 #include "analysis/load/runtimes.h"
+#include "collector/pipeline/titles.h"
 #include "collector/python/code.h"
 #include "collector/python/interleave.h"
 #include "symbols/names/demangle.h"
@@ -128,6 +131,23 @@ static void python_frames_go_to_their_calls_of_the_loop(void **state G_GNUC_UNUS
 	assert_memory_equal(taken, ((uint32_t[]){2, 0, 1, 0}), sizeof(taken));
 }
 
+/* The test writes over its own arguments, as a server's child does. */
+static void a_title_is_seen_once(void **state G_GNUC_UNUSED)
+{
+	const uint64_t second = 1000000000;
+	size_t room = strlen(program_invocation_name);
+	struct wp_title_watch watch = {0};
+
+	assert_null(wp_title_poll(&watch, getpid(), second));
+	assert_null(wp_title_poll(&watch, getpid(), 2 * second));
+	strncpy(program_invocation_name, "db: writer", room);
+
+	g_autofree char *title = wp_title_poll(&watch, getpid(), 4 * second);
+
+	assert_string_equal(title, "db: writer");
+	assert_null(wp_title_poll(&watch, getpid(), 8 * second));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +156,7 @@ int main(void)
 		cmocka_unit_test(code_has_its_owner),
 		cmocka_unit_test(line_tables_are_decoded),
 		cmocka_unit_test(python_frames_go_to_their_calls_of_the_loop),
+		cmocka_unit_test(a_title_is_seen_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
