@@ -38,8 +38,10 @@ FATAL_WARNINGS := $(if $(WERROR),-Werror)
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(FATAL_WARNINGS)
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags \
 	$(if $(STATIC),$(RECORDER_PACKAGES),$(PACKAGES))))
+# RHEL 9 has GLib 2.68. With these, the compiler warns of any call that came later.
+GLIB_FLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
 ALL_CPPFLAGS := -I. -isystem $(BUILD)/gen -D_GNU_SOURCE -DWP_VERSION='"$(VERSION)"' \
-	$(PACKAGE_FLAGS) $(VARIANT_FLAGS) $(CPPFLAGS)
+	$(GLIB_FLAGS) $(PACKAGE_FLAGS) $(VARIANT_FLAGS) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(CFLAGS) $(SANITIZERS)
 LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lZydis -lm
 

@@ -8,24 +8,6 @@
 /* What is asked of a larger heap. It is an assumption, and stated as one. */
 #define SHORTER 2
 
-/* Each list has patterns of names. */
-static const struct collector {
-	const char *const *pauses;   /* the program stands still while a thread is under these */
-	const char *const *helpers;  /* other threads work for a pause under these */
-	const char *const *requests; /* the thread that needs a collection waits under these */
-	const char *advice;
-} collectors[] = {
-	{WP_PATTERNS("VM_G1*::doit", "VM_Parallel*::doit", "VM_GenCollect*::doit", "VM_Serial*::doit",
-                 "VM_CollectFor*::doit", "VM_CMS_*::doit", "VM_Shenandoah*::doit", "VM_Z*::doit"),
-     WP_PATTERNS("GangWorker::run", "WorkerThread::run", "GCTaskThread::run"),
-     WP_PATTERNS("VMThread::execute"),
-     "Give the JVM a larger heap (-Xmx, and -Xms to match), or allocate and keep fewer objects. "
-     "Where only the total time matters, try -XX:+UseParallelGC."},
-	{WP_PATTERNS("v8::internal::Heap::CollectGarbage"), NULL, NULL,
-     "Give Node.js a larger heap (--max-semi-space-size=64 for short-lived objects, "
-     "--max-old-space-size for the rest), or allocate and keep fewer objects."},
-};
-
 struct pauses {
 	double ns; /* of the thread that has the most: each of V8's threads has a heap of its own */
 	uint32_t stack; /* where they were set off most */
@@ -83,16 +65,24 @@ static void explain(struct wp_survey *survey, struct wp_finding *finding, const 
 		}
 }
 
-static void try_collector(struct wp_survey *survey, const struct collector *collector)
+/* By node: those under the functions that have `duty` for `runtime`. */
+static bool *nodes_of(const struct wp_calls *calls, const struct wp_runtime *runtime,
+                      enum wp_duty duty)
+{
+	g_autofree const struct wp_runtime **on_duty = wp_nodes_on_duty(calls, duty);
+	bool *nodes = g_new(bool, calls->n_nodes);
+
+	for (uint32_t id = 0; id < calls->n_nodes; id++)
+		nodes[id] = on_duty[id] == runtime;
+	return nodes;
+}
+
+static void try_collector(struct wp_survey *survey, const struct wp_runtime *runtime)
 {
 	const struct wp_calls *calls = &survey->run->calls;
-	g_autofree bool *pausing = wp_nodes_under(calls, collector->pauses);
-
-	if (!memchr(pausing, true, calls->n_nodes))
-		return;
-
-	g_autofree bool *requesting = wp_nodes_under(calls, collector->requests);
-	g_autofree bool *collecting = wp_nodes_under(calls, collector->helpers);
+	g_autofree bool *pausing = nodes_of(calls, runtime, WP_DUTY_GC_PAUSE);
+	g_autofree bool *requesting = nodes_of(calls, runtime, WP_DUTY_GC_REQUEST);
+	g_autofree bool *collecting = nodes_of(calls, runtime, WP_DUTY_GC_WORKER);
 	struct pauses pauses = measure(survey, pausing, requesting);
 
 	if (pauses.ns < survey->notable)
@@ -118,12 +108,17 @@ static void try_collector(struct wp_survey *survey, const struct collector *coll
 	finding->evidence = g_strdup_printf("The collector's pauses take %.0f%% of the wall time.",
 	                                    wp_percent(pauses.ns, survey->wall));
 	finding->assumption = g_strdup("if they took half as long in all");
-	finding->advice = g_strdup(collector->advice);
+	finding->advice = g_strdup(runtime->gc_advice ?: "Allocate and keep fewer objects.");
 	explain(survey, finding, collecting);
 }
 
 void wp_find_gc_pauses(struct wp_survey *survey)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(collectors); i++)
-		try_collector(survey, &collectors[i]);
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t id = 1; id < calls->n_functions; id++)
+		if (calls->functions[id].duty == WP_DUTY_GC_PAUSE &&
+		    g_hash_table_add(tried, (void *)calls->functions[id].runtime))
+			try_collector(survey, calls->functions[id].runtime);
 }

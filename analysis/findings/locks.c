@@ -54,44 +54,30 @@ static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lo
 	return g_strdup_printf(" Its holders' time is %s.", shares);
 }
 
-/* Libraries with a thread pool of their own, which their callers take turns to use. */
-static const struct threaded_library {
-	const char *module, *variable;
-} threaded_libraries[] = {
-	{"*openblas*", "OPENBLAS_NUM_THREADS"},
-	{"libblas.so*", "OPENBLAS_NUM_THREADS"},
-	{"libmkl_*", "MKL_NUM_THREADS"},
-	{"libblis*", "BLIS_NUM_THREADS"},
-};
-
-static const struct threaded_library *library_at(const struct wp_calls *calls, uint32_t stack)
+/* If `stack` is in a library with a thread pool of its own, which its callers take turns to use,
+ * the variable that sizes that pool. Else NULL. */
+static const char *threads_variable_at(const struct wp_calls *calls, uint32_t stack)
 {
-	const char *module = wp_calls_function(calls, calls->nodes[stack].owner)->module;
+	const struct wp_runtime *runtime = wp_calls_function(calls, calls->nodes[stack].owner)->runtime;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(threaded_libraries); i++)
-		if (g_pattern_match_simple(threaded_libraries[i].module, module))
-			return &threaded_libraries[i];
-	return NULL;
+	return runtime ? runtime->threads_variable : NULL;
 }
 
 /* The lock is not the user's to split: the fault is that both levels start threads. */
-static void describe_nesting(struct wp_finding *finding, const struct threaded_library *library,
-                             const char *function)
+static void describe_nesting(struct wp_finding *finding, const char *variable, const char *function)
 {
 	finding->title =
 		g_strdup_printf("Too many threads: parallel code in %s calls a threaded library", function);
 	finding->advice = g_strdup_printf("The callers take turns with the library's own threads. Set "
 	                                  "%s=1, or make the calls from one thread.",
-	                                  library->variable);
+	                                  variable);
 }
 
-static void describe_lock(struct wp_finding *finding, const struct wp_lock *lock,
-                          const char *function)
+/* `symbol` is the lock's variable, or NULL. */
+static void describe_lock(struct wp_finding *finding, const char *symbol, const char *function)
 {
-	/* A lock that has no symbol may be named after its function already. */
-	finding->title = lock->named && !strstr(lock->name, " in ")
-	                     ? g_strdup_printf("Lock contention on %s in %s", lock->name, function)
-	                     : g_strdup_printf("Lock contention in %s", function);
+	finding->title = symbol ? g_strdup_printf("Lock contention on %s in %s", symbol, function)
+	                        : g_strdup_printf("Lock contention in %s", function);
 	finding->advice = g_strdup("Move work out of the critical section, split the lock, or keep "
 	                           "data per thread and merge it afterwards.");
 }
@@ -107,23 +93,23 @@ static void describe_gil(struct wp_finding *finding, const char *function)
 
 static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
 {
-	const struct threaded_library *library =
-		library_at(&survey->run->calls, lock->waiters[0].stack);
+	const char *variable = threads_variable_at(&survey->run->calls, lock->waiters[0].stack);
+	bool inferred = lock->object >= survey->run->n_recorded_objects;
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_uncontend(remedy, lock);
 	struct wp_finding *finding =
-		wp_try_remedy(survey, library ? WP_FINDING_OVERSUBSCRIBED : WP_FINDING_LOCK,
+		wp_try_remedy(survey, variable ? WP_FINDING_OVERSUBSCRIBED : WP_FINDING_LOCK,
 	                  lock->waiters[0].stack, (double)lock->path_ns, remedy);
 	if (!finding)
 		return;
 	g_autofree char *held = explain_sections(survey, lock, finding);
 	g_autofree char *function = wp_own_name(survey->own, finding->function);
-	if (library)
-		describe_nesting(finding, library, function);
-	else if (g_str_equal(lock->name, WP_GIL_NAME))
+	if (variable)
+		describe_nesting(finding, variable, function);
+	else if (inferred && g_str_equal(lock->name, WP_GIL_NAME))
 		describe_gil(finding, function);
 	else
-		describe_lock(finding, lock, function);
+		describe_lock(finding, lock->named && !inferred ? lock->name : NULL, function);
 	finding->evidence = g_strdup_printf(
 		"%u thread%s waited for the lock %" G_GUINT64_FORMAT
 		" time%s. The critical path waited for it during %.0f%% of the time.%s",

@@ -76,6 +76,8 @@ static uint32_t add_function(struct wp_call_builder *builder, struct wp_call_fun
 		wp_runtimes_role(builder->runtimes, function.module_path, function.name, function.code);
 	function.code = role.code;
 	function.pool = role.pool;
+	function.duty = role.duty;
+	function.runtime = role.runtime;
 	g_array_append_val(builder->functions, function);
 	g_array_append_val(builder->roles, role);
 	builder->calls->functions = (struct wp_call_function *)builder->functions->data;
@@ -163,7 +165,7 @@ static uint32_t assign_to_mpi(struct wp_call_builder *builder, uint32_t parent,
 	if (function.code != WP_CODE_PROGRAM ||
 	    (above->runtime != WP_CODE_MPI &&
 	     !wp_is_mpi_entry(builder->tables->strings[caller->callee])) ||
-	    g_array_index(builder->roles, struct wp_role, id).listed ||
+	    g_array_index(builder->roles, struct wp_role, id).runtime ||
 	    wp_is_callback(builder->calls, parent, &function,
 	                   above->reason == WP_REASON_BARRIER &&
 	                       builder->called_by_program[frame->module]))

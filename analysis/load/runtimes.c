@@ -28,12 +28,21 @@ enum list {
 	LIST_BARRIER,
 	LIST_MESSAGE,
 	LIST_TASK,
+	LIST_ACQUIRE,
+	LIST_RELEASE,
+	LIST_OTHER_WAIT,
+	LIST_GC_PAUSE,
+	LIST_GC_WORKER,
+	LIST_GC_REQUEST,
+	LIST_EVENT_LOOP,
+	LIST_INTERPRETER,
 	LIST_COUNT
 };
 
 static const struct {
 	const char *key;
 	enum wp_reason reason;
+	enum wp_duty duty;
 } lists[LIST_COUNT] = {
 	[LIST_MODULES] = {"modules", WP_REASON_NONE},
 	[LIST_FUNCTIONS] = {"functions", WP_REASON_NONE},
@@ -47,6 +56,25 @@ static const struct {
 	[LIST_BARRIER] = {"barrier", WP_REASON_BARRIER},
 	[LIST_MESSAGE] = {"message", WP_REASON_MESSAGE},
 	[LIST_TASK] = {"task", WP_REASON_TASK},
+	[LIST_ACQUIRE] = {"acquire", .duty = WP_DUTY_ACQUIRE},
+	[LIST_RELEASE] = {"release", .duty = WP_DUTY_RELEASE},
+	[LIST_OTHER_WAIT] = {"other_wait", .duty = WP_DUTY_OTHER_WAIT},
+	[LIST_GC_PAUSE] = {"gc_pause", .duty = WP_DUTY_GC_PAUSE},
+	[LIST_GC_WORKER] = {"gc_worker", .duty = WP_DUTY_GC_WORKER},
+	[LIST_GC_REQUEST] = {"gc_request", .duty = WP_DUTY_GC_REQUEST},
+	[LIST_EVENT_LOOP] = {"event_loop", .duty = WP_DUTY_EVENT_LOOP},
+	[LIST_INTERPRETER] = {"interpreter", .duty = WP_DUTY_INTERPRETER},
+};
+
+/* The keys whose values are plain text. */
+static const struct {
+	const char *key;
+	size_t offset;
+} texts[] = {
+	{"gc_advice", offsetof(struct wp_runtime, gc_advice)},
+	{"jit_advice", offsetof(struct wp_runtime, jit_advice)},
+	{"interpreter_advice", offsetof(struct wp_runtime, interpreter_advice)},
+	{"threads_variable", offsetof(struct wp_runtime, threads_variable)},
 };
 
 static const char *const kinds[] = {
@@ -57,13 +85,15 @@ static const char *const kinds[] = {
 struct rule {
 	GPatternSpec *pattern;
 	enum wp_code code;
-	uint8_t pool;                    /* the number of its group, among those that list a pool */
-	const char *file, *group, *text; /* for messages; `file` is "" in the built-in table */
+	uint8_t pool; /* the number of its group, among those that list a pool */
+	struct wp_runtime *group;
+	const char *file, *text; /* for messages; `file` is "" in the built-in table */
 };
 WP_DEFINE_ARRAY(rule_list, struct rule)
 
 struct wp_runtimes {
 	struct rule_list rules[LIST_COUNT]; /* the last that matches wins */
+	GPtrArray *groups;
 	GStringChunk *strings;
 	unsigned pools;
 };
@@ -107,41 +137,54 @@ static bool is_one_pattern(const char *pattern)
 }
 
 /* `rule` has all but the pattern. */
-static bool read_list(struct wp_runtimes *runtimes, GKeyFile *file, const char *key,
+static bool read_list(struct wp_runtimes *runtimes, enum list list, const char *value,
                       struct rule rule, GError **error)
 {
-	const char *group = rule.group;
-	size_t list = 0;
-
-	while (list < LIST_COUNT && g_ascii_strcasecmp(key, lists[list].key) != 0)
-		list++;
-	if (list == LIST_COUNT) {
-		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
-		            "[%s] has an unknown key '%s'; the keys are kind, modules, functions, spin, "
-		            "work, region, pool, lock, condition, join, barrier, message and task",
-		            group, key);
-		return false;
-	}
 	runtimes->pools += list == LIST_POOL;
 	rule.pool = MIN(runtimes->pools, UINT8_MAX);
-	g_autofree char *value = g_key_file_get_value(file, group, key, NULL);
 	g_auto(GStrv) patterns = g_strsplit(value, ";", -1);
+
 	for (char **pattern = patterns; *pattern; pattern++) {
 		if (!is_one_pattern(g_strstrip(*pattern))) {
 			g_set_error(
 				error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
 				"[%s] %s: separate patterns by semicolons, without quotes, and put comments on "
 				"lines of their own; write a space in a name as ?",
-				group, key);
+				rule.group->name, lists[list].key);
 			return false;
 		}
 		if (**pattern) {
 			rule.pattern = g_pattern_spec_new(*pattern);
 			rule.text = keep(runtimes, *pattern);
+			rule.group->lists_acquire |= list == LIST_ACQUIRE;
 			rule_list_add(&runtimes->rules[list], rule);
 		}
 	}
 	return true;
+}
+
+static bool read_key(struct wp_runtimes *runtimes, GKeyFile *file, const char *key,
+                     struct rule rule, GError **error)
+{
+	g_autofree char *value = g_key_file_get_value(file, rule.group->name, key, NULL);
+	g_autoptr(GString) known = g_string_new("kind");
+
+	for (size_t list = 0; list < LIST_COUNT; list++) {
+		if (g_ascii_strcasecmp(key, lists[list].key) == 0)
+			return read_list(runtimes, list, value, rule, error);
+		g_string_append_printf(known, ", %s", lists[list].key);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		if (g_ascii_strcasecmp(key, texts[i].key) == 0) {
+			G_STRUCT_MEMBER(const char *, rule.group, texts[i].offset) =
+				keep(runtimes, g_strstrip(value));
+			return true;
+		}
+		g_string_append_printf(known, ", %s", texts[i].key);
+	}
+	g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
+	            "[%s] has an unknown key '%s'; the keys are %s", rule.group->name, key, known->str);
+	return false;
 }
 
 /* Of a key that a group has twice, GKeyFile would keep only the last value. */
@@ -181,12 +224,14 @@ static bool read_table(struct wp_runtimes *runtimes, const char *path, const cha
 	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
 	for (char **group = groups; *group; group++) {
 		g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
-		struct rule rule = {.file = keep(runtimes, path), .group = keep(runtimes, *group)};
+		struct rule rule = {.file = keep(runtimes, path), .group = g_new0(struct wp_runtime, 1)};
 
+		rule.group->name = keep(runtimes, *group);
+		g_ptr_array_add(runtimes->groups, rule.group);
 		if (!read_kind(file, *group, keys, &rule.code, error))
 			return false;
 		for (char **key = keys; *key; key++)
-			if (!is_kind_key(*key) && !read_list(runtimes, file, *key, rule, error))
+			if (!is_kind_key(*key) && !read_key(runtimes, file, *key, rule, error))
 				return false;
 	}
 	return true;
@@ -235,6 +280,7 @@ struct wp_runtimes *wp_runtimes_new(const char *const *files, GError **error)
 {
 	g_autoptr(WpRuntimes) runtimes = g_new0(struct wp_runtimes, 1);
 
+	runtimes->groups = g_ptr_array_new_with_free_func(g_free);
 	runtimes->strings = g_string_chunk_new(4096);
 	if (!read_table(runtimes, "", builtin_runtimes, error))
 		return NULL;
@@ -255,14 +301,16 @@ void wp_runtimes_free(struct wp_runtimes *runtimes)
 			g_pattern_spec_free(rule->pattern);
 		rule_list_clear(&runtimes->rules[list]);
 	}
+	g_ptr_array_unref(runtimes->groups);
 	g_string_chunk_free(runtimes->strings);
 	g_free(runtimes);
 }
 
-/* The program's functions may be called anything, so only rules meant for them apply. */
+/* The program's functions may be called anything, so only rules meant for them apply. A duty
+ * holds whoever's the code is: Tokio and Netty are built into their programs. */
 static bool applies(const struct rule *rule, enum list list, enum wp_code code)
 {
-	if (list == LIST_MODULES || list == LIST_FUNCTIONS || list == LIST_POOL ||
+	if (list == LIST_MODULES || list == LIST_FUNCTIONS || list == LIST_POOL || lists[list].duty ||
 	    code != WP_CODE_PROGRAM)
 		return true;
 	return rule->code == WP_CODE_PROGRAM && list != LIST_REGION;
@@ -274,7 +322,7 @@ static bool fits(const struct rule *rule, enum list list, const char *text)
 	const char *slash =
 		list == LIST_MODULES && !strchr(rule->text, '/') ? strrchr(text, '/') : NULL;
 
-	return g_pattern_spec_match_string(rule->pattern, slash ? slash + 1 : text);
+	return g_pattern_match_string(rule->pattern, slash ? slash + 1 : text);
 }
 
 static const struct rule *match(const struct wp_runtimes *runtimes, enum list list,
@@ -331,12 +379,20 @@ struct wp_role wp_runtimes_role(const struct wp_runtimes *runtimes, const char *
 		.spins = match(runtimes, LIST_SPIN, name, code),
 		.works = match(runtimes, LIST_WORK, name, code),
 		.opens_region = match(runtimes, LIST_REGION, name, code),
-		.listed = owner,
+		.runtime = owner ? owner->group : NULL,
 	};
 
-	for (size_t list = LIST_LOCK; list < LIST_COUNT && !role.reason; list++)
+	for (size_t list = LIST_LOCK; list <= LIST_TASK && !role.reason; list++)
 		if (match(runtimes, list, name, code))
 			role.reason = lists[list].reason;
+	for (size_t list = LIST_ACQUIRE; list < LIST_COUNT && !role.duty; list++) {
+		const struct rule *rule = match(runtimes, list, name, code);
+
+		if (rule) {
+			role.duty = lists[list].duty;
+			role.runtime = rule->group;
+		}
+	}
 	return role;
 }
 
@@ -375,9 +431,9 @@ char **wp_runtimes_unmatched(const struct wp_runtimes *runtimes, const char *fil
 				g_str_equal(rule->file, file) ? why_unmatched(rule, list, calls) : NULL;
 
 			if (why)
-				g_ptr_array_add(sentences,
-				                g_strdup_printf("%s: [%s] %s: '%s' matches %s", file, rule->group,
-				                                lists[list].key, rule->text, why));
+				g_ptr_array_add(sentences, g_strdup_printf("%s: [%s] %s: '%s' matches %s", file,
+				                                           rule->group->name, lists[list].key,
+				                                           rule->text, why));
 		}
 	g_ptr_array_add(sentences, NULL);
 	return (char **)g_ptr_array_free(sentences, FALSE);

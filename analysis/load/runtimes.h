@@ -12,10 +12,11 @@ struct wp_role {
 	uint8_t code;   /* enum wp_code */
 	uint8_t reason; /* enum wp_reason: what a wait inside it is for */
 	uint8_t pool;   /* see struct wp_call_function */
+	uint8_t duty;   /* enum wp_duty */
 	bool spins;     /* to be inside it is to spin */
 	bool works;     /* to be inside it is not to spin, though a runtime called it */
 	bool opens_region;
-	bool listed; /* a table says whose it is */
+	const struct wp_runtime *runtime; /* NULL if no table knows it. It belongs to the tables */
 };
 
 /* The built-in table, and then those in `files` (NULL-ended, or NULL), which take precedence. */

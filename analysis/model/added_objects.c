@@ -16,6 +16,7 @@ struct wp_added_objects *wp_added_objects_new(struct wp_run *run)
 
 	added->tables = *run->tables;
 	added->names = g_string_chunk_new(256);
+	run->n_recorded_objects = run->tables->n_objects;
 	run->tables = &added->tables;
 	return added;
 }

@@ -19,6 +19,29 @@ enum wp_code {
 	WP_CODE_MARKER,  /* no code: "[no stack]", "[cut]", "[unknown]", "[region NAME]" */
 };
 
+/* What a function does for its runtime, by the same table. */
+enum wp_duty {
+	WP_DUTY_NONE,
+	WP_DUTY_ACQUIRE,     /* takes a lock whose waiters each sleep on a futex of their own */
+	WP_DUTY_RELEASE,     /* hands such a lock on */
+	WP_DUTY_OTHER_WAIT,  /* sleeps in the same way, but for no lock */
+	WP_DUTY_GC_PAUSE,    /* collects garbage while the program stands still */
+	WP_DUTY_GC_WORKER,   /* works for such a pause on another thread */
+	WP_DUTY_GC_REQUEST,  /* waits for the collection that its thread needs */
+	WP_DUTY_EVENT_LOOP,  /* waits on behalf of all the tasks of an asynchronous runtime */
+	WP_DUTY_INTERPRETER, /* runs the methods that have not been compiled, and so have no names */
+};
+
+/* A group of that table. Each text but the name may be NULL. */
+struct wp_runtime {
+	const char *name;
+	const char *gc_advice;          /* how to spend less time in pauses */
+	const char *jit_advice;         /* how to get names for generated code */
+	const char *interpreter_advice; /* how to have methods compiled sooner */
+	const char *threads_variable;   /* the environment variable that sizes a library's own pool */
+	bool lists_acquire;             /* it has functions of WP_DUTY_ACQUIRE */
+};
+
 /* One for each (module path, name), however many addresses and processes it had. */
 struct wp_call_function {
 	const char *name;
@@ -26,9 +49,12 @@ struct wp_call_function {
 	const char *module_path;
 	const char *file;   /* where it is declared, or "" */
 	const char *region; /* the NAME of a region's marker; else NULL */
+	/* The group that gives it its duty, or else says whose code it is; or NULL. */
+	const struct wp_runtime *runtime;
 	uint32_t line;
 	uint8_t code; /* enum wp_code */
 	uint8_t pool; /* a number for the runtime whose pool of threads it is part of, or 0 */
+	uint8_t duty; /* enum wp_duty */
 	bool unnamed; /* `name` is MODULE+0xSTART */
 };
 

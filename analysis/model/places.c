@@ -56,10 +56,28 @@ bool *wp_nodes_under(const struct wp_calls *calls, const char *const *patterns)
 		g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(*patterns);
 		for (uint32_t id = 1; id < calls->n_functions; id++)
 			if (g_str_is_ascii(calls->functions[id].name) &&
-			    g_pattern_spec_match_string(pattern, calls->functions[id].name))
+			    g_pattern_match_string(pattern, calls->functions[id].name))
 				any = functions[id] = true;
 	}
 	for (uint32_t id = 1; any && id < calls->n_nodes; id++)
 		nodes[id] = nodes[calls->nodes[id].parent] || functions[calls->nodes[id].function];
 	return nodes;
+}
+
+const struct wp_runtime **wp_nodes_on_duty(const struct wp_calls *calls, enum wp_duty duty)
+{
+	const struct wp_runtime **nodes = g_new0(const struct wp_runtime *, calls->n_nodes);
+	for (uint32_t id = 1; id < calls->n_nodes; id++) {
+		const struct wp_call_function *function = wp_calls_function(calls, id);
+		nodes[id] = function->duty == duty ? function->runtime : nodes[calls->nodes[id].parent];
+	}
+	return nodes;
+}
+
+bool wp_has_duty(const struct wp_calls *calls, enum wp_duty duty)
+{
+	for (uint32_t id = 1; id < calls->n_functions; id++)
+		if (calls->functions[id].duty == duty)
+			return true;
+	return false;
 }

@@ -25,3 +25,9 @@ bool wp_passes_through(const struct wp_calls *calls, uint32_t node, uint32_t fun
  * and ?. The list is NULL-ended, or NULL. */
 bool *wp_nodes_under(const struct wp_calls *calls, const char *const *patterns);
 #define WP_PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* By node: the runtime of the innermost function at or above it that has `duty`, or NULL. */
+const struct wp_runtime **wp_nodes_on_duty(const struct wp_calls *calls, enum wp_duty duty);
+
+/* Whether any function has it. */
+bool wp_has_duty(const struct wp_calls *calls, enum wp_duty duty);

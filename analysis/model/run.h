@@ -223,6 +223,7 @@ struct wp_run {
 	struct wp_openmp *openmp;   /* see analysis/model/openmp.h; NULL if no hooks reported */
 	struct wp_calls calls;
 	const struct wp_tables *tables;
+	uint32_t n_recorded_objects; /* inferences added the rest: see analysis/model/added_objects.h */
 
 	const char *cpu_list;   /* the CPUs that the command could use */
 	uint32_t cpus;          /* how many those are; at least 1 */

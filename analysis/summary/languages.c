@@ -1,56 +1,20 @@
 #include "analysis/summary/languages.h"
 
-#include <string.h>
+#include "analysis/model/places.h"
 
 /* A smaller share of the time is not worth a sentence. */
 #define NOTABLE_SHARE 0.05
-
-static const struct {
-	const char *module, *remedy;
-} compilers[] = {
-	{"libjvm.so",
-     "Run java (17 or later) with -XX:+PreserveFramePointer "
-     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, and let it exit normally."},
-	{"node", "Run node with --perf-basic-prof --interpreted-frames-native-stack."},
-	{"libnode.so", "Run node with --perf-basic-prof --interpreted-frames-native-stack."},
-	{"libcoreclr.so", "Run it with DOTNET_PerfMapEnabled=1 in its environment."},
-};
-
-static const struct {
-	const char *prefix, *runtime;
-} event_loops[] = {
-	{"runtime.findRunnable", "Go"},
-	{"runtime.findrunnable", "Go"},
-	{"tokio::runtime::driver::", "Tokio"},
-	{"tokio::runtime::time::Driver::", "Tokio"},
-	{"tokio::runtime::io::driver::", "Tokio"},
-	{"<tokio::runtime::driver::", "Tokio"},
-	{"<tokio::runtime::time::Driver>", "Tokio"},
-	{"<tokio::runtime::io::driver::", "Tokio"},
-	{"uv_run", "libuv"},
-	{"BaseEventLoop._run_once", "asyncio"},
-	{"_run_once", "asyncio"},
-	{"io.netty.channel.nio.NioEventLoop.", "Netty"},
-	{"boost::asio::detail::epoll_reactor::run", "Asio"},
-};
-
-static const char *event_loop_of(const struct wp_call_function *function)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(event_loops); i++)
-		if (g_str_has_prefix(function->name, event_loops[i].prefix))
-			return event_loops[i].runtime;
-	return NULL;
-}
 
 /* A task's own code stands between the loop and any wait that the task makes by itself. */
 const char *wp_async_runtime_of(const struct wp_calls *calls, uint32_t stack)
 {
 	for (uint32_t node = stack; node; node = calls->nodes[node].parent) {
 		const struct wp_call_function *function = wp_calls_function(calls, node);
-		const char *runtime = event_loop_of(function);
 
-		if (runtime || function->code == WP_CODE_PROGRAM)
-			return runtime;
+		if (function->duty == WP_DUTY_EVENT_LOOP)
+			return function->runtime->name;
+		if (function->code == WP_CODE_PROGRAM)
+			break;
 	}
 	return NULL;
 }
@@ -59,13 +23,17 @@ struct times {
 	uint64_t running, unnamed, interpreted;
 	uint64_t in_loops;   /* waiting there for something outside the program */
 	const char *runtime; /* of those loops */
+	const struct wp_call_function *interpreter;
 };
 
-static bool is_called(const struct wp_calls *calls, uint32_t node, const char *name)
+static bool is_generated(const struct wp_call_function *function)
 {
-	const struct wp_call_function *function = wp_calls_function(calls, node);
+	return g_str_equal(function->module, "[jit]");
+}
 
-	return g_str_equal(function->module, "[jit]") && g_str_equal(function->name, name);
+static bool is_unnamed_code(const struct wp_call_function *function)
+{
+	return is_generated(function) && g_str_equal(function->name, "[jit]");
 }
 
 static struct times add_up(const struct wp_run *run)
@@ -85,13 +53,16 @@ static struct times add_up(const struct wp_run *run)
 				waiting[span->stack] += wp_span_length(span);
 		}
 	for (uint32_t node = 0; node < calls->n_nodes; node++) {
+		const struct wp_call_function *function = wp_calls_function(calls, node);
 		const char *runtime = waiting[node] ? wp_async_runtime_of(calls, node) : NULL;
 
 		times.running += running[node];
-		if (running[node] && is_called(calls, calls->nodes[node].owner, "[jit]"))
+		if (running[node] && is_unnamed_code(wp_calls_function(calls, calls->nodes[node].owner)))
 			times.unnamed += running[node];
-		if (running[node] && is_called(calls, node, "Interpreter"))
+		if (running[node] && is_generated(function) && function->duty == WP_DUTY_INTERPRETER) {
 			times.interpreted += running[node];
+			times.interpreter = function;
+		}
 		times.in_loops += runtime ? waiting[node] : 0;
 		times.runtime = times.runtime ?: runtime;
 	}
@@ -100,20 +71,31 @@ static struct times add_up(const struct wp_run *run)
 
 static const char *naming_remedy(const struct wp_calls *calls)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(compilers); i++)
-		for (uint32_t id = 1; id < calls->n_functions; id++)
-			if (g_str_has_prefix(calls->functions[id].module, compilers[i].module))
-				return compilers[i].remedy;
+	for (uint32_t id = 1; id < calls->n_functions; id++) {
+		const struct wp_runtime *runtime = calls->functions[id].runtime;
+
+		if (runtime && runtime->jit_advice)
+			return runtime->jit_advice;
+	}
 	return "Have its runtime write /tmp/perf-PID.map.";
 }
 
 static bool has_runtime(const struct wp_calls *calls)
 {
 	for (uint32_t id = 1; id < calls->n_functions; id++)
-		if (g_str_equal(calls->functions[id].module, "[jit]") ||
-		    event_loop_of(&calls->functions[id]))
+		if (is_generated(&calls->functions[id]))
 			return true;
-	return false;
+	return wp_has_duty(calls, WP_DUTY_EVENT_LOOP);
+}
+
+static char *describe_interpreter(const struct wp_call_function *interpreter, double share)
+{
+	const struct wp_runtime *runtime = interpreter->runtime;
+
+	return g_strchomp(g_strdup_printf("%.0f%% of the running time is in %s methods that were not "
+	                                  "compiled yet, shown as %s. %s",
+	                                  100 * share, runtime->name, interpreter->name,
+	                                  runtime->interpreter_advice ?: ""));
 }
 
 void wp_add_language_caveats(const struct wp_run *run, GPtrArray *caveats)
@@ -132,12 +114,9 @@ void wp_add_language_caveats(const struct wp_run *run, GPtrArray *caveats)
 		                                "names, shown as [jit]. %s",
 		                                100 * (double)times.unnamed / running,
 		                                naming_remedy(&run->calls)));
-	if ((double)times.interpreted > NOTABLE_SHARE * running)
+	if (times.interpreter && (double)times.interpreted > NOTABLE_SHARE * running)
 		g_ptr_array_add(
-			caveats, g_strdup_printf("%.0f%% of the running time is in Java methods that were not "
-		                             "compiled yet, shown as Interpreter. With "
-		                             "-XX:CompileThresholdScaling=0.02 they get names sooner.",
-		                             100 * (double)times.interpreted / running));
+			caveats, describe_interpreter(times.interpreter, (double)times.interpreted / running));
 	if ((double)idle > NOTABLE_SHARE * (double)run->wall)
 		g_ptr_array_add(caveats,
 		                g_strdup_printf("The program waited in %s's event loop, for timers or I/O. "

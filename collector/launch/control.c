@@ -33,7 +33,7 @@ int wp_control_accept(int listener, struct wp_request *request, char **text)
 	setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	if (!wp_message_receive(client, request, sizeof *request, text, NULL))
 		return -1;
-	return g_steal_fd(&client);
+	return wp_steal_fd(&client);
 }
 
 bool wp_control_call(const char *path, enum wp_order order, const char *text,

@@ -126,7 +126,7 @@ static struct wp_destination *open_file(const char *path, GError **error)
 	struct stat status;
 	if (existing >= 0 && fstat(existing, &status) == 0 && !S_ISREG(status.st_mode)) {
 		fcntl(existing, F_SETFL, 0);
-		return from_fd(g_steal_fd(&existing));
+		return from_fd(wp_steal_fd(&existing));
 	}
 
 	g_autoptr(WpDestination) destination = from_fd(-1);

@@ -49,6 +49,6 @@ bool wp_message_receive(int socket_fd, void *body, size_t size, char **text, int
 		return false;
 	*text = g_steal_pointer(&received);
 	if (fd)
-		*fd = g_steal_fd(&passed);
+		*fd = wp_steal_fd(&passed);
 	return true;
 }

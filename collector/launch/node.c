@@ -85,7 +85,7 @@ static int join(const struct wp_job *job, const struct wp_recorder_options *opti
 		struct wp_rank_verdict welcome;
 		g_autofree char *text = NULL;
 		if (wp_socket_peer(recorder) == geteuid() && hear(recorder, &welcome, &text))
-			return g_steal_fd(&recorder);
+			return wp_steal_fd(&recorder);
 		g_usleep(RETRY_US);
 	}
 	wp_fail(error, "cannot start or reach this node's recorder (see `ulimit -u -n`)");

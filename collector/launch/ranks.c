@@ -113,7 +113,7 @@ bool wp_ranks_ended(struct wp_ranks *ranks, int *wait_status)
 {
 	for (struct epoll_event ready;
 	     ranks->running && epoll_wait(ranks->epoll_fd, &ready, 1, 0) > 0;) {
-		WP_AUTO_FD int rank = g_steal_fd(&g_array_index(ranks->sockets, int, ready.data.u32));
+		WP_AUTO_FD int rank = wp_steal_fd(&g_array_index(ranks->sockets, int, ready.data.u32));
 		epoll_ctl(ranks->epoll_fd, EPOLL_CTL_DEL, rank, NULL);
 		int32_t status;
 		if (!hear(rank, &status))
@@ -122,7 +122,7 @@ bool wp_ranks_ended(struct wp_ranks *ranks, int *wait_status)
 		if (--ranks->running)
 			tell(rank, (struct wp_rank_verdict){0}, NULL);
 		else
-			ranks->last = g_steal_fd(&rank);
+			ranks->last = wp_steal_fd(&rank);
 	}
 	*wait_status = ranks->wait_status;
 	return !ranks->running;

@@ -77,8 +77,8 @@ static bool spawn_ssh(struct transfer *transfer, const char *script, int *stream
 {
 	const struct wp_remote *remote = transfer->remote;
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_strv_builder_addv(builder, (const char **)remote->ssh);
-	g_strv_builder_add_many(builder, "-T", "--", remote->host, script, NULL);
+	wp_add_words(builder, (const char *const *)remote->ssh);
+	wp_add_words(builder, (const char *[]){"-T", "--", remote->host, script, NULL});
 	g_auto(GStrv) argv = g_strv_builder_end(builder);
 	GSpawnFlags flags = stream ? G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN
 	                           : G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;

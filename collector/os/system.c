@@ -20,6 +20,12 @@ GArray *wp_fd_array_new(void)
 	return fds;
 }
 
+void wp_add_words(GStrvBuilder *builder, const char *const *words)
+{
+	for (; *words; words++)
+		g_strv_builder_add(builder, *words);
+}
+
 char *wp_read_text(const char *path)
 {
 	char *text;

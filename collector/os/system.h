@@ -10,8 +10,20 @@
 void wp_close_fd(int *fd);
 #define WP_AUTO_FD __attribute__((cleanup(wp_close_fd)))
 
+/* Returns `*fd`, and sets it to -1. */
+static inline int wp_steal_fd(int *fd)
+{
+	int stolen = *fd;
+
+	*fd = -1;
+	return stolen;
+}
+
 /* An array of descriptors, which closes each as it is removed. */
 GArray *wp_fd_array_new(void);
+
+/* Appends copies of `words`, which end with NULL. */
+void wp_add_words(GStrvBuilder *builder, const char *const *words);
 
 /* A small file such as a kernel setting, without white space around it, for g_free(); or NULL. */
 char *wp_read_text(const char *path);

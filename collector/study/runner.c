@@ -145,9 +145,9 @@ static char **recorder_arguments(const struct runner *runner, const char *output
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *cpus = choose_cpus(runner->progress.threads);
 
-	g_strv_builder_add_many(words, runner->wallprof, "record", "--quiet", "--output", output,
-	                        confine, cpus, NULL);
-	g_strv_builder_addv(words, (const char **)runner->plan->record_options);
+	wp_add_words(words, (const char *[]){runner->wallprof, "record", "--quiet", "--output", output,
+	                                     confine, cpus, NULL});
+	wp_add_words(words, (const char *const *)runner->plan->record_options);
 	g_strv_builder_add(words, "--");
 	for (char *const *word = runner->plan->command; *word; word++) {
 		g_autofree char *filled = wp_fill_in_threads(*word, runner->progress.threads);

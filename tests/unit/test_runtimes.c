@@ -7,6 +7,7 @@
 #include <glib/gstdio.h>
 
 #include "analysis/load/runtimes.h"
+#include "analysis/model/places.h"
 #include "tests/support/analysed.h"
 
 #define RECEIVE "main;libmpi.so.12!MPI_Recv"
@@ -152,6 +153,20 @@ static void patterns_without_effect_are_named(void **path)
 	assert_non_null(strstr(warnings[2], "[B] work: 'look' matches only functions of the program"));
 }
 
+static void a_table_gives_duties_and_advice(void **path)
+{
+	g_autoptr(WpRun) run = run_of("main;libvm.so!vm_collect;libvm.so!mark", *path,
+	                              "[VM]\nkind = system\nmodules = libvm.so\ngc_pause = vm_coll*\n"
+	                              "GC_Advice = Raise --heap; see \"man vm\". \n");
+	g_autofree const struct wp_runtime **pausing = wp_nodes_on_duty(&run->calls, WP_DUTY_GC_PAUSE);
+	uint32_t stack = span_of(run)->stack;
+
+	assert_string_equal(pausing[stack]->name, "VM");
+	assert_string_equal(pausing[stack]->gc_advice, "Raise --heap; see \"man vm\".");
+	assert_null(pausing[run->calls.nodes[stack].owner]);
+	assert_false(wp_has_duty(&run->calls, WP_DUTY_EVENT_LOOP));
+}
+
 static void a_refusal_names_the_key(void **path)
 {
 	static const char *const cases[][2] = {
@@ -176,6 +191,7 @@ int main(void)
 		cmocka_unit_test(vendors_runtimes_are_known),
 		cmocka_unit_test(callees_of_a_spin_function_spin_unless_named_as_work),
 		cmocka_unit_test(patterns_without_effect_are_named),
+		cmocka_unit_test(a_table_gives_duties_and_advice),
 		cmocka_unit_test(a_refusal_names_the_key),
 	};
 

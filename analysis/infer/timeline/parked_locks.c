@@ -7,7 +7,7 @@
  * The futexes say nothing about the lock, but the stacks show that it is one, and where it was
  * taken. A thread in a function is a party. Two parties use the same lock if one hands it to the
  * other, and each group that is linked in this way gets an object, named after its busiest
- * function.
+ * function. Its kind is the group of runtimes.conf that lists the functions on those stacks.
  *
  * That is wrong where the same threads use several locks in one function: those count as one.
  */
@@ -15,32 +15,13 @@
 #include "analysis/model/places.h"
 #include "base/keys.h"
 
-/* Each list has patterns of function names. A wait is for such a lock if it is under `taking`, or
- * if a thread under `releasing` ended it; but never if it is under `other`. */
-static const struct kind {
-	const char *name;
-	const char *const *taking, *const *releasing, *const *other;
-} kinds[] = {
-	{"monitor", WP_PATTERNS("ObjectMonitor::enter", "ObjectMonitor::ReenterI"),
-     WP_PATTERNS("ObjectMonitor::exit", "ObjectMonitor::ExitEpilog"),
-     WP_PATTERNS("ObjectMonitor::wait", "SafepointSynchronize::*")},
-	{"ReentrantLock", WP_PATTERNS("java.util.concurrent.locks.Reentrant*Lock*.lock*"),
-     WP_PATTERNS("java.util.concurrent.locks.Reentrant*Lock*.unlock",
-                 "java.util.concurrent.locks.AbstractQueued*Synchronizer.release"),
-     WP_PATTERNS("*$ConditionObject.await*", "*$ConditionNode.block", "SafepointSynchronize::*")},
-	{"sync.Mutex", NULL, WP_PATTERNS("*sync.(*Mutex).unlockSlow", "sync.(*RWMutex).*nlock*"),
-     WP_PATTERNS("runtime.sysmon", "runtime.lock2")},
-};
-#define N_KINDS G_N_ELEMENTS(kinds)
-
-/* Python's lock is a semaphore that Python code calls directly, so it has no frames to go by. */
-#define PYTHON_KIND N_KINDS
-#define PYTHON_LOCK "threading.Lock"
-#define NO_KIND (N_KINDS + 1)
+/* Python's lock is a semaphore that Python code calls directly, so no table can list its frames. */
+static const struct wp_runtime python_lock = {.name = "threading.Lock", .lists_acquire = true};
 
 struct party {
 	uint32_t leader; /* towards the party that stands for the group */
-	uint32_t function, kind;
+	uint32_t function;
+	const struct wp_runtime *kind;
 	uint32_t futex;  /* one that it slept on or woke */
 	uint32_t object; /* of a group's leader, once it has one */
 	uint64_t ns;     /* that it kept others waiting */
@@ -49,9 +30,9 @@ WP_DEFINE_ARRAY(party_list, struct party)
 
 struct search {
 	struct wp_run *run;
-	bool *taking[N_KINDS], *releasing[N_KINDS], *other[N_KINDS]; /* by node */
-	bool *semaphore;                                             /* by node: from Python code */
-	GHashTable *ids[NO_KIND];                                    /* of parties, from 1 */
+	const struct wp_runtime **taking, **releasing, **other; /* by node */
+	bool *semaphore;                                        /* by node: from Python code */
+	GHashTable *ids; /* by kind: a table of its parties' ids, from 1 */
 	struct party_list parties;
 };
 
@@ -74,58 +55,45 @@ static bool *find_python_semaphores(const struct wp_calls *calls)
 	return nodes;
 }
 
-/* Returns whether any stack shows such a lock. */
-static bool mark_nodes(struct search *search)
+/* NULL if the span is no wait for such a lock. */
+static const struct wp_runtime *kind_of_wait(const struct search *search,
+                                             const struct wp_span *span)
 {
-	const struct wp_calls *calls = &search->run->calls;
-
-	search->semaphore = find_python_semaphores(calls);
-	bool any = memchr(search->semaphore, true, calls->n_nodes);
-
-	for (size_t i = 0; i < N_KINDS; i++) {
-		search->taking[i] = wp_nodes_under(calls, kinds[i].taking);
-		search->releasing[i] = wp_nodes_under(calls, kinds[i].releasing);
-		search->other[i] = wp_nodes_under(calls, kinds[i].other);
-		any |= memchr(search->taking[i], true, calls->n_nodes) ||
-		       memchr(search->releasing[i], true, calls->n_nodes);
-	}
-	return any;
-}
-
-static uint32_t kind_of_wait(const struct search *search, const struct wp_span *span)
-{
-	if (span->state != WP_BLOCKED || !span->object ||
+	if (span->state != WP_BLOCKED || !span->object || search->other[span->stack] ||
 	    (span->reason != WP_REASON_LOCK && span->reason != WP_REASON_CONDITION))
-		return NO_KIND;
-	for (size_t i = 0; i < N_KINDS; i++)
-		if ((search->taking[i][span->stack] || search->releasing[i][span->waker_stack]) &&
-		    !search->other[i][span->stack])
-			return i;
+		return NULL;
+	if (search->taking[span->stack] || search->releasing[span->waker_stack])
+		return search->taking[span->stack] ?: search->releasing[span->waker_stack];
 	/* A semaphore that another function posts may as well be a queue. */
 	return search->semaphore[span->stack] && search->semaphore[span->waker_stack] &&
 	               wp_owner_function(search->run, span->stack) ==
 	                   wp_owner_function(search->run, span->waker_stack)
-	           ? PYTHON_KIND
-	           : NO_KIND;
+	           ? &python_lock
+	           : NULL;
 }
 
 /* Returns the party's id, or 0. */
-static uint32_t find_party(const struct search *search, uint32_t kind, uint32_t thread,
-                           uint32_t function)
+static uint32_t find_party(const struct search *search, const struct wp_runtime *kind,
+                           uint32_t thread, uint32_t function)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(search->ids[kind], wp_pair(thread, function)));
+	GHashTable *ids = g_hash_table_lookup(search->ids, kind);
+
+	return ids ? GPOINTER_TO_UINT(g_hash_table_lookup(ids, wp_pair(thread, function))) : 0;
 }
 
-static uint32_t add_party(struct search *search, uint32_t kind, uint32_t thread, uint32_t function,
-                          uint32_t futex)
+static uint32_t add_party(struct search *search, const struct wp_runtime *kind, uint32_t thread,
+                          uint32_t function, uint32_t futex)
 {
 	uint32_t id = find_party(search, kind, thread, function);
 
-	if (!id) {
-		id = search->parties.n;
-		party_list_add(&search->parties, (struct party){id, function, kind, .futex = futex});
-		g_hash_table_insert(search->ids[kind], wp_pair(thread, function), GUINT_TO_POINTER(id));
-	}
+	if (id)
+		return id;
+	if (!g_hash_table_contains(search->ids, kind))
+		g_hash_table_insert(search->ids, (void *)kind, wp_pair_table_new());
+	id = search->parties.n;
+	party_list_add(&search->parties, (struct party){id, function, kind, .futex = futex});
+	g_hash_table_insert(g_hash_table_lookup(search->ids, kind), wp_pair(thread, function),
+	                    GUINT_TO_POINTER(id));
 	return id;
 }
 
@@ -148,19 +116,17 @@ static uint32_t user_of(const struct wp_run *run, uint32_t stack)
 }
 
 /* Where the waiter's stack does not show the lock, as in Go, the releaser's stands in for it. */
-static uint32_t waiting_function(const struct search *search, uint32_t kind,
+static uint32_t waiting_function(const struct search *search, const struct wp_runtime *kind,
                                  const struct wp_span *span)
 {
-	bool shown = kind == PYTHON_KIND || kinds[kind].taking;
-
-	return user_of(search->run, shown ? span->stack : span->waker_stack);
+	return user_of(search->run, kind->lists_acquire ? span->stack : span->waker_stack);
 }
 
 static void link_parties(struct search *search, uint32_t thread, const struct wp_span *span)
 {
-	uint32_t kind = kind_of_wait(search, span);
+	const struct wp_runtime *kind = kind_of_wait(search, span);
 
-	if (kind == NO_KIND)
+	if (!kind)
 		return;
 
 	uint32_t function = waiting_function(search, kind, span);
@@ -188,10 +154,9 @@ static void name_groups(struct search *search, struct wp_added_objects *added)
 		if (!busiest[id])
 			continue;
 		const struct party *party = &parties[busiest[id]];
-		const char *kind = party->kind == PYTHON_KIND ? PYTHON_LOCK : kinds[party->kind].name;
 		const char *place =
 			party->function ? search->run->calls.functions[party->function].name : "unnamed code";
-		g_autofree char *name = g_strdup_printf("%s in %s", kind, place);
+		g_autofree char *name = g_strdup_printf("%s in %s", party->kind->name, place);
 
 		search->parties.at[id].object = wp_add_object(added, party->futex, name);
 	}
@@ -202,56 +167,50 @@ static void relabel(const struct search *search, uint32_t id)
 	struct wp_thread *thread = &search->run->threads[id];
 
 	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
-		uint32_t kind = kind_of_wait(search, span);
+		const struct wp_runtime *kind = kind_of_wait(search, span);
 
-		if (kind == NO_KIND)
+		if (!kind)
 			continue;
 		uint32_t party = find_party(search, kind, id, waiting_function(search, kind, span));
 
 		span->object = group_of(search, party)->object;
 		span->reason = WP_REASON_LOCK;
 	}
-	for (struct wp_sync_point *sync = thread->syncs; sync < thread->syncs + thread->n_syncs; sync++)
-		for (uint32_t kind = 0; sync->kind == WP_SYNC_FUTEX_WAKE && kind < NO_KIND; kind++) {
-			const bool *releasing =
-				kind == PYTHON_KIND ? search->semaphore : search->releasing[kind];
-			uint32_t party = releasing[sync->stack]
-			                     ? find_party(search, kind, id, user_of(search->run, sync->stack))
-			                     : 0;
+	for (struct wp_sync_point *sync = thread->syncs; sync < thread->syncs + thread->n_syncs;
+	     sync++) {
+		const struct wp_runtime *kind =
+			search->semaphore[sync->stack] ? &python_lock : search->releasing[sync->stack];
+		uint32_t party = kind && sync->kind == WP_SYNC_FUTEX_WAKE
+		                     ? find_party(search, kind, id, user_of(search->run, sync->stack))
+		                     : 0;
 
-			if (party)
-				sync->object = group_of(search, party)->object;
-		}
-}
-
-static void find_locks(struct search *search, struct wp_added_objects *added)
-{
-	const struct wp_run *run = search->run;
-
-	for (size_t i = 0; i < NO_KIND; i++)
-		search->ids[i] = wp_pair_table_new();
-	party_list_add(&search->parties, (struct party){0});
-	for (uint32_t id = 1; id < run->n_threads; id++)
-		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
-			link_parties(search, id, &run->threads[id].spans[i]);
-	name_groups(search, added);
-	for (uint32_t id = 1; id < run->n_threads; id++)
-		relabel(search, id);
-	for (size_t i = 0; i < NO_KIND; i++)
-		g_hash_table_unref(search->ids[i]);
-	party_list_clear(&search->parties);
+		if (party)
+			sync->object = group_of(search, party)->object;
+	}
 }
 
 void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added)
 {
-	struct search search = {.run = run};
+	const struct wp_calls *calls = &run->calls;
+	g_autofree bool *semaphore = find_python_semaphores(calls);
 
-	if (mark_nodes(&search))
-		find_locks(&search, added);
-	for (size_t i = 0; i < N_KINDS; i++) {
-		g_free(search.taking[i]);
-		g_free(search.releasing[i]);
-		g_free(search.other[i]);
-	}
-	g_free(search.semaphore);
+	if (!wp_has_duty(calls, WP_DUTY_ACQUIRE) && !wp_has_duty(calls, WP_DUTY_RELEASE) &&
+	    !memchr(semaphore, true, calls->n_nodes))
+		return;
+
+	g_autofree const struct wp_runtime **taking = wp_nodes_on_duty(calls, WP_DUTY_ACQUIRE);
+	g_autofree const struct wp_runtime **releasing = wp_nodes_on_duty(calls, WP_DUTY_RELEASE);
+	g_autofree const struct wp_runtime **other = wp_nodes_on_duty(calls, WP_DUTY_OTHER_WAIT);
+	g_autoptr(GHashTable) ids =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+	struct search search = {run, taking, releasing, other, semaphore, .ids = ids};
+
+	party_list_add(&search.parties, (struct party){0});
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
+			link_parties(&search, id, &run->threads[id].spans[i]);
+	name_groups(&search, added);
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		relabel(&search, id);
+	party_list_clear(&search.parties);
 }
