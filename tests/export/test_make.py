@@ -1,6 +1,8 @@
 """The page of the build that tests/page.bats recorded."""
 # Selenium has types for only some of its functions.
 # mypy: allow-untyped-calls
+from selenium.webdriver import Keys
+
 from page import PageTest
 
 
@@ -11,6 +13,13 @@ class MakeTest(PageTest):
         self.assertLessEqual(names, set(self.painted()))
         self.assertIn("ld app", self.each("#command-list a", "e.textContent"))
 
+        self.assertEqual(set(self.each("#targets a", "e.textContent")),
+                         {"app", "lexer.o", "parser.o", "main.o"})
+        self.follow("lexer.o", "#targets")
+        self.assertEqual(names & set(self.painted()), {"cc1 lexer.c"})
+        self.find("#tracks").send_keys(Keys.DOWN)
+        self.assertIn("For the target lexer.o", self.find("#cursor").text)
+
         self.find("#search").send_keys("parser.c")
         self.follow("matching rows", "#profile")
-        self.assertEqual({name for name in self.painted() if name in names}, {"cc1 parser.c"})
+        self.assertEqual(names & set(self.painted()), {"cc1 parser.c"})

@@ -3,6 +3,7 @@
  * The data is compressed and in base64, so nothing that the recorded program named can be read as
  * markup. The page's content security policy forbids every request, and every script but its own.
  */
+#include "analysis/infer/builds/builds.h"
 #include "base/parallel.h"
 #include "views/export/html_data.h"
 #include "views/format/json.h"
@@ -89,6 +90,18 @@ static json_t *marks_json(const struct wp_run *run)
 	return marks;
 }
 
+/* By thread: the name of the build's target that it worked for, or null. */
+static json_t *targets_json(const struct wp_run *run)
+{
+	g_autoptr(WpBuilds) builds = wp_builds_new(run);
+	json_t *names = json_array();
+	for (uint32_t i = 0; i < run->n_threads; i++) {
+		uint32_t target = builds->jobs.at[builds->job_of[i]].target;
+		json_array_append_new(names, wp_json_text(builds->targets.at[target].name));
+	}
+	return names;
+}
+
 static json_t *head_json(const struct wp_export *export)
 {
 	const struct wp_run *run = export->run;
@@ -98,12 +111,13 @@ static json_t *head_json(const struct wp_export *export)
 	json_t *basis =
 		json_pack("{sI sI sI}", "inferred", (json_int_t)path->inferred_ns, "statistical",
 	              (json_int_t)path->statistical_ns, "unresolved", (json_int_t)path->unresolved_ns);
-	return json_pack("{so so so so sI si sf so so so si}", "title",
+	return json_pack("{so so so so sI si sf so so so so si}", "title",
 	                 wp_json_text(*title ? title : "A recording"), "about", about_json(run),
 	                 "caveats", wp_json_texts(caveats), "filters", wp_json_text(export->selection),
 	                 "wall_ns", (json_int_t)run->wall, "cpus", (int)run->cpus, "parallelism",
 	                 wp_mean_parallelism(run), "path_states", path_states_json(path), "path_basis",
-	                 basis, "marks", marks_json(run), "weight", (int)export->weight);
+	                 basis, "marks", marks_json(run), "target_of", targets_json(run), "weight",
+	                 (int)export->weight);
 }
 
 /* The two halves of the page's data, which are made side by side. */

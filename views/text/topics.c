@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "analysis/infer/builds/builds.h"
 #include "views/text/advice.h"
 #include "views/text/cluster.h"
 #include "views/text/cpu_time.h"
 #include "views/text/openmp.h"
 #include "views/text/regions.h"
+#include "views/text/targets.h"
 
 #define LISTED_ROWS 20
 #define REGION_PATHS 3
@@ -23,13 +25,29 @@ static bool selects_all(const struct wp_filter *filter)
 	                    filter->threads || filter->cpus || filter->stacks);
 }
 
+/* For a topic that takes no filter. */
+static void warn_of_selection(const struct wp_term *term, const struct wp_filter *filter)
+{
+	if (!selects_all(filter))
+		wp_term_paragraph(term, WP_WARNING, 0, "These are of the whole run, whatever is selected.");
+}
+
+static void print_targets(const struct wp_term *term, const struct wp_topic_input *input)
+{
+	g_autoptr(WpBuilds) builds = wp_builds_new(input->run);
+	g_autoptr(WpSlack) slack = wp_slack_new(builds);
+	if (!slack->targets.n)
+		return;
+	warn_of_selection(term, input->filter);
+	wp_targets_print(term, slack, LISTED_ROWS);
+}
+
 static void print_openmp(const struct wp_term *term, const struct wp_topic_input *input)
 {
 	g_autoptr(WpConstructRows) rows = wp_construct_rows_new(input->run);
 	if (!rows->order.n)
 		return;
-	if (!selects_all(input->filter))
-		wp_term_paragraph(term, WP_WARNING, 0, "These are of the whole run, whatever is selected.");
+	warn_of_selection(term, input->filter);
 	wp_constructs_print(term, input->run, rows, LISTED_ROWS);
 }
 
@@ -59,6 +77,7 @@ void wp_topic_print_scaling(const struct wp_term *term, const struct wp_topic_in
 }
 
 const struct wp_topic wp_topics[] = {
+	{"targets", "Targets", print_targets},
 	{"cpu-time", "CPU time", print_cpu_time},
 	{"openmp", "OpenMP", print_openmp},
 	{"mpi", "MPI", print_ranks},

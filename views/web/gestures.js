@@ -81,7 +81,9 @@ function addPointer(timeline) {
 /* To the next or the previous piece of a thread, or to the same time some rows away. */
 function moveCursor(timeline, pieces, rows) {
 	if (!timeline.cursor) {
-		timeline.setCursor({thread: timeline.rows[0], time: timeline.start});
+		const [thread] = timeline.rows;
+		const time = Math.max(timeline.start, timeline.data.threads[thread].start_ns);
+		timeline.setCursor({thread, time});
 		return;
 	}
 	let {thread, time} = timeline.cursor;

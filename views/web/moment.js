@@ -78,6 +78,7 @@ class Moment {
 			`${label}: ${mix ? "mostly " : ""}${stateWords(data, slice)} ` +
 				`for ${duration(length)}, from ${duration(state.start, length / 10)}`,
 			this.describeCalls(),
+			data.target_of[this.thread] && `For the target ${data.target_of[this.thread]}`,
 			command,
 			mix && `Short spans, merged: ${mix.filter(Boolean).join(", ")}`,
 			slice.statistical && "Statistical: shares are right on average, the order is not real",

@@ -2,11 +2,14 @@
 /* global byId, element, duration, count, shellCommand, linkTo, readNumbers, roundTop, Chart */
 /* exported Predictions */
 
-function amdahlChart({points, span_ns: span, serial_ns: serial, recorded_cpus: recorded}) {
+function scalingChart({points, span_ns: span, serial_ns: serial, recorded_cpus: recorded}) {
 	const x = cpus => Math.log2(cpus) / Math.log2(points[points.length - 1].cpus);
-	const speedup = point => points[0].predicted_ns / Math.max(point.predicted_ns, 1);
+	const speedupTo = ns => points[0].predicted_ns / Math.max(ns, 1);
+	const speedup = point => speedupTo(point.predicted_ns);
+	const doubt = ({predicted_ns: ns, predicted_high_ns: high}) =>
+		duration(high) === duration(ns) ? [] : [`Up to ${duration(high)} if the guesses are wrong`];
 	return {
-		title: "More CPUs (Amdahl curve)",
+		title: "More CPUs",
 		note: `Speed-up; ${duration(serial)} of ${duration(span)} is serial`,
 		axis: points.some(point => point.extrapolated) ? "CPUs (dashed: more threads)" : "CPUs",
 		top: roundTop(Math.max(1, ...points.map(speedup))),
@@ -16,12 +19,14 @@ function amdahlChart({points, span_ns: span, serial_ns: serial, recorded_cpus: r
 		points: points.map(point => ({
 			x: x(point.cpus),
 			y: speedup(point),
+			range: [point.predicted_ns, point.predicted_high_ns].map(speedupTo),
 			guessed: point.extrapolated,
 			ns: point.predicted_ns,
 			usual: point.cpus > recorded,
 			lines: [
 				`On ${count(point.cpus, "CPU")}: ${duration(point.predicted_ns)}`,
 				`${speedup(point).toFixed(2)} times as fast as on one`,
+				...doubt(point),
 				...point.extrapolated ? ["Extrapolated: the program would need more threads"] : [],
 			],
 		})),
@@ -73,7 +78,7 @@ class Predictions {
 		const top = roundTop(Math.max(1, ...gains));
 		const charts = data.gains.map(curve => gainChart(curve, top));
 		if (data.scaling)
-			charts.unshift(amdahlChart(data.scaling));
+			charts.unshift(scalingChart(data.scaling));
 		this.charts = charts.map(chart => new Chart(chart));
 		byId("charts").append(...this.charts.map(chart => chart.node));
 		if (data.curves_left_out) {

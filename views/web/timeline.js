@@ -10,12 +10,16 @@ const LEAST_ROW = 20;
 /* The check boxes: their keys in the URL, and their ids. */
 const SWITCHES = {wakeups: "show-wakeups", path: "path-only", thin: "compact"};
 
-/* The threads whose name or command has `query` in it, in any letter case. */
+/* The threads whose name, command or target has `query` in it, in any letter case. A query in
+ * double quotes must be the whole of one. */
 function matchingRows(data, query) {
 	const wanted = query.trim().toLowerCase();
+	const [, whole] = /^"(.+)"$/s.exec(wanted) || [];
+	const matches = text => whole ? text === whole : text.includes(wanted);
 	return data.rows.filter(thread => {
 		const {label, process_name: name, command} = data.threads[thread];
-		return [label, name, command].some(text => text && text.toLowerCase().includes(wanted));
+		return [label, name, command, data.target_of[thread]]
+			.some(text => text && matches(text.toLowerCase()));
 	});
 }
 

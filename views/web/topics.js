@@ -1,5 +1,5 @@
 /* The sections that show what a command prints: see views/export/html_topics.c.
- * A function's name leads to the profile, and a rank or a row's name to the timeline. */
+ * A function's name leads to the profile, and a rank or a target to the timeline. */
 /* global byId, element, table, meter, linkTo */
 /* exported showTopics */
 
@@ -16,7 +16,9 @@ function makeContent(text, column, functions) {
 	const [, rank] = /^rank (\d+)/.exec(column.title === "Rank" ? `rank ${text}` : text) || [];
 	if (rank)
 		return linkTo("timeline", {rows: `(rank ${rank})`}, text);
-	const [, lead, name] = /^(\d+% in |)(.*)$/s.exec(text);
+	if (column.title === "Target" && text)
+		return linkTo("timeline", {rows: `"${text}"`}, text);
+	const [, lead, name] = functions.has(text) ? ["", "", text] : /^(.*? in |)(.*)$/s.exec(text);
 	if (column.kind !== "number" && functions.has(name))
 		return [lead, linkTo("profile", {function: name}, name)];
 	return column.kind === "fixed" && isBar(text) ? makeBar(text) : text;
