@@ -9,20 +9,24 @@ Prints the seconds that a new browser takes to open a web report, and those of i
 import os
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from selenium.webdriver import Chrome, ChromeOptions
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.wait import WebDriverWait
 
 
 def start(*arguments: str) -> Chrome:
     options = ChromeOptions()
     options.binary_location = shutil.which("chromium") or "chromium"
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    options.set_capability("timeouts", {"script": 120_000})
     for argument in ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                      "--disable-background-networking", "--disable-component-update",
-                     "--disable-sync", "--disable-dev-shm-usage", "--window-size=1400,1200",
+                     "--disable-sync", "--disable-dev-shm-usage", "--window-size=1200,900",
+                     # These cost CPU time at each load, and the page gains nothing by them.
+                     "--disable-features=BackForwardCache,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+                     "RenderDocument,SpareRendererForSitePerProcess",
                      "--host-resolver-rules=MAP * ~NOTFOUND", *arguments):
         options.add_argument(argument)
     if os.geteuid() == 0:
@@ -32,16 +36,15 @@ def start(*arguments: str) -> Chrome:
 
 def open_page(browser: Chrome, path: str, place: str = "") -> float:
     """Returns the seconds from asking for the page until it was drawn."""
-    browser.get("about:blank")  # or a URL that differs only after # would not be loaded anew
-    browser.get(Path(path).resolve().as_uri() + place)
+    # A URL that differed only after # would not be loaded anew.
+    browser.get(f"{Path(path).resolve().as_uri()}?{time.monotonic_ns()}{place}")
     return await_page(browser)
 
 
 def await_page(browser: Chrome) -> float:
-    marks = "return performance.getEntriesByName('opened').length"
-    WebDriverWait(browser, 60, 0.02).until(lambda _: browser.execute_script(marks))
-    return float(browser.execute_script(
-        "return performance.getEntriesByName('opened')[0].startTime")) / 1000
+    return float(browser.execute_async_script("""
+        new PerformanceObserver(marks => arguments[0](marks.getEntries()[0].startTime))
+            .observe({type: "mark", buffered: true});""")) / 1000
 
 
 def slowest_step(browser: Chrome) -> float:

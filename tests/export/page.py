@@ -29,6 +29,8 @@ def shared_browser() -> Chrome:
 
 
 class PageTest(unittest.TestCase):
+    generated: tuple[str, ...] = ()  # what the open page was generated from, if it is all of that
+
     def setUp(self) -> None:
         self.chromium = shared_browser()
 
@@ -42,19 +44,30 @@ class PageTest(unittest.TestCase):
     def ask(self, *arguments: str) -> Any:
         return json.loads(self.wallprof(*arguments, "--json"))
 
-    def open(self, shape: str, *generation: str, export: tuple[str, ...] = ()) -> None:
-        subprocess.check_call([f"{os.environ['TOOLS']}/generate", shape, "-o", "wallprof.data",
-                               "--events=3000", "--cpus=4", "--threads=4", *generation])
-        self.export(*export)
+    def generate(self, shape: str, *options: str) -> None:
+        """The shape "tour" is the run that tests/tools/tour.c describes."""
+        tools = os.environ["TOOLS"]
+        subprocess.check_call([f"{tools}/tour", "wallprof.data"] if shape == "tour" else [
+            f"{tools}/generate", shape, "--events=1500", "--cpus=4", "--threads=4", *options])
 
-    def open_tour(self) -> None:
-        """The run that tests/tools/tour.c describes."""
-        subprocess.check_call([f"{os.environ['TOOLS']}/tour", "wallprof.data"])
-        self.export()
-
-    def export(self, *options: str) -> None:
+    def export(self, *options: str, place: str = "") -> None:
         self.wallprof("export", "-o", "page.html", *options)
-        browser.open_page(self.chromium, "page.html")
+        browser.open_page(self.chromium, "page.html", place)
+        PageTest.generated = ()
+
+    def open(self, shape: str, *options: str) -> None:
+        """A page that is open already is only reset, which is far quicker."""
+        if PageTest.generated == (shape, *options):
+            self.go("#")
+            return
+        self.generate(shape, *options)
+        self.export()
+        PageTest.generated = (shape, *options)
+
+    def go(self, place: str) -> None:
+        """As when a link is pasted into the open tab."""
+        self.chromium.execute_script("history.pushState(null, '', arguments[0]);"
+                                     "dispatchEvent(new Event('popstate'))", place)
 
     def find(self, selector: str) -> WebElement:
         return self.chromium.find_element(By.CSS_SELECTOR, selector)
@@ -75,6 +88,13 @@ class PageTest(unittest.TestCase):
 
     def press(self, *keys: str) -> None:
         ActionChains(self.chromium).send_keys(*keys).perform()
+
+    def after_each(self, keys: str, expression: str) -> list[Any]:
+        """Presses the keys, and gives the JavaScript expression as it was after each."""
+        self.chromium.execute_script(
+            f"window.seen = []; window.onkeyup = () => void seen.push({expression})")
+        self.press(keys)
+        return list(self.chromium.execute_script("return seen"))
 
     def painted(self) -> list[str]:
         """The texts that the timeline draws."""

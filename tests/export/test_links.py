@@ -16,8 +16,10 @@ FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 
 
 class LinksTest(PageTest):
-    def go(self, place: str) -> None:
-        browser.open_page(self.chromium, "page.html", place)
+    def rank_of(self, title: str) -> int:
+        """Of the first finding whose title starts so."""
+        titles = [finding["title"] for finding in self.ask("bottlenecks")["findings"]]
+        return 1 + next(i for i, each in enumerate(titles) if each.startswith(title))
 
     def text(self, selector: str) -> str:
         return str(self.each(selector, "e.textContent")[0])
@@ -35,50 +37,17 @@ class LinksTest(PageTest):
                     for selector, edge in (("nav", "bottom"), (heading, "top")))
         return bool(bar <= top < bar + 60)
 
-    def test_a_finding_leads_to_its_time_and_its_function(self) -> None:
-        self.open_tour()
-        titles = [finding["title"] for finding in self.ask("bottlenecks")["findings"]]
-        rank = 1 + next(i for i, title in enumerate(titles) if title.startswith("Sleep in nap"))
-        # An old zoom, selection and weight would each leave nothing to see.
-        self.go(f"#&open={rank}&zoom=0,1000&time=0,{100 * MS}&threads=2&weight=cpu&search=walk")
-        self.follow("Show in the timeline", ".finding[open]")
-        self.assertIn("One stretch of 800 ms", self.text("#highlight"))
-        self.assertEqual(self.range_of("#tracks"), (3120 * MS, 4080 * MS))
-        self.follow("Open nap in the profile", "#highlight")
-        self.assertEqual(self.each(".frame.match", "e.textContent"), ["nap 12.5%"])
-        self.assertIn("800 ms (12.5%) of it in matches", self.text("#scope"))
-        self.assertEqual(len(self.each(".finding[open]", "1")), 1)
 
+class ShapesTest(LinksTest):
     def test_waits_lead_to_the_function_that_was_waited_for(self) -> None:
         for shape, title, function in (("locks", "Lock contention", "update"),
                                        ("barriers", "Load imbalance", "solve")):
-            self.open(shape)
-            titles = [finding["title"] for finding in self.ask("bottlenecks")["findings"]]
-            rank = 1 + next(i for i, each in enumerate(titles) if each.startswith(title))
-            self.go(f"#timeline&light=finding-{rank}")
+            self.generate(shape)
+            self.export(place=f"#timeline&light=finding-{self.rank_of(title)}")
             self.find("#highlight button").click()
             self.assertRegex(self.text("#cursor"), "(blocked|spinning): (lock|barrier)")
             self.follow(f"Open {function} in the profile", "#highlight")
             self.assertIn("of it in matches", self.text("#scope"))
-
-    def test_a_lock_says_what_ran_under_it_and_who_met_there(self) -> None:
-        self.open_tour()
-        sites = self.each(".site td:first-child", "e.textContent")
-        self.assertIn("Held in update for 400 ms, 100.0% of its contended holds", sites)
-        self.assertIn("app 1001 waited for holder 1002", sites)
-        self.follow("Show its waits")
-        self.assertIn("Waits for table_lock. One stretch of 400 ms", self.text("#highlight"))
-        self.assertEqual(self.range_of("#tracks"), (5560 * MS, 6040 * MS))
-
-    def test_a_state_and_a_call_have_their_whole_lengths(self) -> None:
-        self.open_tour()
-        self.go(f"#timeline&cursor=1,{3000 * MS}")
-        self.assertEqual(self.each("#cursor div", "e.textContent")[:2], [
-            "app 1001: running for 3.20 s, from 0",
-            "In parse for 800 ms, in setup for 3.20 s, in main for 6.40 s"])
-        labels = self.painted()
-        self.assertLessEqual({"setup", "parse", "solve", "leaf"}, set(labels))
-        self.assertNotIn("main", labels)
 
     def test_a_build_shows_the_rows_that_were_alive_or_that_are_searched_for(self) -> None:
         self.open("build", "--threads=40")
@@ -109,8 +78,51 @@ class LinksTest(PageTest):
         self.find("#tracks").send_keys(Keys.DOWN)
         self.assertIn("(rank 0)", self.text("#cursor"))
 
+    def test_openmp_constructs_are_shown(self) -> None:
+        recording = f"{FIXTURES}/v1/openmp.data"
+        self.export("-i", recording)
+        printed = " ".join(self.wallprof("openmp", "-i", recording).decode().split())
+        rows = self.each("#openmp tbody tr", "[...e.cells].map(c => c.textContent).join(' ')")
+        self.assertGreater(len(rows), 1)
+        for row in rows:
+            self.assertIn(" ".join(row.split()), printed)
+
+
+class TourTest(LinksTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.open("tour")
+
+    def test_a_finding_leads_to_its_time_and_its_function(self) -> None:
+        # An old zoom, selection and weight would each leave nothing to see.
+        self.go(f"#&open={self.rank_of('Sleep in nap')}&zoom=0,1000&time=0,{100 * MS}"
+                "&threads=2&weight=cpu&search=walk")
+        self.follow("Show in the timeline", ".finding[open]")
+        self.assertIn("One stretch of 800 ms", self.text("#highlight"))
+        self.assertEqual(self.range_of("#tracks"), (3120 * MS, 4080 * MS))
+        self.follow("Open nap in the profile", "#highlight")
+        self.assertEqual(self.each(".frame.match", "e.textContent"), ["nap 12.5%"])
+        self.assertIn("800 ms (12.5%) of it in matches", self.text("#scope"))
+        self.assertEqual(len(self.each(".finding[open]", "1")), 1)
+
+    def test_a_lock_says_what_ran_under_it_and_who_met_there(self) -> None:
+        sites = self.each(".site td:first-child", "e.textContent")
+        self.assertIn("Held in update for 400 ms, 100.0% of its contended holds", sites)
+        self.assertIn("app 1001 waited for holder 1002", sites)
+        self.follow("Show its waits")
+        self.assertIn("Waits for table_lock. One stretch of 400 ms", self.text("#highlight"))
+        self.assertEqual(self.range_of("#tracks"), (5560 * MS, 6040 * MS))
+
+    def test_a_state_and_a_call_have_their_whole_lengths(self) -> None:
+        self.go(f"#timeline&cursor=1,{3000 * MS}")
+        self.assertEqual(self.each("#cursor div", "e.textContent")[:2], [
+            "app 1001: running for 3.20 s, from 0",
+            "In parse for 800 ms, in setup for 3.20 s, in main for 6.40 s"])
+        labels = self.painted()
+        self.assertLessEqual({"setup", "parse", "solve", "leaf"}, set(labels))
+        self.assertNotIn("main", labels)
+
     def test_a_topic_shows_the_figures_of_its_command(self) -> None:
-        self.open_tour()
         printed = " ".join(self.wallprof("bottlenecks").decode().split())
         rows = self.each("#cpu-time tbody tr", "[...e.cells].map(cell => cell.textContent)")
         self.assertGreater(len(rows), 3)
@@ -119,20 +131,16 @@ class LinksTest(PageTest):
         self.follow("setup", "#cpu-time")
         self.assertEqual(self.each(".frame.match", "e.textContent"), ["setup 50.0%"])
 
-    def test_openmp_constructs_and_the_scaling_table_are_shown(self) -> None:
-        recording = f"{FIXTURES}/v1/openmp.data"
-        self.export("-i", recording)
-        printed = " ".join(self.wallprof("openmp", "-i", recording).decode().split())
-        rows = self.each("#openmp tbody tr", "[...e.cells].map(c => c.textContent).join(' ')")
-        self.assertGreater(len(rows), 1)
-        for row in rows:
-            self.assertIn(" ".join(row.split()), printed)
-        self.open_tour()
-        self.assertEqual(len(self.each("#scaling tbody tr", "1")),
-                         len(self.ask("bottlenecks")["scaling"]["points"]))
+    def test_each_number_of_cpus_has_its_time_and_its_limit(self) -> None:
+        points = self.ask("bottlenecks")["scaling"]["points"]
+        self.assertEqual(len(self.each("#scaling tbody tr", "1")), len(points))
+        self.find("figure input").send_keys(Keys.END)
+        self.assertIn(f"On 256 CPUs: {points[-1]['predicted_ns'] / 1e9:.2f} s", self.text("output"))
+        self.assertIn("serial code in setup", self.each("#scaling td.text", "e.textContent"))
+        self.follow("setup", "#scaling")
+        self.assertEqual(self.each(".frame.match", "e.textContent"), ["setup 50.0%"])
 
     def test_what_if_has_a_control_and_a_figure(self) -> None:
-        self.open_tour()
         figure = self.chromium.find_element(By.XPATH, "//figure[.//a='setup']")
         output = figure.find_element(By.TAG_NAME, "output")
 
@@ -154,7 +162,6 @@ class LinksTest(PageTest):
                     self.rows(), self.each("output", "e.textContent"),
                     self.each("html", "e.scrollTop")]
 
-        self.open_tour()
         self.resize(1200)
         self.find("#tracks").send_keys(Keys.DOWN, Keys.RIGHT, "[", "++")
         self.find("figure input").send_keys(Keys.END)
@@ -172,7 +179,7 @@ class LinksTest(PageTest):
         self.assertNotEqual(place(), before)
         self.chromium.back()
         self.assertEqual(place(), before)
-        self.go(url[url.index("#"):])
+        browser.open_page(self.chromium, "page.html", url[url.index("#"):])
         self.assertEqual(place()[:-1], before[:-1])
         self.assertTrue(self.is_clear_of_the_bar("#profile h2"))
 
@@ -180,7 +187,6 @@ class LinksTest(PageTest):
         self.assertEqual(self.range_of("#tracks"), (0, 6400 * MS))
 
     def test_a_narrow_screen_keeps_names_and_headings(self) -> None:
-        self.open_tour()
         self.resize(400)
         self.go("#profile&view=functions")
         self.assertTrue(self.is_clear_of_the_bar("#profile h2"))
@@ -190,7 +196,6 @@ class LinksTest(PageTest):
         self.assertTrue(self.is_clear_of_the_bar("#timeline h2"))
 
     def test_tables_keep_their_open_rows_and_agree_with_the_search(self) -> None:
-        self.open_tour()
         self.go("#profile&view=top-down")
         self.chromium.find_element(By.XPATH, "//tr[td='walk']").click()
         for weight in ("Wall", "CPU"):

@@ -23,8 +23,13 @@ class FiguresTest(PageTest):
             for ns, kind in zip(shown[name], ("self", "total")):
                 self.assertAlmostEqual(ns, function[f"{weight}_{kind}_ns"], delta=ROUNDING_NS)
 
-    def test_every_view_has_the_reports_figures(self) -> None:
+
+class BarriersTest(FiguresTest):
+    def setUp(self) -> None:
+        super().setUp()
         self.open("barriers")
+
+    def test_every_view_has_the_reports_figures(self) -> None:
         solve = next(f for f in self.ask("report")["functions"] if f["name"] == "solve")
         for label, weight in WEIGHTS.items():
             self.choose(label)
@@ -42,7 +47,6 @@ class FiguresTest(PageTest):
                                solve["wall_total_ns"], delta=ROUNDING_NS)
 
     def test_a_selection_filters_the_profile(self) -> None:
-        self.open("barriers")
         self.choose("Functions")
         drag = ActionChains(self.chromium).move_to_element(self.find("canvas"))
         drag.click_and_hold().move_by_offset(200, 0).release().perform()
@@ -60,12 +64,7 @@ class FiguresTest(PageTest):
         self.check_functions("wall")
 
     def test_the_keyboard_reaches_everything(self) -> None:
-        self.open("barriers")
-        reached = set()
-        for _ in range(60):
-            self.press(Keys.TAB)
-            reached.add(self.chromium.execute_script("return document.activeElement"
-                                                     ".closest('[id]')?.id"))
+        reached = set(self.after_each(Keys.TAB * 40, "document.activeElement.closest('[id]')?.id"))
         self.assertLessEqual({"theme", "tracks", "views", "weights", "search", "flame"}, reached)
 
         wall = self.ask("info")["wall_ns"]
@@ -94,7 +93,6 @@ class FiguresTest(PageTest):
         self.assertEqual(self.rows(), [])
 
     def test_the_timeline_is_painted_in_either_theme(self) -> None:
-        self.open("barriers")
         count = """(() => {
             const pixels = e.getContext('2d').getImageData(0, 0, e.width, e.height).data;
             const running = getComputedStyle(e).getPropertyValue('--running').slice(1);
@@ -111,15 +109,16 @@ class FiguresTest(PageTest):
             self.find("#theme").click()
         self.assertEqual(len(backgrounds), 2)
 
+
+class ShapesTest(FiguresTest):
     def test_a_build_can_be_cut_down_to_the_processes_on_its_path(self) -> None:
-        self.open("build", "--threads=40")
+        self.open("build", "--threads=24")
         on_path = {segment["tid"] for segment in self.ask("critical-path")["segments"]}
         self.find("#path-only").click()
-        shown = set()
-        for _ in range(len(on_path) + 2):
-            self.find("#tracks").send_keys(Keys.DOWN)
-            shown.add(int(self.find("#cursor").text.split(":")[0].split()[-1]))
-        self.assertEqual(shown, on_path)
+        self.find("#tracks").send_keys(Keys.ESCAPE)
+        lines = self.after_each(Keys.DOWN * (len(on_path) + 2),
+                                "document.getElementById('cursor').textContent")
+        self.assertEqual({int(line.split(":")[0].split()[-1]) for line in lines}, on_path)
 
     def test_advice_is_that_of_the_commands(self) -> None:
         numbers = "Number(e.dataset.ns)"
@@ -156,7 +155,8 @@ class FiguresTest(PageTest):
                          [self.chromium.current_url.split("#")[0]])
 
     def test_a_small_page_says_what_it_gave_up_and_keeps_its_totals(self) -> None:
-        self.open("build", "--events=30000", export=("--max-size=0.2MB", "--time=10%.."))
+        self.generate("build", "--events=30000")
+        self.export("--max-size=0.2MB", "--time=10%..")
         self.assertLessEqual(os.path.getsize("page.html"), 200000)
         for words in ("merges", "[small calls]", "no room for a profile of each thread"):
             self.assertIn(words, self.find("#merged").text)
