@@ -135,6 +135,34 @@ static void items_that_are_seen_to_be_taken_are_shared(void **state G_GNUC_UNUSE
 	assert_true(prediction->low_ns <= 51 * MS);
 }
 
+/* Under oneTBB, thread 2 runs `big` for 50 ms and `small` until 65. Thread 1 runs `small`, but is
+ * seen to fetch a task at 20 and at 40 ms. With `naps` it sleeps there for a moment instead. */
+static struct wp_synth *fetching(bool naps)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_scene_work(synth, 2, 0, 50, TBB_WORKER "big");
+	wp_scene_work(synth, 2, 50, 65, TBB_WORKER "small");
+	for (int from = 0; from < 60; from += 20) {
+		wp_scene_work(synth, 1, from ? from + 0.05 : 0, from + 19.95, TBB_CALLER "small");
+		if (naps)
+			wp_scene_sleep(synth, 1, from + 19.96, from + 20.05, TBB_CALLER "small" WP_SLEEP);
+		else
+			wp_scene_work(synth, 1, from + 19.95, from + 20.05, "main;solve_step");
+	}
+	wp_scene_work(synth, 1, 60.05, 65, TBB_CALLER "small");
+	wp_scene_exit(synth, 1, 65, false);
+	return synth;
+}
+
+static void a_moment_between_tasks_ends_no_round(void **state G_GNUC_UNUSED)
+{
+	for (int naps = 0; naps < 2; naps++) {
+		g_auto(WpForecast) f = wp_forecast_of(fetching(naps));
+		assert_within_percent(wp_forecast_speedup_ms(&f, "big", 5), 45, 3);
+		assert_within_percent(wp_forecast_speedup_ms(&f, "small", 4), 50, 3);
+	}
+}
+
 /* Both threads run `library`'s kernel, whose stacks are cut, while main is in solve_step. */
 static double share_of_caller(const char *library)
 {
@@ -206,6 +234,7 @@ int main(void)
 		cmocka_unit_test(threads_with_different_entries_are_no_pool),
 		cmocka_unit_test(a_known_runtime_shares_within_each_round),
 		cmocka_unit_test(items_that_are_seen_to_be_taken_are_shared),
+		cmocka_unit_test(a_moment_between_tasks_ends_no_round),
 		cmocka_unit_test(a_call_owns_the_work_of_a_known_librarys_threads),
 		cmocka_unit_test(the_scaling_table_leaves_out_spinning_and_knows_serial_code),
 		cmocka_unit_test(the_scaling_table_promises_no_more_than_a_lock_allows),

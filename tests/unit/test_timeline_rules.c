@@ -178,6 +178,124 @@ a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep(void **state G_
 	assert_within_percent(wp_path_ms(&slept, "await"), 100, 1);
 }
 
+/* The worker goes from `render` to `cleanup` at `moves_on`, and outlives the loop. */
+static struct wp_synth *worker_that_goes_on(double moves_on)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	for (int i = 0; i < 20; i++)
+		wp_scene_sleep(synth, 1, 5 * i, 5 * i + 5, "main;await" WP_SLEEP);
+	wp_scene_work(synth, 2, 0, moves_on, "work;render");
+	wp_scene_work(synth, 2, moves_on, 110, "work;cleanup");
+	wp_scene_exit(synth, 2, 110, false);
+	wp_scene_work(synth, 1, 100, 120, "main;store");
+	wp_scene_exit(synth, 1, 120, false);
+	return synth;
+}
+
+static void a_polling_loop_waits_for_a_thread_that_moves_on(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) polled = wp_forecast_of(worker_that_goes_on(98));
+	assert_within_percent(wp_forecast_speedup_ms(&polled, "render", 2), 71, 1);
+
+	g_auto(WpForecast) slept = wp_forecast_of(worker_that_goes_on(80));
+	assert_int_equal(wp_rule_uses(&slept, WP_RULE_POLLING), 0);
+}
+
+/* A meter sleeps 15 ms and works 5, ten times. The main thread joins it at `joins`. */
+static struct wp_synth *meter(double joins, enum wp_off_cpu sleep)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	for (int i = 0; i < 10; i++) {
+		wp_synth_block(synth, 2, 20 * MS * i, sleep, 0, "meter;libc.so.6!read");
+		wp_synth_wake(synth, wp_ns(20 * i + 15), 0, 2);
+		wp_scene_work(synth, 2, 20 * i + 15, 20 * i + 20, "meter;draw");
+	}
+	wp_scene_work(synth, 1, 0, joins, "main;compute");
+	wp_scene_wait(synth, 1, joins, 200, 2, 0, WP_JOIN_STACK);
+	wp_scene_exit(synth, 2, 200, false);
+	wp_scene_exit(synth, 1, 200, false);
+	return synth;
+}
+
+static void a_meter_that_is_joined_in_its_last_round_was_told_to_stop(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) asleep = wp_forecast_of(meter(190, WP_OFF_TIMER));
+	assert_within_percent(wp_path_ms(&asleep, "compute"), 190, 1);
+	assert_within_percent(wp_forecast_speedup_ms(&asleep, "compute", 2), 105, 1);
+	g_auto(WpForecast) on_timerfd = wp_forecast_of(meter(198, WP_OFF_OTHER));
+	assert_within_percent(wp_forecast_speedup_ms(&on_timerfd, "compute", 2), 102, 2);
+
+	g_auto(WpForecast) paced = wp_forecast_of(meter(150, WP_OFF_TIMER));
+	assert_within_percent(wp_forecast_speedup_ms(&paced, "compute", 2), 200, 1);
+}
+
+/* The child exits at `to`, and wakes thread 1, which reaps it. */
+static void reap(struct wp_synth *synth, uint32_t child, double to, bool killed)
+{
+	wp_synth_wake(synth, wp_ns(to), child, 1);
+	wp_scene_exit(synth, child, to, killed);
+	wp_synth_event(synth, (struct wp_event){.type = WP_EV_SYNC,
+	                                        .detail = WP_SYNC_REAP,
+	                                        .time = wp_ns(to),
+	                                        .thread = 1,
+	                                        .other = child});
+}
+
+/* A shell runs ten commands of 10 ms, which sleep or work, beside a job that ends in the last. */
+static struct wp_synth *script(bool sleeps)
+{
+	struct wp_synth *synth = wp_forecast_threads(3, 0);
+	uint32_t job = wp_synth_process(synth, 0, 1, "job");
+	wp_scene_work(synth, job, 0, 96, "main;render");
+	wp_scene_exit(synth, job, 96, false);
+	for (int i = 0; i < 10; i++) {
+		wp_scene_work(synth, 1, 10 * i, 10 * i + 0.1, "main;look");
+		uint32_t child = wp_synth_process(synth, wp_ns(10 * i + 0.1), 1, "child");
+		if (sleeps)
+			wp_scene_sleep(synth, child, 10 * i + 0.1, 10 * i + 10, "main" WP_SLEEP);
+		else
+			wp_scene_work(synth, child, 10 * i + 0.1, 10 * i + 10, "main;convert");
+		wp_synth_block(synth, 1, wp_ns(10 * i + 0.1), WP_OFF_CHILD, 0, "main;libc.so.6!wait4");
+		reap(synth, child, 10 * i + 10, false);
+	}
+	wp_scene_work(synth, 1, 100, 120, "main;store");
+	wp_scene_exit(synth, 1, 120, false);
+	return synth;
+}
+
+static void a_shell_polls_through_children_that_only_sleep(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) polled = wp_forecast_of(script(true));
+	assert_within_percent(wp_path_ms(&polled, "render"), 96, 1);
+	assert_within_percent(wp_forecast_speedup_ms(&polled, "render", 2), 72, 1);
+
+	g_auto(WpForecast) worked = wp_forecast_of(script(false));
+	assert_int_equal(wp_rule_uses(&worked, WP_RULE_POLLING), 0);
+}
+
+/* A script works for 100 ms, and then waits for a busy child that ends 1 ms later. */
+static struct wp_synth *script_with_monitor(bool killed)
+{
+	struct wp_synth *synth = wp_forecast_threads(3, 0);
+	uint32_t monitor = wp_synth_process(synth, 0, 1, "monitor");
+	wp_scene_work(synth, monitor, 0, 101, "main;watch");
+	wp_scene_work(synth, 1, 0, 100, "main;solve");
+	wp_synth_block(synth, 1, 100 * MS, WP_OFF_CHILD, 0, "main;libc.so.6!wait4");
+	reap(synth, monitor, 101, killed);
+	wp_scene_exit(synth, 1, 101, false);
+	return synth;
+}
+
+static void a_helper_that_is_killed_and_reaped_was_not_needed(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) killed = wp_forecast_of(script_with_monitor(true));
+	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
+	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 51, 1);
+
+	g_auto(WpForecast) finished = wp_forecast_of(script_with_monitor(false));
+	assert_within_percent(wp_forecast_speedup_ms(&finished, "solve", 2), 101, 1);
+}
+
 static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) f = wp_forecast_of(poller(5, 90));
@@ -244,6 +362,10 @@ int main(void)
 		cmocka_unit_test(a_periodic_thread_only_interrupts),
 		cmocka_unit_test(a_sleep_that_the_program_waits_for_stays_on_the_path),
 		cmocka_unit_test(a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep),
+		cmocka_unit_test(a_polling_loop_waits_for_a_thread_that_moves_on),
+		cmocka_unit_test(a_meter_that_is_joined_in_its_last_round_was_told_to_stop),
+		cmocka_unit_test(a_shell_polls_through_children_that_only_sleep),
+		cmocka_unit_test(a_helper_that_is_killed_and_reaped_was_not_needed),
 		cmocka_unit_test(after_few_sleeps_the_range_allows_for_chance),
 		cmocka_unit_test(a_run_that_is_cut_off_shows_the_work_under_way),
 		cmocka_unit_test(faster_code_does_not_shorten_a_stop),

@@ -42,3 +42,6 @@ void wp_infer_polling(struct wp_run *run);
 
 /* Finds the work that was under way when a signal killed the program. */
 void wp_infer_cut_offs(struct wp_run *run);
+
+/* Finds the processes that their parents killed, and then waited for. */
+void wp_infer_killed_helpers(struct wp_run *run);

@@ -140,6 +140,10 @@ static void end_wait(struct builder *builder, struct wp_span *wait, const struct
 	           (event->detail == WP_WAKE_TIMER ||
 	            (event->detail == WP_WAKE_INTERRUPT && wait->reason == WP_REASON_CONDITION))) {
 		wait->flags |= WP_SPAN_RETRIED;
+	} else if (event->detail == WP_WAKE_TIMER &&
+	           (wait->reason == WP_REASON_OTHER || wait->reason == WP_REASON_POLL ||
+	            wait->reason == WP_REASON_SIGNAL)) {
+		wait->reason = WP_REASON_TIMER; /* it waited for a timerfd, or for a timer's signal */
 	}
 }
 
