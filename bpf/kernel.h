@@ -226,7 +226,21 @@ struct perf_event {
 	__u64 id;
 };
 
+union perf_sample_weight { /* from 5.12 */
+	__u64 full;
+};
+
+union perf_mem_data_src {
+	__u64 val;
+};
+
+struct perf_sample_data {
+	union perf_sample_weight weight;
+	union perf_mem_data_src data_src;
+};
+
 struct bpf_perf_event_data_kern {
+	struct perf_sample_data *data;
 	struct perf_event *event;
 };
 

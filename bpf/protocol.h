@@ -111,6 +111,14 @@ struct wp_bpf_tick {
 	__u64 counts[WP_BPF_CARRIED]; /* in that period, or WP_BPF_UNCOUNTED: see bpf/carried.h */
 };
 
+/* A sample of an event that tells of an access to memory. */
+struct wp_bpf_access {
+	__u64 address;
+	__u64 period;
+	__u64 source;  /* union perf_mem_data_src */
+	__u32 latency; /* in cycles */
+};
+
 /* Tasks go by a key that lasts for their life, which a tid does not; see task_key(). */
 struct wp_bpf_record {
 	__u32 sequence; /* the slot's position plus one, stored last */
@@ -125,6 +133,7 @@ struct wp_bpf_record {
 		struct wp_bpf_use use;
 		struct wp_bpf_identity identity;
 		struct wp_bpf_tick tick;
+		struct wp_bpf_access access; /* for a SAMPLE whose `detail` is not 0 */
 	};
 };
 
@@ -167,7 +176,7 @@ struct wp_bpf_path {
 /* One perf event of `record -e`. The collector sets the first three. */
 struct wp_bpf_counter {
 	__u32 id; /* the recording's */
-	__u8 one_by_one, of_faults;
+	__u8 one_by_one, of_faults, of_accesses;
 	__u64 pending, gap; /* events since the last sample, and how many the next one waits for */
 	__u64 step;         /* the mean gap, in 128ths */
 	__u64 last_sample;

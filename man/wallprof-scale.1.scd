@@ -30,6 +30,6 @@ _DIR/study.ini_
 
 # SEE ALSO
 
-*wallprof*(1), *wallprof-record*(1), *wallprof-what-if*(1)
+*wallprof*(1), *wallprof-record*(1), *wallprof-what-if*(1), *wallprof-accesses*(1)
 
 The manual's _docs/scale.md_

@@ -143,6 +143,12 @@ answer_for_each() {
 	assert_keys scale
 }
 
+@test "accesses" {
+	cp "$ROOT/tests/fixtures/v1/levels.data" wallprof.data
+	answer_for_each accesses
+	assert_keys accesses
+}
+
 @test "merge and ranks" {
 	mkdir job
 	"$TOOLS/make_job" job 3 4

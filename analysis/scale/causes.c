@@ -120,34 +120,36 @@ static void name_data(const struct growth *growth, enum wp_memory_level level)
 
 static enum wp_cause by_memory_levels(const struct growth *growth)
 {
-	static const struct {
-		enum wp_memory_level level;
-		const char *source;
-	} slow[] = {{WP_MEMORY_PEER, "a line that another core had written"},
-	            {WP_MEMORY_REMOTE, "another NUMA node"},
-	            {WP_MEMORY_RAM, "RAM"}};
+	static const char *const sources[WP_MEMORY_LEVEL_COUNT] = {
+		[WP_MEMORY_PEER] = "a line that another core had written",
+		[WP_MEMORY_RAM] = "RAM",
+		[WP_MEMORY_REMOTE] = "another NUMA node",
+	};
+	enum wp_memory_level level = WP_MEMORY_PEER;
+	double share = 0, before = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(slow); i++) {
-		double share = share_at_level(&growth->after, slow[i].level);
-		double before = share_at_level(&growth->before, slow[i].level);
-
-		if (share < MIN_LEVEL_SHARE)
+	for (enum wp_memory_level each = level; each < WP_MEMORY_LEVEL_COUNT; each++) {
+		if (share_at_level(&growth->after, each) <= share)
 			continue;
-		g_string_append_printf(growth->text,
-		                       " %.0f%% of its sampled accesses get their data from %s.",
-		                       100 * share, slow[i].source);
-		name_data(growth, slow[i].level);
-		if (slow[i].level == WP_MEMORY_PEER)
-			return CONCLUDE(growth, WP_CAUSE_SHARING, " That is false or true sharing.");
-		if (slow[i].level == WP_MEMORY_RAM && before < MOST * share)
-			return CONCLUDE(growth, WP_CAUSE_CACHE,
-			                " In the baseline %.0f%% do, so the threads crowd each other out of a "
-			                "shared cache.",
-			                100 * before);
-		return CONCLUDE(growth, WP_CAUSE_BANDWIDTH,
-		                " That points at the bandwidth or the latency of memory.");
+		level = each;
+		share = share_at_level(&growth->after, level);
+		before = share_at_level(&growth->before, level);
 	}
-	return WP_CAUSE_UNKNOWN;
+	if (share < MIN_LEVEL_SHARE)
+		return WP_CAUSE_UNKNOWN;
+	g_string_append_printf(growth->text, " %.0f%% of its sampled accesses get their data from %s.",
+	                       100 * share, sources[level]);
+	name_data(growth, level);
+	if (level == WP_MEMORY_PEER)
+		return CONCLUDE(growth, WP_CAUSE_SHARING,
+		                " 'wallprof accesses' tells whether that is false or true sharing.");
+	if (level == WP_MEMORY_RAM && before < MOST * share)
+		return CONCLUDE(growth, WP_CAUSE_CACHE,
+		                " In the baseline %.0f%% do, so the threads crowd each other out of a "
+		                "shared cache.",
+		                100 * before);
+	return CONCLUDE(growth, WP_CAUSE_BANDWIDTH,
+	                " That suggests the bandwidth or the latency of memory.");
 }
 
 static double share_beside_sibling(const struct wp_scale_cost *cost)

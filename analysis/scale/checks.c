@@ -3,13 +3,16 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "analysis/scale/inflation.h"
+
 /* Two runs of one program spend at least this share of their work in functions that both have. */
 #define MIN_COMMON_SHARE 0.1
 #define MIN_SAMPLES_TO_COMPARE 50
 #define NOISY_SPREAD 0.1  /* from the fastest to the slowest run, as a share of the median */
 #define BUSY_MACHINE 0.05 /* of all CPU time: threads were ready, though each had a CPU */
-#define MAX_RUN_CAVEATS 4 /* those of single recordings differ in their numbers */
-#define SHORT_RUN_NS 50e6 /* below this, starting the process weighs more than its threads */
+#define MAX_RUN_CAVEATS 4
+#define NOTABLE_INFLATION 0.05 /* of the wall time */
+#define SHORT_RUN_NS 50e6      /* below this, starting the process weighs more than its threads */
 
 #define REFUSE(error, ...) (g_set_error(error, WP_STUDY_ERROR, 0, __VA_ARGS__), false)
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
@@ -119,7 +122,8 @@ static void note_cpus(const struct wp_study *study, GPtrArray *notes)
 		if (kept_off > BUSY_MACHINE && point->median->started <= point->threads) {
 			NOTE(notes,
 			     "At %u thread%s, the program waited for a CPU for %.0f%% of its time: other "
-			     "programs, its own pinning or a quota kept it off. Threads that take turns show "
+			     "programs, the recorder, pinning or a quota kept it off. Threads that take turns "
+			     "show "
 			     "no inflation, so measure on an idle machine.",
 			     point->threads, point->threads == 1 ? "" : "s", 100 * kept_off);
 			return;
@@ -224,15 +228,40 @@ static void note_differences(const struct wp_study *study, GPtrArray *notes)
 		            "To give others, list one for each file with --threads.");
 }
 
+static void note_unproven_inflation(const struct wp_study *study, GPtrArray *notes)
+{
+	const struct wp_study_point *point = wp_study_focus(study);
+	g_autoptr(GPtrArray) rows = wp_scale_rank(point->lost, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
+
+	for (unsigned i = 0; i < rows->len; i++)
+		if (wp_function_is_inflated(study, point,
+		                            ((struct wp_scale_row *)rows->pdata[i])->function))
+			return;
+	if (point->lost->total.spent[WP_SPENT_WORK] > NOTABLE_INFLATION * point->wall.value)
+		NOTE(notes, "The work inflation is no finding, since no one function's growth stands out "
+		            "from the noise. More runs, or longer ones, may show one.");
+}
+
+/* The caller frees it. */
+static char *without_numbers(const char *text)
+{
+	GString *rest = g_string_new(NULL);
+
+	for (; *text; text++)
+		if (!g_ascii_isdigit(*text))
+			g_string_append_c(rest, *text);
+	return g_string_free(rest, false);
+}
+
 static void note_run_caveats(const struct wp_study *study, GPtrArray *notes)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (size_t i = study->points.n; i-- > 0;) {
 		const struct wp_study_point *point = &study->points.at[i];
 
 		for (char **caveat = point->median->caveats; *caveat; caveat++) {
-			if (!g_hash_table_add(seen, *caveat))
+			if (!g_hash_table_add(seen, without_numbers(*caveat)))
 				continue;
 			if (g_hash_table_size(seen) > MAX_RUN_CAVEATS) {
 				NOTE(notes, "The recordings have more caveats, which 'wallprof info' shows.");
@@ -255,6 +284,7 @@ char **wp_study_caveats(const struct wp_study *study)
 	note_cpus(study, notes);
 	note_differences(study, notes);
 	note_noise(study, notes);
+	note_unproven_inflation(study, notes);
 	note_run_caveats(study, notes);
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, false);

@@ -36,7 +36,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replayer, replayer_clear)
 static bool load_source(struct replayer *replayer, const struct wp_measurement *source,
                         GError **error)
 {
-	if (replayer->source == source)
+	if (replayer->source && replayer->source == source)
 		return true;
 	replayer_clear(replayer);
 	replayer->source = source;
@@ -89,7 +89,7 @@ static void forecast_from_one_run(struct wp_study_forecasts *forecasts,
 		const struct wp_study_point *point = &points->at[i];
 		g_autoptr(GError) refusal = NULL;
 
-		if (point->threads <= replayer->source->threads)
+		if (point->threads == replayer->source->threads)
 			continue;
 		forecasts->one_run[i] = replay(replayer, point->threads,
 		                               MIN(point->threads, point->median->cpus), NULL, &refusal);
@@ -122,7 +122,7 @@ struct wp_study_forecasts *wp_study_forecasts_new(const struct wp_study *study, 
 	g_autoptr(WpStudyForecasts) forecasts = g_new0(struct wp_study_forecasts, 1);
 	g_auto(Replayer) replayer = {.study = study, .options = options};
 	const struct wp_study_point *last = &WP_LAST(study->points);
-	size_t sources = study->weak ? 0 : MIN(SOURCES_TO_TRY, study->points.n - 1);
+	size_t sources = study->weak ? 0 : SOURCES_TO_TRY;
 
 	forecasts->one_run = g_new0(struct wp_estimate, study->points.n);
 	if (study->weak)

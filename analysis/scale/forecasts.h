@@ -11,7 +11,7 @@ struct wp_extrapolation {
 WP_DEFINE_ARRAY(wp_extrapolations, struct wp_extrapolation)
 
 typedef struct wp_study_forecasts {
-	/* By point: the wall time that a replay of one run at `source` threads gives, with no
+	/* By point: the wall time that a replay of one run on `source` threads gives, with no
 	 * inflation. `source` is the smallest count whose run allows that, or 0. */
 	struct wp_estimate *one_run;
 	uint32_t source;

@@ -4,8 +4,9 @@
 
 /* Runs of the same code differ by some percent through alignment and the processor's clock. */
 #define MIN_GROWTH 0.1
-#define MIN_SHARE 0.01    /* of the wall time, below which a function's inflation is left out */
-#define ABSENT_SHARE 0.05 /* of its time in the other run: the function hardly runs in this one */
+#define MIN_SHARE 0.01      /* of the wall time, below which a function's inflation is left out */
+#define ABSENT_SHARE 0.05   /* of its time in the other run: the function hardly runs in this one */
+#define STREAMING_SHARE 0.5 /* of a function's samples are at streaming loads and stores */
 
 static double work_of(const struct wp_study_point *point, const char *function)
 {
@@ -57,6 +58,16 @@ static double factor_at(const struct wp_study *study, size_t index, const char *
 	           : 1;
 }
 
+/* Such a function scales until the memory bandwidth runs out, and then suddenly stops. */
+static bool streams(const struct wp_study *study, const char *function)
+{
+	const struct wp_study_point *last = &WP_LAST(study->points);
+	const struct wp_scale_cost *cost = wp_scale_function(last->figures, function);
+
+	return cost->work[WP_WORK_STREAM] >= MIN_SHARE * last->wall.value * last->threads &&
+	       cost->work[WP_WORK_STREAM] >= STREAMING_SHARE * cost->spent[WP_SPENT_WORK];
+}
+
 double wp_inflation_at(const struct wp_study *study, const char *function, uint32_t threads,
                        enum wp_trend trend)
 {
@@ -74,7 +85,7 @@ double wp_inflation_at(const struct wp_study *study, const char *function, uint3
 
 	if (beyond <= 0)
 		return linear;
-	if (trend == WP_TREND_FLAT || last <= 1)
+	if (trend == WP_TREND_FLAT || (last <= 1 && !streams(study, function)))
 		return last;
 	linear = MAX(linear, last);
 	return trend == WP_TREND_LINEAR ? linear : MAX(linear, last * threads / points[next].threads);
@@ -91,7 +102,8 @@ GPtrArray *wp_inflated_functions(const struct wp_study *study)
 		for (unsigned rank = 0; rank < rows->len; rank++) {
 			const struct wp_scale_row *row = rows->pdata[rank];
 
-			if (wp_function_is_inflated(study, point, row->function) &&
+			if ((wp_function_is_inflated(study, point, row->function) ||
+			     streams(study, row->function)) &&
 			    !g_ptr_array_find(names, row->function, NULL))
 				g_ptr_array_add(names, (char *)row->function);
 		}

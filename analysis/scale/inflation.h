@@ -19,15 +19,16 @@ bool wp_function_is_inflated(const struct wp_study *study, const struct wp_study
 enum wp_trend {
 	WP_TREND_LINEAR,    /* each thread adds as much as between the last two counts */
 	WP_TREND_FLAT,      /* it stays as it is */
-	WP_TREND_SATURATED, /* inflated functions gain nothing from more threads, or do worse */
+	WP_TREND_SATURATED, /* inflated and streaming functions gain nothing from more threads */
 };
 
 /* A function's CPU time for the same work on `threads` threads, over that in the baseline. Between
- * measured counts it is interpolated. It is 1 for a function that no count inflates. */
+ * measured counts it is interpolated. There it is 1 for a function that no count inflates. */
 double wp_inflation_at(const struct wp_study *study, const char *function, uint32_t threads,
                        enum wp_trend trend);
 
-/* The functions that some count inflates. The caller unrefs the array of their names. */
+/* The functions that some count inflates, or that stream through memory. The caller unrefs the
+ * array of their names. */
 GPtrArray *wp_inflated_functions(const struct wp_study *study);
 
 /* Makes the work of those functions in `run`, which had `recorded` threads, take as long as on

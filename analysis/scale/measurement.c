@@ -5,9 +5,8 @@
 
 #include "analysis/profile/metrics.h"
 #include "analysis/scale/siblings.h"
+#include "analysis/summary/accesses.h"
 #include "analysis/summary/cpu_time.h"
-
-#define CACHE_LINE_BYTES 64
 
 static const enum wp_spent spent_as[WP_USE_COUNT] = {
 	[WP_USE_USEFUL] = WP_SPENT_WORK,
@@ -23,12 +22,17 @@ static const enum wp_spent spent_as[WP_USE_COUNT] = {
 	[WP_USE_UNUSED] = WP_SPENT_NO_THREAD,
 };
 
+static bool is_in_kernel(const struct wp_call_function *function)
+{
+	return g_str_equal(function->module, "[kernel]");
+}
+
 const char *wp_scale_function_name(const struct wp_own_code *own, uint32_t stack)
 {
 	const struct wp_call_function *function =
 		&own->run->calls.functions[wp_own_function(own, stack)];
 
-	return function->unnamed ? function->module : function->name;
+	return function->unnamed || is_in_kernel(function) ? function->module : function->name;
 }
 
 /* Taking and releasing a lock costs more under contention, and that is the lock's doing. */
@@ -48,7 +52,7 @@ static struct wp_scale_cost cost_of_stack(const struct wp_calls *calls, uint32_t
                                           const double *uses, double beside_sibling)
 {
 	const struct wp_node *node = &calls->nodes[stack];
-	bool in_kernel = g_str_equal(calls->functions[node->function].module, "[kernel]");
+	bool in_kernel = is_in_kernel(&calls->functions[node->function]);
 	double useful = uses[WP_USE_USEFUL];
 	struct wp_scale_cost cost = {.work[WP_WORK_MEMORY] = uses[WP_USE_MEMORY]};
 
@@ -148,7 +152,7 @@ static void add_data(struct wp_scale_figures *figures, const struct wp_own_code 
 	const char *symbol = tables->strings[object->name];
 	g_autofree char *name = *symbol ? g_strndup(symbol, strcspn(symbol, "+"))
 	                                : g_strdup_printf("the cache line at 0x%" PRIx64,
-	                                                  object->key & -(uint64_t)CACHE_LINE_BYTES);
+	                                                  object->key & -(uint64_t)WP_CACHE_LINE_BYTES);
 
 	wp_scale_figures_at(figures, WP_BY_DATA, wp_scale_function_name(own, sample->stack), name, 0)
 		->accesses[sample->level]++;

@@ -38,5 +38,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMeasurement, wp_measurement_free)
 uint32_t wp_threads_of_run(const struct wp_run *run, const struct wp_path *path);
 
 /* The name under which a study lists the costs of a stack: the user's own function, or the library
- * if that has no symbols. The run owns it. */
+ * if that has no symbols, or the kernel if it has no caller. The run owns it. */
 const char *wp_scale_function_name(const struct wp_own_code *own, uint32_t stack);

@@ -77,7 +77,7 @@ static void parse(struct flags *flags, int *argc, char ***argv)
 			 WP_DEFAULT_FREQUENCY_HZ) "; 99 with ptrace)",
 	     .count = &flags->frequency, .least = 1, .most = WP_MAX_FREQUENCY_HZ},
 		{"event", 'e', "LIST",
-	     "Count perf's events too, or the presets memory, branches and paging",
+	     "Count perf's events too, or the presets memory, branches, paging and accesses",
 	     .list = &flags->events},
 		{"clock", 0, "NAME",
 	     "What drives the samples of time: cpu-clock (which auto, the default, means) or cycles",

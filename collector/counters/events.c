@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collector/counters/accesses.h"
 #include "collector/counters/pmu.h"
 #include "collector/counters/vendor.h"
 #include "collector/os/system.h"
@@ -71,6 +72,7 @@ GPtrArray *wp_perf_event_names(void)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(presets); i++)
 		g_ptr_array_add(names, (char *)presets[i].name);
+	g_ptr_array_add(names, WP_ACCESSES_PRESET);
 	for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++)
 		g_ptr_array_add(names, (char *)generic_events[i].name);
 	return names;
@@ -267,18 +269,31 @@ static bool encode(struct wp_perf_event *event, const char *word, const char *pm
 	return modify(event, *suffix ? suffix + 1 : "", error);
 }
 
+static bool add_once(GArray *events, const struct wp_perf_event *event, GError **error)
+{
+	for (guint i = 0; i < events->len; i++)
+		if (g_str_equal(g_array_index(events, struct wp_perf_event, i).name, event->name))
+			return true;
+	if (events->len == WP_MAX_EVENTS)
+		return wp_fail(error, "at most %d events can be counted at once", WP_MAX_EVENTS);
+	g_array_append_vals(events, event, 1);
+	return true;
+}
+
 static bool add_event(GArray *events, const char *word, const char *pmus, GError **error)
 {
 	struct wp_perf_event event = {0};
 
-	if (!encode(&event, word, pmus, error))
-		return false;
-	for (guint i = 0; i < events->len; i++)
-		if (g_str_equal(g_array_index(events, struct wp_perf_event, i).name, event.name))
-			return true;
-	if (events->len == WP_MAX_EVENTS)
-		return wp_fail(error, "at most %d events can be counted at once", WP_MAX_EVENTS);
-	g_array_append_val(events, event);
+	return encode(&event, word, pmus, error) && add_once(events, &event, error);
+}
+
+static bool add_accesses(GArray *events, const char *pmus, GError **error)
+{
+	g_autoptr(GArray) found = wp_access_events(pmus);
+
+	for (guint i = 0; i < found->len; i++)
+		if (!add_once(events, &g_array_index(found, struct wp_perf_event, i), error))
+			return false;
 	return true;
 }
 
@@ -288,6 +303,8 @@ static bool add_word(GArray *events, const char *word, const char *pmus, GError 
 	const char *suffix = strchrnul(word, ':');
 	g_autofree char *name = g_strndup(word, suffix - word);
 
+	if (g_str_equal(word, WP_ACCESSES_PRESET))
+		return add_accesses(events, pmus, error);
 	for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
 		if (!g_str_equal(name, presets[i].name))
 			continue;

@@ -9,14 +9,6 @@
 
 #define WP_PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define WP_MAX_EVENTS 32
-#define WP_MAX_ENCODINGS 4
-
-struct wp_perf_event {
-	char name[128]; /* perf's main name for it, with any modifiers */
-	/* One for each kind of core that has it. None if the name tells that the machine lacks it. */
-	struct wp_encoding encodings[WP_MAX_ENCODINGS];
-	unsigned n_encodings;
-};
 
 /* The events (struct wp_perf_event) of a list such as "memory,r01c2:u,cpu/event=0x3c,umask=1/",
  * each once. `pmus` is WP_PMU_DIRECTORY, or a tree like it. */

@@ -16,7 +16,8 @@
  *   END     Is not sent; see wp_translator_finish().
  *   FORK    `data`: the child's struct wp_raw_task.
  *   EXEC    `data`: struct wp_raw_exec. `other`: the key before the exec, if it changed.
- *   SAMPLE  `data`: NULL, or the struct wp_raw_carried that it carries.
+ *   SAMPLE  `data`: NULL, or the struct wp_raw_carried that it carries. For an access to memory,
+ *           `object.key` is its address, or 0.
  *   SYNC    For a reap, `object.key` is the child's `reap_key`.
  *   WAKE    With an object, it stands for the futex wake's SYNC too, and has its `value`.
  *   RENAME, AFFINITY, MARK, REGION_BEGIN, REGION_END   `data`: the text. */

@@ -336,6 +336,13 @@ uint32_t wp_stacks_add_kernel(struct wp_stacks *stacks, uint32_t user_stack,
 	return push_steps(stacks, user_stack, stacks->steps, count);
 }
 
+bool wp_stacks_is_global(struct wp_stacks *stacks, uint32_t pid, uint64_t address)
+{
+	const struct wp_space *space = space_of(stacks, pid);
+
+	return space && wp_space_find_data(space, address);
+}
+
 void wp_stacks_name_object(struct wp_stacks *stacks, uint32_t pid, uint64_t address,
                            uint32_t object)
 {

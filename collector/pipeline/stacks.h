@@ -86,3 +86,6 @@ uint32_t wp_stacks_add_kernel(struct wp_stacks *stacks, uint32_t user_stack,
 /* Names `object` after the global variable at `address`, if there is one. Call it once each. */
 void wp_stacks_name_object(struct wp_stacks *stacks, uint32_t pid, uint64_t address,
                            uint32_t object);
+
+/* Whether `address` is among the global variables of a module of process `pid`. */
+bool wp_stacks_is_global(struct wp_stacks *stacks, uint32_t pid, uint64_t address);

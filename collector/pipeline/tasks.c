@@ -3,6 +3,8 @@
 /* A table that reaches this size starts afresh, which keeps memory flat under a server that opens
  * sockets without end. An object that is still in use then gets a second id. */
 #define MAX_REMEMBERED 200000
+/* Of each kind in a process. Nearly every sample of a sweep through an array has a new one. */
+#define MAX_ADDRESSES 20000
 
 struct object {
 	uint64_t key;
@@ -68,6 +70,8 @@ static bool free_thread(struct wp_live_thread *thread)
 	if (--process->n_threads)
 		return false;
 	g_hash_table_unref(process->futexes);
+	g_hash_table_unref(process->contended);
+	g_hash_table_unref(process->uncached);
 	g_free(process);
 	return true;
 }
@@ -146,6 +150,8 @@ void wp_tasks_unmap(struct wp_tasks *tasks, struct wp_live_process *process)
 {
 	wp_stacks_exec(tasks->stacks, process->pid);
 	g_hash_table_remove_all(process->futexes);
+	g_hash_table_remove_all(process->contended);
+	g_hash_table_remove_all(process->uncached);
 	process->mapped = true;
 }
 
@@ -162,6 +168,8 @@ static struct wp_live_process *add_process(struct wp_tasks *tasks, const struct 
 		.is_command = task->is_command,
 		.mapped = creator && creator->mapped,
 		.futexes = new_objects(),
+		.contended = g_hash_table_new(NULL, NULL),
+		.uncached = g_hash_table_new(NULL, NULL),
 	};
 	if (!g_hash_table_replace(tasks->processes, GUINT_TO_POINTER(task->pid), process))
 		wp_stacks_exit(tasks->stacks, task->pid); /* the pid's last owner was not seen to go */
@@ -267,6 +275,28 @@ uint32_t wp_tasks_object(struct wp_tasks *tasks, struct wp_live_process *process
 	}
 	remember(objects, wanted);
 	return wanted.id;
+}
+
+uint32_t wp_tasks_address(struct wp_tasks *tasks, struct wp_live_process *process, uint64_t address,
+                          enum wp_memory_level level)
+{
+	bool is_contended = level == WP_MEMORY_PEER,
+		 is_uncached = level == WP_MEMORY_RAM || level == WP_MEMORY_REMOTE;
+	GHashTable *known = is_contended ? process->contended : process->uncached;
+
+	if (!is_contended &&
+	    !(is_uncached && wp_stacks_is_global(tasks->stacks, process->pid, address)))
+		return 0;
+
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, GSIZE_TO_POINTER(address)));
+
+	if (id || g_hash_table_size(known) >= MAX_ADDRESSES)
+		return id;
+	id = wp_writer_object(tasks->writer,
+	                      &(struct wp_object){address, WP_OBJECT_OTHER, .process = process->id});
+	wp_stacks_name_object(tasks->stacks, process->pid, address, id);
+	g_hash_table_insert(known, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(id));
+	return id;
 }
 
 void wp_tasks_count(const struct wp_tasks *tasks, uint32_t *processes, uint32_t *threads)

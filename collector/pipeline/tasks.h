@@ -12,6 +12,7 @@ struct wp_live_process {
 	bool is_command;
 	bool mapped; /* its mappings are known, so its stacks can be unwound */
 	GHashTable *futexes;
+	GHashTable *contended, *uncached; /* sampled addresses, to their objects */
 	struct wp_title_watch title;
 };
 
@@ -51,7 +52,12 @@ uint32_t wp_tasks_reap(struct wp_tasks *tasks, uint64_t reap_key);
 
 /* Reads the mappings of every process anew. */
 void wp_tasks_map_all(struct wp_tasks *tasks);
-/* Forgets the mappings and the futexes of a process that execs. */
+/* The object for the address of a sampled access, if it is worth one: its data was contended, or is
+ * a global variable's and was in no cache. Otherwise 0, as also past a limit for each process. */
+uint32_t wp_tasks_address(struct wp_tasks *tasks, struct wp_live_process *process, uint64_t address,
+                          enum wp_memory_level level);
+
+/* Forgets the mappings and the addresses of a process that execs. */
 void wp_tasks_unmap(struct wp_tasks *tasks, struct wp_live_process *process);
 
 /* The id of an object, which is defined at its first use. A futex goes by its address in

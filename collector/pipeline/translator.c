@@ -275,7 +275,10 @@ static void take_sample(struct wp_translator *translator, const struct wp_raw_ev
 	struct wp_event event = plain_event(raw, thread);
 
 	event.ref = raw->counter;
-	if (raw->has_object)
+	if (raw->detail && raw->object.key)
+		event.other =
+			wp_tasks_address(translator->tasks, thread->process, raw->object.key, raw->detail);
+	else if (raw->has_object)
 		event.other =
 			wp_tasks_object(translator->tasks, thread->process, raw->object_kind, &raw->object, 0);
 	event.stack = wp_unwinder_stack(&translator->unwinder, thread, raw);

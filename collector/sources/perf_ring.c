@@ -15,24 +15,29 @@ struct wp_perf_ring {
 	GByteArray *joined; /* a record that wraps around the ring's end */
 };
 
-static int open_event(const struct perf_event_attr *attributes, pid_t pid, int cpu)
+static int open_event(const struct perf_event_attr *attributes, pid_t pid, int cpu, int leader)
 {
-	return (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attributes, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 /* Some drivers, such as that of Apple's processors, cannot count a virtual machine's events, and
  * refuse unless those are left out. */
-int wp_perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu)
+int wp_perf_open_in_group(struct perf_event_attr *attributes, pid_t pid, int cpu, int leader)
 {
 	attributes->size = sizeof(*attributes);
 
-	int fd = open_event(attributes, pid, cpu);
+	int fd = open_event(attributes, pid, cpu, leader);
 	if (fd >= 0 || errno != EOPNOTSUPP)
 		return fd;
 
 	struct perf_event_attr host_only = *attributes;
 	host_only.exclude_guest = 1;
-	return open_event(&host_only, pid, cpu);
+	return open_event(&host_only, pid, cpu, leader);
+}
+
+int wp_perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu)
+{
+	return wp_perf_open_in_group(attributes, pid, cpu, -1);
 }
 
 struct wp_perf_ring *wp_perf_ring_new(int fd, size_t size)

@@ -7,6 +7,8 @@
 
 /* Returns a descriptor that closes on exec, or -1 with errno. A `pid` of -1 is every process. */
 int wp_perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu);
+/* The same in the group of the descriptor `leader`, or in none if that is -1. */
+int wp_perf_open_in_group(struct perf_event_attr *attributes, pid_t pid, int cpu, int leader);
 
 struct wp_perf_ring;
 

@@ -21,6 +21,9 @@ static const char *const hybrid[][2] = {
 	{"cpu_core/format/inv", "config:23"},
 	{"cpu_core/format/ldlat", "config1:0-15"},
 	{"cpu_core/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3"},
+	{"cpu_core/events/mem-loads-aux", "event=0x03,umask=0x82"},
+	{"cpu_core/events/mem-stores", "event=0xcd,umask=0x2"},
+	{"amd/ibs_op/type", "12"},
 	{"power/type", "11"},
 	{"power/cpumask", "0"},
 	{"power/format/event", "config:0-7"},
@@ -102,6 +105,21 @@ static void each_kind_of_core_is_asked(void **state)
 	              "cpu_core/event=0x1c0,umask=2,inv/u 4:1008002c0@0-3 user; context-switches 1:3");
 }
 
+static void accesses_are_sampled_by_pebs_or_ibs(void **state)
+{
+	g_autofree char *amd = g_build_filename(*state, "amd", NULL);
+	g_autoptr(GArray) events = wp_perf_events_parse("accesses", *state, NULL);
+	const struct wp_encoding *loads = g_array_index(events, struct wp_perf_event, 0).encodings;
+
+	assert_events("accesses,accesses", *state, "mem-loads 4:1cd@0-3; mem-stores 4:2cd@0-3");
+	assert_int_equal(loads->attributes.config1, 30);
+	assert_int_equal(loads->leader_config, 0x8203);
+	assert_true(loads->attributes.precise_ip &&
+	            loads->attributes.sample_type & PERF_SAMPLE_DATA_SRC);
+	assert_events("accesses", amd, "ibs_op c:0");
+	assert_events("accesses", NO_PMUS, "mem-loads");
+}
+
 static void arms_cores_are_asked_by_their_own_names(void **state)
 {
 	g_autofree char *pmus = g_build_filename(*state, "arm", NULL);
@@ -160,6 +178,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_are_perfs),
 		cmocka_unit_test(each_kind_of_core_is_asked),
+		cmocka_unit_test(accesses_are_sampled_by_pebs_or_ibs),
 		cmocka_unit_test(arms_cores_are_asked_by_their_own_names),
 		cmocka_unit_test(vendors_names_come_from_libpfm),
 		cmocka_unit_test(mistakes_are_named),

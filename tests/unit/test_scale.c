@@ -320,6 +320,23 @@ static void extrapolates_and_interpolates_inflation(void **state G_GNUC_UNUSED)
 	}
 }
 
+static double worst_speedup_on_8(const char *solve)
+{
+	g_autoptr(WpStudy) study =
+		study_of(false, PROGRAM(1, .setup_ns = US, .solve_ns = 800 * MS, .solve = solve), 2,
+	             PROGRAM(2, .setup_ns = US, .solve_ns = 400 * MS, .solve = solve));
+	struct wp_estimate speedup = wp_study_speedup(study, 8, wp_extrapolate_trend(study, 8));
+
+	assert_near(speedup.value, 8, 0.01);
+	return speedup.low;
+}
+
+static void a_streaming_loop_may_run_out_of_bandwidth(void **state G_GNUC_UNUSED)
+{
+	assert_near(worst_speedup_on_8("solve{stream}"), 2, 0.01);
+	assert_near(worst_speedup_on_8("solve"), 8, 0.01);
+}
+
 static void recommends_the_fastest_and_the_last_efficient(void **state G_GNUC_UNUSED)
 {
 	static const uint64_t walls[][3] = {{1, 800, 810}, {2, 410, 420},  {4, 250, 260},
@@ -404,6 +421,7 @@ int main(void)
 		cmocka_unit_test(memory_samples_name_the_variable),
 		cmocka_unit_test(siblings_explain_no_more_than_half_speed),
 		cmocka_unit_test(extrapolates_and_interpolates_inflation),
+		cmocka_unit_test(a_streaming_loop_may_run_out_of_bandwidth),
 		cmocka_unit_test(recommends_the_fastest_and_the_last_efficient),
 		cmocka_unit_test(sees_how_many_threads_a_run_had),
 		cmocka_unit_test(a_program_that_hardly_starts_threads_is_serial),

@@ -68,11 +68,12 @@ static void put_table(const struct wp_table_contents *table, void *context)
 	fputs("<table><tr>", capture->page);
 	for (size_t i = 0; i < table->n_columns && table->columns[i].title; i++)
 		put_cell(capture->page, "th", &table->columns[i], WP_PLAIN, table->columns[i].title);
-	for (size_t i = 0; i < table->n_cells; i++) {
-		if (i % table->n_columns == 0)
-			fputs("\n<tr>", capture->page);
-		put_cell(capture->page, "td", &table->columns[i % table->n_columns], table->cells[i].style,
-		         table->cells[i].text);
+	for (size_t first = 0; first < table->n_cells; first += table->n_columns) {
+		const struct wp_table_cell *row = &table->cells[first];
+
+		fputs("\n<tr>", capture->page);
+		for (size_t i = 0; i < table->n_columns; i++)
+			put_cell(capture->page, "td", &table->columns[i], row[i].style, row[i].text);
 	}
 	fputs("</table>\n", capture->page);
 }

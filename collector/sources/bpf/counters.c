@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "collector/counters/accesses.h"
 #include "collector/counters/events.h"
 #include "collector/os/machine.h"
 #include "collector/sources/bpf/errors.h"
@@ -20,16 +21,20 @@ struct counter {
 struct wp_counters {
 	struct wp_kernel_side *kernel;
 	GArray *events, *counters;
+	GArray *leaders; /* descriptors of events that only lead another's group */
 	unsigned frequency_hz;
 };
 
+static void close_all(GArray *fds)
+{
+	for (guint i = 0; i < fds->len; i++)
+		close(g_array_index(fds, int, i));
+	g_array_unref(fds);
+}
+
 static void clear_counter(void *element)
 {
-	struct counter *counter = element;
-
-	for (guint i = 0; i < counter->fds->len; i++)
-		close(g_array_index(counter->fds, int, i));
-	g_array_unref(counter->fds);
+	close_all(((struct counter *)element)->fds);
 }
 
 static struct counter *add_counter(struct wp_counters *counters, const char *name)
@@ -52,11 +57,28 @@ static void choose_sampling(struct perf_event_attr *attributes, struct wp_bpf_co
 	shared->of_faults = software && (attributes->config == PERF_COUNT_SW_PAGE_FAULTS ||
 	                                 attributes->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
 	                                 attributes->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	shared->of_accesses = wp_samples_accesses(attributes);
 	attributes->freq = !shared->one_by_one;
 	attributes->sample_period = shared->one_by_one ? 1 : frequency_hz;
 	attributes->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	/* The kernel refuses a program that takes stacks on a precise event without this. */
-	attributes->sample_type = attributes->precise_ip ? PERF_SAMPLE_CALLCHAIN : 0;
+	attributes->sample_type |= attributes->precise_ip ? PERF_SAMPLE_CALLCHAIN : 0;
+}
+
+/* Returns -1 with errno on failure. */
+static int open_on_cpu(struct wp_counters *counters, struct perf_event_attr *attributes,
+                       uint64_t leader_config, int cpu)
+{
+	if (!leader_config)
+		return wp_perf_open(attributes, -1, cpu);
+
+	int leader = wp_perf_open(
+		&(struct perf_event_attr){.type = attributes->type, .config = leader_config}, -1, cpu);
+
+	if (leader < 0)
+		return -1;
+	g_array_append_val(counters->leaders, leader);
+	return wp_perf_open_in_group(attributes, -1, cpu, leader);
 }
 
 /* Fails with errno. */
@@ -71,7 +93,7 @@ static bool open_counter(struct wp_counters *counters, const char *name,
 
 	choose_sampling(&attributes, &counter->shared, counters->frequency_hz);
 	for (int cpu = wp_cpulist_next(cpus, 0); cpu >= 0; cpu = wp_cpulist_next(cpus, cpu + 1)) {
-		int fd = wp_perf_open(&attributes, -1, cpu);
+		int fd = open_on_cpu(counters, &attributes, encoding->leader_config, cpu);
 
 		if (fd < 0 && wp_perf_event_is_lacking(errno))
 			continue;
@@ -109,6 +131,7 @@ struct wp_counters *wp_counters_new(struct wp_kernel_side *kernel,
 	counters->kernel = kernel;
 	counters->frequency_hz = options->frequency_hz ?: WP_DEFAULT_FREQUENCY_HZ;
 	counters->counters = g_array_new(false, false, sizeof(struct counter));
+	counters->leaders = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(counters->counters, clear_counter);
 	if (!*list)
 		return counters;
@@ -125,6 +148,7 @@ void wp_counters_free(struct wp_counters *counters)
 	if (!counters)
 		return;
 	g_array_unref(counters->counters);
+	close_all(counters->leaders);
 	g_clear_pointer(&counters->events, g_array_unref);
 	g_free(counters);
 }

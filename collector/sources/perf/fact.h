@@ -15,7 +15,8 @@ enum wp_fact_kind {
 	WP_FACT_NONE,
 	/* It is to be followed. `detail`: its enum wp_off_cpu, or WP_OFF_COUNT. `name`. */
 	WP_FACT_PRESENT,
-	/* `value`: the period. `counter`. `stack`. */
+	/* `value`: the period. `counter`. `stack`. For an access to memory, `detail`: its enum
+	 * wp_memory_level. `address`. `latency`. */
 	WP_FACT_SAMPLE,
 	/* `detail`: enum wp_off_cpu. If `traced`: `name`, and `other` took the CPU. */
 	WP_FACT_SWITCH_OUT,
@@ -41,7 +42,7 @@ enum wp_fact_kind {
 
 struct wp_fact {
 	uint64_t time, since;
-	uint64_t value;
+	uint64_t value, address;
 	uint64_t arguments[WP_CALL_ARGUMENTS];
 	const struct wp_raw_stack *stack; /* or NULL */
 	const struct wp_mapping *mapping;
@@ -53,7 +54,7 @@ struct wp_fact {
 	uint32_t other, other_pid;
 	uint32_t counter;
 	uint32_t call;
-	uint16_t cpu;
+	uint16_t cpu, latency;
 	uint8_t kind; /* enum wp_fact_kind */
 	uint8_t detail;
 	bool traced;          /* from a tracepoint */

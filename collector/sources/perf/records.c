@@ -5,8 +5,11 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "collector/counters/accesses.h"
+
 /* Newer than some of the headers that this is built with. */
 #define FORMAT_LOST (1U << 4)
+#define SAMPLE_WEIGHT_STRUCT (1U << 24)
 #define BRANCH_COUNTERS (1U << 19)
 
 #define X86_PC 8
@@ -116,9 +119,8 @@ static void read_origin(struct wp_cursor *cursor, uint64_t type, struct wp_fact 
 		fact->tid = read_tid(cursor);
 	}
 	fact->time = optional(cursor, type & PERF_SAMPLE_TIME);
-	wp_cursor_take(
-		cursor, size_of_fields(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
-		1);
+	fact->address = optional(cursor, type & PERF_SAMPLE_ADDR);
+	wp_cursor_take(cursor, size_of_fields(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)), 1);
 	if (type & PERF_SAMPLE_CPU) {
 		fact->cpu = wp_cursor_u32(cursor) % WP_MAX_CPUS;
 		wp_cursor_u32(cursor);
@@ -211,6 +213,14 @@ static void read_stack_copy(struct wp_cursor *cursor, struct wp_capture *capture
 	capture->stack_size = MIN(used, room);
 }
 
+static void read_access(struct wp_cursor *cursor, uint64_t type, struct wp_fact *fact)
+{
+	uint64_t weight = optional(cursor, type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+
+	fact->detail = wp_memory_level_of(wp_cursor_u64(cursor));
+	fact->latency = fact->detail ? wp_memory_latency_of(weight) : 0;
+}
+
 /* With no chain, the sampled address is one of a single frame. */
 static void settle_stack(struct wp_records *records, struct wp_fact *fact)
 {
@@ -253,6 +263,8 @@ static bool decode_sample(struct wp_records *records, const struct perf_event_at
 		read_registers(&body, event->sample_regs_user, records->machine, &records->stack.user);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack_copy(&body, &records->stack.user);
+	if (wp_samples_accesses(event) && event->type != PERF_TYPE_TRACEPOINT)
+		read_access(&body, type, fact);
 	if (body.overrun)
 		return false;
 	if (event->type != PERF_TYPE_TRACEPOINT)

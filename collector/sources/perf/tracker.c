@@ -14,6 +14,9 @@ static void take_sample(struct wp_tracker *tracker, const struct wp_fact *fact,
 	event.counter = fact->counter;
 	event.cpu = fact->cpu;
 	event.flags = fact->in_kernel ? WP_EVF_KERNEL : 0;
+	event.detail = fact->detail;
+	event.call = fact->latency;
+	event.object.key = fact->address;
 	event.stack = fact->stack;
 	event.stack_lost = fact->stack_lost;
 	wp_tracker_emit_unless_paused(tracker, &event);
