@@ -58,6 +58,23 @@ static void workers_that_finish_together_share_a_saving(void **state G_GNUC_UNUS
 	assert_within_percent(wp_forecast_ms(&f), 72, 2);
 }
 
+static void a_worker_that_pauses_has_not_finished(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(3, 2);
+	wp_scene_wait(synth, 1, 0, 90, 2, 0, WP_JOIN_STACK);
+	wp_scene_work(synth, 2, 0, 30, "worker;first");
+	wp_scene_work(synth, 2, 30, 90, "worker;second");
+	wp_scene_work(synth, 3, 0, 5, "worker;first");
+	wp_scene_work(synth, 3, 5, 60, "worker;second");
+	wp_scene_sleep(synth, 3, 60, 61, "worker" WP_SLEEP);
+	wp_scene_work(synth, 3, 61, 90, "worker;second");
+	wp_scene_exit(synth, 3, 90, false);
+	wp_scene_exit(synth, 2, 90, false);
+	wp_scene_exit(synth, 1, 90, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	assert_within_percent(wp_forecast_speedup_ms(&f, "first", 10), 74.25, 2);
+}
+
 static void workers_that_finish_apart_keep_their_work(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) f = wp_forecast_of(two_workers("worker;small", 80));
@@ -230,6 +247,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(workers_that_finish_together_share_a_saving),
+		cmocka_unit_test(a_worker_that_pauses_has_not_finished),
 		cmocka_unit_test(workers_that_finish_apart_keep_their_work),
 		cmocka_unit_test(threads_with_different_entries_are_no_pool),
 		cmocka_unit_test(a_known_runtime_shares_within_each_round),
