@@ -73,6 +73,8 @@ answer_for_each() {
 	"$TOOLS/counted" counted.data
 	answer_for_each critical-path
 	answer critical-path -i counted.data
+	"$TOOLS/generate" -o spins.data --events 2000 openmp
+	answer critical-path -i spins.data --explain
 	assert_keys critical-path
 }
 
@@ -108,7 +110,7 @@ answer_for_each() {
 @test "what-if" {
 	answer_for_each what-if --speedup setup=2
 	"$TOOLS/generate" -o locks.data locks
-	answer what-if -i locks.data --cpus 64
+	answer what-if -i locks.data --cpus 64 --explain
 	assert_keys what-if
 }
 

@@ -24,7 +24,7 @@ struct lock_wait {
 	uint32_t object;
 };
 
-struct census {
+struct lock_counter {
 	const struct wp_run *run;
 	const struct wp_filter *filter;
 	GArray *times;       /* from wp_select_times() */
@@ -41,14 +41,14 @@ char *wp_lock_name(const struct wp_run *run, uint32_t object)
 	return g_strdup_printf("0x%" PRIx64 "@%u", lock->key, tables->processes[lock->process].pid);
 }
 
-static struct tally *tally_of(struct census *census, const struct lock_wait *wait)
+static struct tally *tally_of(struct lock_counter *counter, const struct lock_wait *wait)
 {
-	const struct wp_run *run = census->run;
+	const struct wp_run *run = counter->run;
 	uint32_t function = wp_owner_function(run, wait->last->stack), object = wait->object;
-	if (!object && census->slept_on[function] != SEVERAL)
-		object = census->slept_on[function];
+	if (!object && counter->slept_on[function] != SEVERAL)
+		object = counter->slept_on[function];
 	gsize key = object ? object : (gsize)run->tables->n_objects + function;
-	struct tally *tally = g_hash_table_lookup(census->tallies, GSIZE_TO_POINTER(key));
+	struct tally *tally = g_hash_table_lookup(counter->tallies, GSIZE_TO_POINTER(key));
 	if (tally)
 		return tally;
 	tally = g_new0(struct tally, 1);
@@ -59,15 +59,15 @@ static struct tally *tally_of(struct census *census, const struct lock_wait *wai
 	                       : g_strdup_printf("a lock in %s", run->calls.functions[function].name);
 	tally->waiters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	tally->releasers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_hash_table_insert(census->tallies, GSIZE_TO_POINTER(key), tally);
+	g_hash_table_insert(counter->tallies, GSIZE_TO_POINTER(key), tally);
 	return tally;
 }
 
 /* The wait that holds `span`. Returns whether the filter selects any of it. */
-static bool find_wait(const struct census *census, uint32_t thread, const struct wp_span *span,
-                      struct lock_wait *wait)
+static bool find_wait(const struct lock_counter *counter, uint32_t thread,
+                      const struct wp_span *span, struct lock_wait *wait)
 {
-	const struct wp_thread *owner = &census->run->threads[thread];
+	const struct wp_thread *owner = &counter->run->threads[thread];
 	const struct wp_span *first = span, *last = span;
 	while (first > owner->spans && first[-1].reason == WP_REASON_LOCK && !first[-1].waker)
 		first--;
@@ -79,9 +79,9 @@ static bool find_wait(const struct census *census, uint32_t thread, const struct
 	                           last,
 	                           start,
 	                           end,
-	                           wp_times_within(census->times, start, end),
+	                           wp_times_within(counter->times, start, end),
 	                           last->state == WP_BLOCKED ? last->object : 0};
-	return wait->ns && wp_filter_keeps(census->filter, thread, last);
+	return wait->ns && wp_filter_keeps(counter->filter, thread, last);
 }
 
 static void add_to_site(GHashTable *sites, uint32_t stack, uint64_t ns)
@@ -97,29 +97,29 @@ static void add_to_site(GHashTable *sites, uint32_t stack, uint64_t ns)
 }
 
 /* A wait that only spun names no lock. It is put with the waits of its function that slept. */
-static void find_sleeps(struct census *census, const struct wp_thread *thread)
+static void find_sleeps(struct lock_counter *counter, const struct wp_thread *thread)
 {
 	for (uint32_t i = 0; i < thread->n_spans; i++) {
 		const struct wp_span *span = &thread->spans[i];
 		if (span->reason != WP_REASON_LOCK || span->state != WP_BLOCKED || !span->object)
 			continue;
-		uint32_t *lock = &census->slept_on[wp_owner_function(census->run, span->stack)];
+		uint32_t *lock = &counter->slept_on[wp_owner_function(counter->run, span->stack)];
 		*lock = !*lock || *lock == span->object ? span->object : SEVERAL;
 	}
 }
 
-static void count_waits(struct census *census, uint32_t id)
+static void count_waits(struct lock_counter *counter, uint32_t id)
 {
-	const struct wp_thread *thread = &census->run->threads[id];
+	const struct wp_thread *thread = &counter->run->threads[id];
 	for (uint32_t i = 0; i < thread->n_spans; i++) {
 		if (thread->spans[i].reason != WP_REASON_LOCK)
 			continue;
 		struct lock_wait wait;
-		bool selected = find_wait(census, id, &thread->spans[i], &wait);
+		bool selected = find_wait(counter, id, &thread->spans[i], &wait);
 		i = wait.last - thread->spans;
 		if (!selected)
 			continue;
-		struct tally *tally = tally_of(census, &wait);
+		struct tally *tally = tally_of(counter, &wait);
 		uint64_t ns = wait.ns;
 		tally->lock.wait_ns += ns;
 		tally->lock.waits++;
@@ -133,33 +133,33 @@ static void count_waits(struct census *census, uint32_t id)
 }
 
 /* Counts the wait that holds `span` as on the path. Overlapping waits count once. */
-static void count_on_path(struct census *census, uint32_t thread, const struct wp_span *span)
+static void count_on_path(struct lock_counter *counter, uint32_t thread, const struct wp_span *span)
 {
 	struct lock_wait wait;
-	if (!find_wait(census, thread, span, &wait))
+	if (!find_wait(counter, thread, span, &wait))
 		return;
-	struct tally *tally = tally_of(census, &wait);
+	struct tally *tally = tally_of(counter, &wait);
 	if (wait.end > tally->path_until) {
 		tally->lock.path_ns +=
-			wp_times_within(census->times, MAX(wait.start, tally->path_until), wait.end);
+			wp_times_within(counter->times, MAX(wait.start, tally->path_until), wait.end);
 		tally->path_until = wait.end;
 	}
 }
 
-static void count_path(struct census *census, const struct wp_path *path)
+static void count_path(struct lock_counter *counter, const struct wp_path *path)
 {
-	for (struct wp_piece piece = {0}; wp_path_next(census->run, path, &piece);) {
+	for (struct wp_piece piece = {0}; wp_path_next(counter->run, path, &piece);) {
 		if (!piece.thread)
 			continue;
-		const struct wp_span *spans = census->run->threads[piece.thread].spans, *span = piece.span;
+		const struct wp_span *spans = counter->run->threads[piece.thread].spans, *span = piece.span;
 		if (span->reason == WP_REASON_LOCK) {
 			if (span[1].reason != WP_REASON_LOCK || span->waker)
-				count_on_path(census, piece.thread, span);
+				count_on_path(counter, piece.thread, span);
 		} else if (span->start == piece.start) {
 			while (span > spans && span[-1].start == piece.start && !span[-1].reason)
 				span--;
 			if (span > spans && span[-1].reason == WP_REASON_LOCK)
-				count_on_path(census, piece.thread, span - 1);
+				count_on_path(counter, piece.thread, span - 1);
 		}
 	}
 }
@@ -196,13 +196,13 @@ struct wp_locks *wp_locks_new(const struct wp_run *run, const struct wp_path *pa
 	g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autofree uint32_t *slept_on = g_new0(uint32_t, run->calls.n_functions);
 	g_autoptr(GArray) times = wp_select_times(run, filter);
-	struct census census = {run, filter, times, tallies, slept_on};
+	struct lock_counter counter = {run, filter, times, tallies, slept_on};
 	for (uint32_t thread = 1; thread < run->n_threads; thread++)
-		find_sleeps(&census, &run->threads[thread]);
+		find_sleeps(&counter, &run->threads[thread]);
 	for (uint32_t thread = 1; thread < run->n_threads; thread++)
-		count_waits(&census, thread);
+		count_waits(&counter, thread);
 	if (g_hash_table_size(tallies))
-		count_path(&census, path);
+		count_path(&counter, path);
 
 	struct wp_locks *locks = g_new0(struct wp_locks, 1);
 	locks->locks = g_new(struct wp_lock, g_hash_table_size(tallies) + 1);
