@@ -178,16 +178,20 @@ a_polling_loop_waits_for_the_thread_that_stops_in_its_last_sleep(void **state G_
 	assert_within_percent(wp_path_ms(&slept, "await"), 100, 1);
 }
 
-/* The worker goes from `render` to `cleanup` at `moves_on`, and outlives the loop. */
+/* The worker goes from `render` to `cleanup` at `moves_on`, and outlives the loop. At the loop's
+ * end it does so because it is woken. */
 static struct wp_synth *worker_that_goes_on(double moves_on)
 {
 	struct wp_synth *synth = wp_forecast_threads(2, 1);
 	for (int i = 0; i < 20; i++)
 		wp_scene_sleep(synth, 1, 5 * i, 5 * i + 5, "main;await" WP_SLEEP);
-	wp_scene_work(synth, 2, 0, moves_on, "work;render");
+	wp_scene_work(synth, 1, 100, 120, "main;store");
+	if (moves_on < 100)
+		wp_scene_work(synth, 2, 0, moves_on, "work;render");
+	else
+		wp_scene_wait(synth, 2, 0, moves_on, 1, 0, "work;render" WP_COND_WAIT);
 	wp_scene_work(synth, 2, moves_on, 110, "work;cleanup");
 	wp_scene_exit(synth, 2, 110, false);
-	wp_scene_work(synth, 1, 100, 120, "main;store");
 	wp_scene_exit(synth, 1, 120, false);
 	return synth;
 }
@@ -199,6 +203,8 @@ static void a_polling_loop_waits_for_a_thread_that_moves_on(void **state G_GNUC_
 
 	g_auto(WpForecast) slept = wp_forecast_of(worker_that_goes_on(80));
 	assert_int_equal(wp_rule_uses(&slept, WP_RULE_POLLING), 0);
+	g_auto(WpForecast) woken = wp_forecast_of(worker_that_goes_on(100));
+	assert_int_equal(wp_rule_uses(&woken, WP_RULE_POLLING), 0);
 }
 
 /* A meter sleeps 15 ms and works 5, ten times. The main thread joins it at `joins`. */

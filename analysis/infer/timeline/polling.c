@@ -122,6 +122,8 @@ static uint64_t time_of_moving_on(const struct wp_run *run, const struct wp_slee
 		return 0;
 	const struct wp_span *span = wp_span_at(run, id, from - MIN(from, run->sample_period));
 	uint32_t left = 0;
+	if (span->waker)
+		return 0; /* it went on because it was woken, perhaps by the loop */
 	for (uint32_t node = span->stack; node; node = run->calls.nodes[node].parent)
 		if (wp_calls_function(&run->calls, node)->code == WP_CODE_PROGRAM &&
 		    !is_in(run, id, to, run->calls.nodes[node].function))
