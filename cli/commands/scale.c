@@ -1,6 +1,6 @@
 /* wallprof scale */
+#include <math.h>
 
-#include "views/json/scale.h"
 #include "analysis/load/runtimes.h"
 #include "analysis/scale/load.h"
 #include "cli/replacement.h"
@@ -12,7 +12,11 @@
 #include "recording/study_folder.h"
 #include "views/export/scale_csv.h"
 #include "views/export/scale_page.h"
+#include "views/json/scale.h"
 #include "views/text/scale.h"
+
+#define SECOND_NS 1e9
+#define MINUTE_NS (60 * SECOND_NS)
 
 /* A line for each run, and no moving one: the recorder may ask for a password on the terminal. */
 static void show_run(const struct wp_study_progress *progress, void *context G_GNUC_UNUSED)
@@ -35,8 +39,10 @@ static void show_run(const struct wp_study_progress *progress, void *context G_G
 	}
 	wp_term_print(&term, WP_PLAIN, "Run %u of %u: %u thread%s", progress->done + 1, progress->total,
 	              progress->threads, progress->threads == 1 ? "" : "s");
-	if (progress->left_ns >= 0)
-		wp_term_print(&term, WP_DIM, " (about %s left)", wp_duration(progress->left_ns).text);
+	if (progress->left_ns >= 2 * MINUTE_NS)
+		wp_term_print(&term, WP_DIM, " (about %.0f min left)", progress->left_ns / MINUTE_NS);
+	else if (progress->left_ns >= 0)
+		wp_term_print(&term, WP_DIM, " (about %.0f s left)", ceil(progress->left_ns / SECOND_NS));
 	wp_term_print(&term, WP_PLAIN, "\n");
 }
 
