@@ -119,7 +119,7 @@ static void note_cpus(const struct wp_study *study, GPtrArray *notes)
 				point->threads, point->figures->total.cpu_total / point->wall.value);
 			return;
 		}
-		if (kept_off > BUSY_MACHINE && point->median->started <= point->threads) {
+		if (kept_off > BUSY_MACHINE) {
 			NOTE(notes,
 			     "At %u thread%s, the program waited for a CPU for %.0f%% of its time: other "
 			     "programs, the recorder, pinning or a quota kept it off. Threads that take turns "
