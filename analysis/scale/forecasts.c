@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/replay/scaling.h"
 #include "analysis/scale/inflation.h"
 #include "analysis/scale/trend.h"
 
@@ -13,7 +14,7 @@
 enum resizing {
 	BY_POOLS,
 	BY_JOB_SLOTS,
-	BY_CPUS, /* for a program that has the threads already */
+	BY_CPUS, /* for a program that has the same threads at every count */
 	RESIZING_COUNT
 };
 
@@ -45,6 +46,11 @@ static bool load_source(struct replayer *replayer, const struct wp_measurement *
 	return replayer->run;
 }
 
+static bool keeps_threads(const struct wp_study *study)
+{
+	return study->points.at->median->created == WP_LAST(study->points).median->created;
+}
+
 /* `trend` is NULL for no inflation. */
 static struct wp_estimate replay(const struct replayer *replayer, uint32_t threads, uint32_t cpus,
                                  const enum wp_trend *trend, GError **error)
@@ -52,7 +58,8 @@ static struct wp_estimate replay(const struct replayer *replayer, uint32_t threa
 	for (enum resizing way = BY_POOLS; way < RESIZING_COUNT; way++) {
 		g_autoptr(WpScenario) scenario = wp_scenario_new(replayer->run);
 
-		if (way == BY_CPUS && replayer->source->started < threads)
+		if (way == BY_CPUS &&
+		    (!keeps_threads(replayer->study) || replayer->source->started < threads))
 			break;
 		if (way == BY_POOLS)
 			wp_scenario_set_threads(scenario, threads);
@@ -80,19 +87,38 @@ static char *cause_of(const GError *refusal)
 	return g_strndup(cause, strcspn(cause, "\n"));
 }
 
+/* Threads that are in no pool, such as ranks, cannot be replayed in another number. The scaling
+ * table has Amdahl's law for them, which needs a run with more than one. */
+static struct wp_estimate look_up(const struct replayer *replayer, struct wp_scaling *table,
+                                  uint32_t cpus)
+{
+	if (!table->n_points &&
+	    (replayer->source->threads == 1 || !wp_scaling_compute(replayer->graph, table, NULL)))
+		return (struct wp_estimate){0};
+	for (const struct wp_scaling_point *point = table->points;
+	     point < table->points + table->n_points; point++)
+		if (point->cpus == cpus)
+			return (struct wp_estimate){(double)point->ns, (double)point->ns,
+			                            (double)point->high_ns};
+	return (struct wp_estimate){0};
+}
+
 static void forecast_from_one_run(struct wp_study_forecasts *forecasts,
                                   const struct replayer *replayer)
 {
 	const struct wp_study_points *points = &replayer->study->points;
+	struct wp_scaling table = {0};
 
 	for (size_t i = 0; i < points->n; i++) {
 		const struct wp_study_point *point = &points->at[i];
+		uint32_t cpus = MIN(point->threads, point->median->cpus);
 		g_autoptr(GError) refusal = NULL;
 
 		if (point->threads == replayer->source->threads)
 			continue;
-		forecasts->one_run[i] = replay(replayer, point->threads,
-		                               MIN(point->threads, point->median->cpus), NULL, &refusal);
+		forecasts->one_run[i] = replay(replayer, point->threads, cpus, NULL, &refusal);
+		if (forecasts->one_run[i].value <= 0)
+			forecasts->one_run[i] = look_up(replayer, &table, cpus);
 		if (forecasts->one_run[i].value > 0)
 			forecasts->source = replayer->source->threads;
 		else if (!forecasts->refusal && refusal)

@@ -23,7 +23,8 @@ static const struct {
                         "Do less under the lock, or give each thread its own data."},
 	[WP_SPENT_RUNTIME] = {"Runtime overhead in",
                           "The parallel runtime takes longer there with more threads.",
-                          "Use fewer and larger parallel regions or tasks."},
+                          "Use fewer and larger parallel regions or tasks. If it is the start-up, "
+                          "a longer run dilutes it."},
 	[WP_SPENT_COMMUNICATION] =
 		{"Communication in", "Ranks spend more time there in MPI calls, or waiting for messages.",
          "Send fewer and larger messages, or overlap them with work."},
@@ -40,9 +41,9 @@ static char *describe_inflation(const struct wp_study *study, const struct wp_st
 	GString *text = g_string_new(NULL);
 
 	if (isfinite(growth))
-		g_string_printf(text, "%s takes %.2fx the CPU time on %u threads that it takes on %u.",
-		                study->weak ? "Each thread's work" : "It", growth, point->threads,
-		                base->threads);
+		g_string_printf(text, "%s takes %.2fx the CPU time that it takes on %u thread%s.",
+		                study->weak ? "Each thread's work" : "It", growth, base->threads,
+		                base->threads == 1 ? "" : "s");
 	else
 		g_string_printf(text, "It has no samples on %u thread%s.", base->threads,
 		                base->threads == 1 ? "" : "s");
