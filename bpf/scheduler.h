@@ -57,6 +57,8 @@ static __always_inline void describe_leaving(void *context, struct draft *draft,
 	else if (state != WP_BPF_STOPPED && state != WP_BPF_VFORK_WAIT &&
 	         (!describe_wait(record, task, registers) || state != WP_BPF_SLEEPING))
 		options |= STACK_KERNEL;
+	if (state == WP_BPF_SLEEPING && call_role(record->use.call) == WP_BPF_CALL_PLAIN)
+		options |= STACK_IDLE;
 	add_stack(context, draft, task, registers, options);
 	if ((record->use.mode & FILE_TYPE) == FILE_REGULAR)
 		name_object(&record->use, open_file(task, ARGUMENT0(registers)));

@@ -22,6 +22,7 @@ enum stack_option {
 	STACK_OPTIONAL = 1 << 2,    /* only while they do not come fast */
 	STACK_PREEMPTIBLE = 1 << 3, /* the scheduler's programs may run in the middle of this one */
 	STACK_INTERRUPTED = 1 << 4, /* the kernel's frames start at an interrupt, not a tracepoint */
+	STACK_IDLE = 1 << 5,        /* it sleeps in a call that may stand for the waits of goroutines */
 };
 
 struct {
@@ -155,8 +156,8 @@ static __always_inline void copy_stacks(void *context, struct draft *draft,
 	             : settings.chains_only ? WP_BPF_CHAIN_SIZE
 	             : height               ? height
 	                                    : BLIND_COPY;
-	bool is_go = user && !settings.chains_only && runs_go(task, registers);
-	__u32 room = is_go ? 2 * WP_BPF_CHAIN_SIZE : options & STACK_KERNEL ? WP_BPF_CHAIN_SIZE : 0;
+	__u64 go = user && !settings.chains_only ? go_thread(task, registers) : 0;
+	__u32 room = go ? 2 * WP_BPF_CHAIN_SIZE : options & STACK_KERNEL ? WP_BPF_CHAIN_SIZE : 0;
 	struct wp_bpf_stack *copy = claim_data(draft, sizeof(*copy) + room + size);
 
 	if (!copy)
@@ -172,9 +173,12 @@ static __always_inline void copy_stacks(void *context, struct draft *draft,
 	}
 	if (!user)
 		return;
-	if (is_go)
-		add_chain(context, copy);
 	copy->space = address_space(task);
+	if (go && !watch_goroutine(go, copy->space) && options & STACK_IDLE)
+		copy->chain_size = copy_main_goroutine(
+			draft->cpu->ring, draft->record->data + sizeof(*copy) + WP_BPF_CHAIN_SIZE, copy->space);
+	else if (go)
+		add_chain(context, copy);
 	bpf_probe_read_kernel(copy->registers, sizeof(copy->registers), registers);
 	if (settings.chains_only) {
 		long length =

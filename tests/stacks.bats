@@ -196,9 +196,14 @@ assert_places() {
 	assert_stack ';main;weather;solve;physics::relax;usleep'
 }
 
-@test "Go stacks are complete and named, stripped or not" {
+# build_go OUTPUT SOURCE
+build_go() {
 	require_command go
-	GOCACHE=$ROOT/build/programs/go-cache GOPROXY=off GOFLAGS='' go build -o whole "$PROGRAMS/stacks/names.go"
+	GOCACHE=$ROOT/build/programs/go-cache GOPROXY=off GOFLAGS='' go build -o "$1" "$PROGRAMS/$2"
+}
+
+@test "Go stacks are complete and named, stripped or not" {
+	build_go whole stacks/names.go
 	strip whole -o stripped
 	for program in whole stripped; do
 		record "./$program"
@@ -215,6 +220,21 @@ assert_places() {
 		objcopy --add-section .go.module="$PROGRAMS/stacks/names.go" --change-section-address ".go.module=0x$module" stripped
 	fi
 	assert_contains "$("$TOOLS/name_code" stripped main.solve)" main.solve@17
+}
+
+@test "an idle Go program's wait has the stack of its main goroutine" {
+	build_go parked languages/parked.go
+	record ./parked
+	for function in first second; do
+		assert_stack "^runtime\.goexit;runtime\.main;main\.main;main\.$function;.*gopark;.*netpoll;"
+	done
+}
+
+@test "a sync.Mutex is a lock, named after the function that unlocks it" {
+	build_go ledger languages/ledger.go
+	GOMAXPROCS=2 record ./ledger 30
+	ask locks
+	assert_json 'any(.locks[]; .name == "sync.Mutex in main.post")'
 }
 
 # record_in_container COMMAND...: records it as process 1 of new namespaces, with a /tmp of its own.

@@ -8,7 +8,8 @@
 /* Path time in waits that nothing in the program ended. */
 struct outside_waits {
 	const struct wp_run *run;
-	double *ns[WP_REASON_COUNT]; /* by function, or NULL */
+	double *ns[WP_REASON_COUNT];       /* by function, or NULL */
+	uint32_t *stacks[WP_REASON_COUNT]; /* likewise: that of one of its waits */
 };
 
 static void add_outside_wait(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span,
@@ -18,9 +19,13 @@ static void add_outside_wait(G_GNUC_UNUSED uint32_t thread, const struct wp_span
 	if (span->state != WP_BLOCKED || span->waker || cost->path <= 0 ||
 	    (span->flags & (WP_SPAN_RETRIED | WP_SPAN_INFERRED)))
 		return;
-	if (!waits->ns[span->reason])
+	if (!waits->ns[span->reason]) {
 		waits->ns[span->reason] = g_new0(double, waits->run->calls.n_functions);
-	waits->ns[span->reason][wp_owner_function(waits->run, stack)] += cost->path;
+		waits->stacks[span->reason] = g_new0(uint32_t, waits->run->calls.n_functions);
+	}
+	uint32_t function = wp_owner_function(waits->run, stack);
+	waits->ns[span->reason][function] += cost->path;
+	waits->stacks[span->reason][function] = stack;
 }
 
 static void describe_wait(struct wp_finding *finding, enum wp_reason reason, const char *function)
@@ -73,12 +78,15 @@ static char *describe_files(const struct wp_survey *survey, enum wp_reason reaso
  * timers may stand in for the same tasks and hold the replay back, so the range goes up to the
  * whole wait. */
 static void describe_event_loop(const struct wp_survey *survey, struct wp_finding *finding,
-                                const char *runtime, double ns)
+                                const char *runtime, const char *function, double ns)
 {
-	finding->title = g_strdup_printf("Tasks wait for timers or I/O in %s's event loop", runtime);
+	finding->title =
+		survey->run->calls.functions[finding->function].code == WP_CODE_PROGRAM
+			? g_strdup_printf("%s waits for timers or I/O in %s's event loop", function, runtime)
+			: g_strdup_printf("Tasks wait for timers or I/O in %s's event loop", runtime);
 	finding->evidence = g_strdup_printf("%.0f%% of the critical path is this wait. A task waits "
 	                                    "without a thread, so the recording cannot tell which one "
-	                                    "it was, or in what function.",
+	                                    "set the timer or asked for the I/O.",
 	                                    wp_percent(ns, survey->wall));
 	finding->advice = g_strdup("Find the sleeps and requests with the runtime's own tracer. Start "
 	                           "independent ones together, and await them afterwards.");
@@ -86,9 +94,10 @@ static void describe_event_loop(const struct wp_survey *survey, struct wp_findin
 		finding->gain_high_ns = MAX(finding->gain_high_ns, (uint64_t)ns);
 }
 
-static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t function, double ns)
+static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t stack, double ns)
 {
 	const struct wp_calls *calls = &survey->run->calls;
+	uint32_t function = wp_owner_function(survey->run, stack);
 	g_autofree bool *stacks = wp_nodes_of_function(calls, function);
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_shorten_waits(remedy, reason, stacks, INFINITY, "no wait");
@@ -97,9 +106,9 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t f
 	if (!finding)
 		return;
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
-	const char *runtime = wp_async_runtime_of(calls, node);
+	const char *runtime = wp_async_runtime_of(calls, stack);
 	if (runtime) {
-		describe_event_loop(survey, finding, runtime, ns);
+		describe_event_loop(survey, finding, runtime, name, ns);
 	} else {
 		g_autofree char *files = describe_files(survey, reason, function);
 		describe_wait(finding, reason, name);
@@ -118,11 +127,12 @@ void wp_find_waits(struct wp_survey *survey)
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_outside_wait, &waits);
 	for (enum wp_reason reason = 0; reason < WP_REASON_COUNT; reason++) {
 		g_autofree double *ns = waits.ns[reason];
+		g_autofree uint32_t *stacks = waits.stacks[reason];
 		for (int i = 0; ns && i < WP_MAX_CANDIDATES; i++) {
 			uint32_t function = wp_index_of_max(ns, survey->run->calls.n_functions);
 			if (ns[function] <= survey->notable)
 				break;
-			try_wait(survey, reason, function, ns[function]);
+			try_wait(survey, reason, stacks[function], ns[function]);
 			ns[function] = 0;
 		}
 	}

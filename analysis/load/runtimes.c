@@ -307,7 +307,7 @@ void wp_runtimes_free(struct wp_runtimes *runtimes)
 }
 
 /* The program's functions may be called anything, so only rules meant for them apply. A duty
- * holds whoever's the code is: Tokio and Netty are built into their programs. */
+ * holds whoever's the code is: Netty and Asio are built into their programs. */
 static bool applies(const struct rule *rule, enum list list, enum wp_code code)
 {
 	if (list == LIST_MODULES || list == LIST_FUNCTIONS || list == LIST_POOL || lists[list].duty ||

@@ -48,7 +48,8 @@ struct wp_capture {
 	const void *stack; /* a copy of memory from the stack pointer upwards, at any alignment */
 	size_t stack_size;
 	/* Where the frame pointers lead, also to other stacks: the pc, then return addresses. Only for
-	 * code that is sure to keep them; else the depth is 0. */
+	 * code that is sure to keep them; else the depth is 0. For an idle thread of Go, it is that of
+	 * the parked main goroutine: see bpf/goroutine.h. */
 	const uint64_t *chain;
 	size_t chain_depth;
 };

@@ -206,6 +206,7 @@ bool wp_go_rule(const struct wp_go_table *table, uint64_t address, struct wp_rul
 		rule->kind = WP_RULE_STOP;
 	} else {
 		rule->kind = WP_RULE_EXACT;
+		rule->go_poller = g_strcmp0(name, "runtime.netpoll") == 0;
 		rule->cfa_register = abi->sp;
 		rule->cfa_offset = (int64_t)size + (abi->link_register ? 0 : 8);
 		rule->return_column = abi->return_column;

@@ -47,7 +47,8 @@ struct wp_rule {
 	uint8_t return_column;
 	uint8_t n_saved;
 	bool only_offsets; /* every one of those is WP_SAVED_AT_OFFSET; it may be false even so */
-	uint16_t cfa_register;
+	bool go_poller;    /* in Go's network poller, where a thread waits for all parked goroutines */
+	uint8_t cfa_register;
 	int64_t cfa_offset;
 	struct wp_expression cfa_expression;    /* if present, instead of the register and offset */
 	struct wp_saved saved[WP_COLUMN_COUNT]; /* a stored rule has room for n_saved only */

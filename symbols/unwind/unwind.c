@@ -226,6 +226,21 @@ static size_t follow_chain(const struct wp_space *space, const struct wp_capture
 	return count;
 }
 
+/* Puts the parked goroutine of the capture's chain outside the `count` steps of an idle thread, if
+ * the chain is whole. Returns the new count. */
+static size_t add_parked_goroutine(const struct wp_space *space, const struct wp_capture *capture,
+                                   struct wp_step *steps, size_t count, size_t capacity)
+{
+	if (!capture->chain_depth || capture->chain[0] == capture->pc)
+		return count;
+	for (size_t at = 0; at < capture->chain_depth && count + at < capacity &&
+	                    wp_step_at(space, capture->chain[at], true, &steps[count + at]);
+	     at++)
+		if (steps[count + at].site->rule->kind == WP_RULE_ENTRY)
+			return count + at + 1;
+	return count;
+}
+
 size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
                  const struct wp_capture *capture, struct wp_step *steps, size_t capacity,
                  struct wp_stack_proof *proof)
@@ -234,6 +249,7 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
 	struct wp_step beyond; /* the capacity */
 	size_t count = 0;
 	uint64_t pc = 0;
+	bool in_go_poller = false;
 
 	walk.space = space;
 	walk.region = NULL;
@@ -244,10 +260,14 @@ size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
 		walk.after_python_loop =
 			count && steps[count - 1].module->python &&
 			wp_python_in_loop(steps[count - 1].module, steps[count - 1].address);
+		in_go_poller |= steps[count].site->rule->go_poller;
 		more = step_out(&walk, &steps[count], count + 1 < capacity ? &steps[count + 1] : &beyond);
 	}
 	proof->starved &= !proof->complete;
-	proof->usable = proof->complete && !walk.registers.proof_overflowed;
+	/* Nothing on the poller's own stack tells where the main goroutine is. */
+	proof->usable = proof->complete && !walk.registers.proof_overflowed && !in_go_poller;
+	if (proof->complete && in_go_poller)
+		return add_parked_goroutine(space, capture, steps, count, capacity);
 	if (!proof->complete && count && capture->chain_depth) {
 		count = follow_chain(space, capture, pc, steps, count, capacity);
 		proof->complete = steps[count - 1].site->rule->kind == WP_RULE_ENTRY;

@@ -328,6 +328,18 @@ static void an_event_loop_hides_who_waited(void **state G_GNUC_UNUSED)
 	assert_non_null(strstr(notes, "cannot tell which function"));
 }
 
+static void a_parked_main_goroutine_is_named(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) loop = wp_forecast_of(work_and_wait(
+		"main.main", "main.main;main.fetch;io.ReadAll;net.(*conn).Read;runtime.gopark;"
+					 "runtime.findRunnable;runtime.netpoll"));
+	g_autoptr(WpFindings) findings = findings_of(&loop);
+
+	assert_string_equal(findings->findings[0].title,
+	                    "main.fetch waits for timers or I/O in Go's event loop");
+	assert_null(strstr(findings->findings[0].advice, "poll"));
+}
+
 static void a_task_that_waits_by_itself_is_named(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) task =
@@ -352,6 +364,7 @@ int main(void)
 		cmocka_unit_test(other_safepoints_are_no_collections),
 		cmocka_unit_test(only_a_time_limit_puts_a_killed_worker_on_the_path),
 		cmocka_unit_test(an_event_loop_hides_who_waited),
+		cmocka_unit_test(a_parked_main_goroutine_is_named),
 		cmocka_unit_test(a_task_that_waits_by_itself_is_named),
 	};
 
