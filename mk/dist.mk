@@ -2,7 +2,7 @@
 #
 # wallprof itself is static. The libraries that go into other programs cannot be, so they are built
 # against the headers and libraries of that oldest glibc, in OLD_GLIBC. The tests on what clusters
-# run, an old system and Slurm, have their targets here too.
+# run, an old system, Slurm and other Pythons, have their targets here too.
 
 OLD_GLIBC ?= build/old-glibc
 DIST_NAME := wallprof-$(VERSION)-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
@@ -17,7 +17,7 @@ READ_TRACE := $(BUILD)/dist/read-trace
 BUNDLED_PACKAGES := libtracefs-dev libtracecmd-dev
 DIST_MPI_LIBRARIES := $(MPI_FLAVOURS:%=$(OLD_BUILD)/libwallprof-mpi%.so)
 
-.PHONY: dist test-dist test-slurm
+.PHONY: dist test-dist test-slurm test-pythons
 
 dist: $(BUILD)/dist/wallprof $(READ_TRACE) $(DIST_MPI_LIBRARIES) manual | $(OLD_GLIBC)
 	rm -rf $(DIST_TREE)
@@ -64,8 +64,14 @@ build/old-kernel:
 build/slurm:
 	scripts/fetch-slurm $@
 
+build/python-%:
+	scripts/fetch-python $* $@
+
 test-dist:
 	scripts/test dist
 
 test-slurm:
 	scripts/test slurm
+
+test-pythons:
+	scripts/test pythons

@@ -14,7 +14,7 @@ setup_file() {
 
 setup() {
 	cd "$OLD_ROOT/home/user" || return
-	rm -f ./*.data ./*.json
+	rm -f ./*.data ./*.json calls.txt
 }
 
 # does_the_main_job USER BACKEND_PATTERN
@@ -22,22 +22,23 @@ does_the_main_job() {
 	in_old_root "$OLD_ROOT" "$1" <<-'END'
 		wallprof record --hooks on -- ./team
 		for command in info critical-path bottlenecks; do wallprof $command --json >$command.json; done
-		wallprof what-if --speedup slow_half=2 --json >what-if.json
 	END
 	mv info.json answer.json
 	assert_json "(.backend | test(\"$2\")) and .hooks == [\"libgomp\"]"
 	mv critical-path.json answer.json
 	assert_json 'row("slow_half").total_ns > 0 and row("alone").total_ns > 0'
-	mv what-if.json answer.json
-	assert_json '.predicted_ns < .wall_ns'
 }
 
 @test "root records an OpenMP program with eBPF and hooks, and analyses it" {
 	does_the_main_job root bpf
+	in_old_root "$OLD_ROOT" root <<<'wallprof what-if --speedup slow_half=2 --json >answer.json'
+	assert_json '.predicted_ns < .wall_ns'
 }
 
-@test "so does an ordinary user, with what the kernel allows" {
+@test "so does an ordinary user, who is told that a forecast needs more rights" {
 	does_the_main_job user 'perf|ptrace'
+	run -1 in_old_root "$OLD_ROOT" user <<<'wallprof what-if --speedup slow_half=2'
+	assert_contains "$output" "with the bpf backend"
 }
 
 @test "every other command runs" {

@@ -12,7 +12,8 @@ setup_file() {
 		wallprof record -F 99 -o root.data -- ./four_waits 2>root.log
 		wallprof doctor --json >root.json
 		mount -t tracefs tracefs /sys/kernel/tracing
-		./trace-cmd record -q -e sched:sched_switch -e sched:sched_waking -o trace.dat ./four_waits
+		./trace-cmd record -q -e sched:sched_switch -e sched:sched_waking -e sched:sched_process_fork \
+			-o trace.dat ./four_waits
 
 		echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
 		chmod 777 . /

@@ -5,7 +5,6 @@ import multiprocessing
 import sys
 import threading
 import time
-import zlib
 from typing import Callable
 
 
@@ -57,11 +56,6 @@ def in_two_threads(work: Callable[[], object]) -> None:
 
 def gil() -> None:
     in_two_threads(lambda: Table().load(0.1))
-
-
-def released() -> None:
-    data = bytes(range(256)) * 60000
-    in_two_threads(lambda: zlib.compress(data, 9))
 
 
 def post(lock: threading.Lock) -> None:
