@@ -180,7 +180,7 @@ $(BUILD)/gen/%.pb-c.c: views/export/%.proto
 $(BUILD)/gen/%.pb-c.o: $(BUILD)/gen/%.pb-c.c
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $<
 
-$(call objects,views): | $(PROTO_SOURCES)
+$(call objects,views/export): | $(PROTO_SOURCES)
 
 # Files that .incbin embeds, which the compiler's dependency lists do not name.
 $(BUILD)/analysis/load/runtimes.o: analysis/load/runtimes.conf

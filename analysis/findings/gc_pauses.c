@@ -70,7 +70,7 @@ static bool *nodes_of(const struct wp_calls *calls, const struct wp_runtime *run
                       enum wp_duty duty)
 {
 	g_autofree const struct wp_runtime **on_duty = wp_nodes_on_duty(calls, duty);
-	bool *nodes = g_new(bool, calls->n_nodes);
+	bool *nodes = g_new0(bool, calls->n_nodes);
 
 	for (uint32_t id = 0; id < calls->n_nodes; id++)
 		nodes[id] = on_duty[id] == runtime;
