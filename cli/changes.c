@@ -162,6 +162,8 @@ static bool cut_overhead(struct wp_scenario *scenario, const struct wp_run *run,
 		return false;
 	g_autofree bool *stacks = wp_overhead_stacks(run, index + 1, within);
 	wp_scenario_speed_up_overhead(scenario, stacks, factor, label);
+	if (index + 1 == WP_OVERHEAD_RUNTIME && !within)
+		wp_scenario_speed_up_barriers(scenario, factor);
 	return true;
 }
 

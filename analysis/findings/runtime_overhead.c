@@ -7,6 +7,9 @@
 
 #define RUNTIME (1U << WP_OVERHEAD_RUNTIME)
 
+#define WAKING_ADVICE \
+	" The threads sleep in between and are slow to wake: try OMP_WAIT_POLICY=active."
+
 static const struct construct {
 	const char *words[4]; /* one of which is in the entry point's name */
 	const char *what, *advice;
@@ -113,7 +116,9 @@ void wp_find_parallel_overhead(struct wp_survey *survey)
 		"is %s.%s%s",
 		wp_percent(waste.wall, survey->wall), shares, entry, hooks, size);
 	finding->assumption = g_strdup("if the runtime cost nothing");
-	finding->advice = g_strdup(construct->advice);
+	finding->advice = g_strconcat(
+		construct->advice,
+		waste.waking > survey->notable && survey->run->openmp ? WAKING_ADVICE : "", NULL);
 	wp_waste_allow_for_caches(survey, &waste, finding);
 	/* Work between two steps of the runtime often runs alone, and yet it is parallel code. */
 	for (uint32_t id = 1; id < calls->n_nodes; id++)

@@ -15,19 +15,24 @@ static void add_span(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, 
                      const struct wp_cost *cost, void *context)
 {
 	struct measure *measure = context;
+	enum wp_overhead overhead = measure->survey->overheads[stack];
+	bool wakes = overhead == WP_OVERHEAD_RUNTIME && span->state == WP_RUNNABLE &&
+	             !(span->flags & WP_SPAN_PREEMPTED);
 
 	/* A spin that another thread ends, or may have ended, is a wait. */
-	if (!wp_span_on_cpu(span) || !(measure->kinds >> measure->survey->overheads[stack] & 1) ||
-	    span->waker || (span->flags & WP_SPAN_INFERRED) || span->reason == WP_REASON_LOCK)
+	if (!(wp_span_on_cpu(span) || wakes) || !(measure->kinds >> overhead & 1) || span->waker ||
+	    (span->flags & WP_SPAN_INFERRED) || span->reason == WP_REASON_LOCK)
 		return;
 	measure->waste.by_node[stack] += cost->wall;
 	measure->waste.wall += cost->wall;
+	measure->waste.waking += wakes ? cost->wall : 0;
 	measure->waste.work += cost->cpu - cost->spin;
 }
 
 struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
 {
-	struct measure measure = {survey, kinds, {g_new0(double, survey->run->calls.n_nodes), 0, 0}};
+	struct measure measure = {
+		survey, kinds, {.by_node = g_new0(double, survey->run->calls.n_nodes)}};
 
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
 	return measure.waste;
@@ -50,6 +55,8 @@ struct wp_finding *wp_waste_try(struct wp_survey *survey, enum wp_finding_kind k
 	for (uint32_t id = 0; id < calls->n_nodes; id++)
 		stacks[id] = kinds >> survey->overheads[id] & 1;
 	wp_scenario_speed_up_overhead(remedy, stacks, factor, "less overhead");
+	if (kinds >> WP_OVERHEAD_RUNTIME & 1)
+		wp_scenario_speed_up_barriers(remedy, factor);
 	struct wp_finding *finding = wp_try_remedy(
 		survey, kind, wp_own_heaviest(survey->own, waste->by_node).node, waste->wall, remedy);
 	if (!finding)

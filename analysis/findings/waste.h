@@ -4,10 +4,11 @@
 
 #include "analysis/findings/searches.h"
 
-/* Time on a CPU in some kinds of overhead. */
+/* Time in some kinds of overhead. */
 typedef struct wp_waste {
 	double *by_node; /* wall weight */
 	double wall;     /* their sum */
+	double waking;   /* the part of that in which a runtime's thread was being woken */
 	double work;     /* CPU time, less spinning */
 } WpWaste;
 

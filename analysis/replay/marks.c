@@ -67,7 +67,10 @@ static void mark_wait(struct wp_builder *builder, const struct wp_edge *edge, ui
 	                      .arg = latch});
 	if (edge->latency_ns)
 		mark(builder, place, rank,
-		     (struct wp_step){.ns = edge->latency_ns, .kind = WP_STEP_DELAY, .arg = edge->team});
+		     (struct wp_step){.ns = edge->latency_ns,
+		                      .kind = WP_STEP_DELAY,
+		                      .reason = WP_REASON_BARRIER,
+		                      .arg = edge->team});
 	builder->has_start[edge->to.thread] |= starts_thread;
 	builder->has_start[place.program] |= place.position == WP_BEFORE_TASK;
 }

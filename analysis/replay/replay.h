@@ -36,6 +36,8 @@ void wp_scenario_speed_up(struct wp_scenario *scenario, const bool *stacks, doub
 /* The same for the marked nodes alone: a runtime's overhead is not the tasks that it calls. */
 void wp_scenario_speed_up_overhead(struct wp_scenario *scenario, const bool *stacks, double factor,
                                    const char *label);
+/* What the OpenMP hooks measured forks, joins and barriers to cost, which no stack holds. */
+void wp_scenario_speed_up_barriers(struct wp_scenario *scenario, double factor);
 /* The work of the threads that `threads` marks. */
 void wp_scenario_speed_up_threads(struct wp_scenario *scenario, const bool *threads, double factor,
                                   const char *label);

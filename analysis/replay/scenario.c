@@ -83,6 +83,14 @@ void wp_scenario_speed_up_overhead(struct wp_scenario *scenario, const bool *sta
 	g_ptr_array_add(scenario->labels, g_strdup(label));
 }
 
+void wp_scenario_speed_up_barriers(struct wp_scenario *scenario, double factor)
+{
+	g_autofree bool *stackless = g_new0(bool, scenario->run->calls.n_nodes);
+	stackless[0] = true;
+	divide(&scenario->wait_scale[WP_REASON_BARRIER], scenario->run->calls.n_nodes, stackless,
+	       factor);
+}
+
 void wp_scenario_speed_up_function(struct wp_scenario *scenario, uint32_t function, double factor)
 {
 	const struct wp_calls *calls = &scenario->run->calls;

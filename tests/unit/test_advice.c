@@ -188,6 +188,31 @@ static void a_short_phase_without_a_sample_of_faults_still_has_them(void **state
 	assert_false(has_kind(&lengthy, WP_FINDING_MEMORY));
 }
 
+static struct wp_synth *many_barriers(uint64_t cost_ns)
+{
+	struct wp_synth_team team = wp_team_new(2, MS);
+
+	team.cost_ns = cost_ns;
+	wp_team_fork(&team);
+	for (int phase = 0; phase < 1000; phase++) {
+		wp_team_work(&team, 0, 130 * US, "item");
+		wp_team_work(&team, 1, 130 * US, "item");
+		wp_team_barrier(&team);
+	}
+	wp_team_join(&team);
+	return wp_team_finish(&team);
+}
+
+static void what_barriers_were_measured_to_cost_is_overhead(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) costly = advice_of(many_barriers(40 * US));
+	g_auto(Advice) cheap = advice_of(many_barriers(US));
+
+	assert_int_equal(costly.findings->findings->kind, WP_FINDING_OVERHEAD);
+	assert_ms(costly.findings->findings->gain_ns, 40);
+	assert_true(cheap.findings->balanced);
+}
+
 /* Ten calls of a static loop of 64 iterations. The master's half takes 10 ms. */
 static struct wp_synth *static_loop(uint64_t other_half_ns)
 {
@@ -437,6 +462,7 @@ int main(void)
 		cmocka_unit_test(no_loop_is_hot_in_a_run_that_hardly_works),
 		cmocka_unit_test(colder_caches_widen_the_range_of_small_tasks_only),
 		cmocka_unit_test(a_short_phase_without_a_sample_of_faults_still_has_them),
+		cmocka_unit_test(what_barriers_were_measured_to_cost_is_overhead),
 		cmocka_unit_test(an_uneven_loop_gets_a_schedule),
 		cmocka_unit_test(a_serial_line_is_named_for_the_package_that_it_calls),
 		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
