@@ -1,5 +1,6 @@
 /* Threads that are ready and have no CPU: because there are too many, or because of their affinity.
  */
+#include "analysis/findings/nesting.h"
 #include "analysis/findings/searches.h"
 #include "analysis/replay/twins.h"
 
@@ -102,34 +103,11 @@ void wp_find_bad_pinning(struct wp_survey *survey)
 		try_unpinning(survey, busiest_node(survey), queued);
 }
 
-/* The finding that parallel code calls a threaded library, or NULL. */
-static struct wp_finding *find_nesting(const struct wp_survey *survey)
-{
-	for (guint i = 0; i < survey->findings->len; i++)
-		if (g_array_index(survey->findings, struct wp_finding, i).kind == WP_FINDING_OVERSUBSCRIBED)
-			return &g_array_index(survey->findings, struct wp_finding, i);
-	return NULL;
-}
-
-static void add_to_nesting(const struct wp_survey *survey, struct wp_finding *nesting,
-                           double queued)
-{
-	g_autofree char *evidence = nesting->evidence;
-	nesting->evidence = g_strdup_printf("%s On average %.1f threads were ready and had no CPU.",
-	                                    evidence, queued / survey->wall);
-	nesting->observed_ns =
-		MAX(nesting->observed_ns, (uint64_t)MIN(queued / survey->graph->model->cpus, survey->wall));
-}
-
 void wp_find_too_many_threads(struct wp_survey *survey)
 {
-	double queued = time_queued(survey);
-	/* A helper thread that queues now and then is not oversubscription. */
-	if (queued <= survey->wall * survey->graph->model->cpus / 4)
+	if (wp_find_nesting(survey))
 		return;
-	struct wp_finding *nesting = find_nesting(survey);
-	if (nesting)
-		add_to_nesting(survey, nesting, queued);
-	else
+	double queued = time_queued(survey);
+	if (wp_is_crowded(survey, queued))
 		try_more_cpus(survey, busiest_node(survey), queued);
 }

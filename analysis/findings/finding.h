@@ -31,7 +31,7 @@ struct wp_finding {
 	uint32_t
 		function; /* that of `node`, or the one around it if it is an OpenMP construct's body */
 	uint64_t observed_ns; /* the wall time in which the cause was seen */
-	bool forecast;        /* else the replay was refused: the gains are 0, and `what_if` is empty */
+	bool forecast;        /* else there is no replay: the gains are 0, and `what_if` is empty */
 	bool tied;            /* its gain cannot be told from that of the finding before it */
 	uint64_t gain_ns, gain_low_ns, gain_high_ns;
 	char *title;      /* "Serial phase in load_input" */

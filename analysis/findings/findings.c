@@ -14,7 +14,7 @@
 
 /* The first N_CAUSES need nothing from each other, and run side by side. The rest follow in turn:
  * each leaves alone what earlier ones have explained. */
-#define N_CAUSES (WP_FINDING_KIND_COUNT - 3)
+#define N_CAUSES (WP_FINDING_KIND_COUNT - 2)
 static const struct search {
 	enum wp_finding_kind kind;
 	const char *name;
@@ -22,6 +22,7 @@ static const struct search {
 } searches[WP_FINDING_KIND_COUNT] = {
 	{WP_FINDING_IMBALANCE, "load_imbalance", wp_find_imbalance},
 	{WP_FINDING_LOCK, "lock_contention", wp_find_contention},
+	{WP_FINDING_OVERSUBSCRIBED, "too_many_threads", wp_find_too_many_threads},
 	{WP_FINDING_GC_PAUSE, "gc_pause", wp_find_gc_pauses},
 	{WP_FINDING_MEMORY, "memory_churn", wp_find_memory_churn},
 	{WP_FINDING_OVERHEAD, "parallel_overhead", wp_find_parallel_overhead},
@@ -33,7 +34,6 @@ static const struct search {
 	{WP_FINDING_WAIT, "io_or_sleep", wp_find_waits},
 	{WP_FINDING_PINNING, "bad_pinning", wp_find_bad_pinning},
 	{WP_FINDING_SERIAL, "serial_phase", wp_find_serial_phases},
-	{WP_FINDING_OVERSUBSCRIBED, "too_many_threads", wp_find_too_many_threads},
 	{WP_FINDING_HOT_LOOP, "hot_loop", wp_find_hot_loops},
 };
 
@@ -128,7 +128,7 @@ static struct wp_findings *collect(struct wp_survey *survey)
 	findings->findings = g_array_steal(survey->findings, NULL);
 	findings->balanced = !findings->n_findings || findings->findings->kind == WP_FINDING_HOT_LOOP;
 	for (uint32_t i = 0; i < findings->n_findings && !findings->no_gains; i++)
-		if (!findings->findings[i].forecast)
+		if (!findings->findings[i].forecast && survey->refusal)
 			findings->no_gains = g_strdup(survey->refusal->message);
 	return findings;
 }

@@ -1,8 +1,11 @@
 /* Load imbalance: barriers, regions, collectives and joins to which threads bring unequal work. */
+#include "analysis/findings/nesting.h"
 #include "analysis/findings/searches.h"
 
 /* Threads that are late because of overhead or of serial code need another remedy. */
 #define MAX_OTHER_CAUSES 0.5 /* of their work */
+/* An interrupt, a sample or a few hundred cache misses make a thread this much later. */
+#define JITTER_NS 20000
 
 struct lateness {
 	double work, excess;       /* of the loads above their mean */
@@ -48,6 +51,23 @@ static struct lateness measure(const struct wp_survey *survey, const bool *sites
 	lateness.thread = wp_index_of_max(excess, run->n_threads);
 	lateness.its_excess = excess[lateness.thread];
 	return lateness;
+}
+
+/* Whether the threads are late in turn, and each time by too little for their work to be why. */
+static bool is_jitter(const struct wp_survey *survey, const bool *sites)
+{
+	g_autofree double *net = g_new0(double, survey->run->n_threads);
+	double gross = 0, count = 0, lasting = 0;
+	WP_EACH (load, survey->graph->model->loads) {
+		double excess =
+			sites[load->site] ? (1 - load->to_mean) * (double)(load->end - load->start) : 0;
+		net[load->thread] += excess;
+		gross += MAX(excess, 0);
+		count += excess > 0;
+	}
+	for (uint32_t id = 1; id < survey->run->n_threads; id++)
+		lasting += MAX(net[id], 0);
+	return gross < JITTER_NS * count && lasting < gross / 2;
 }
 
 /* The runtime call that `site` makes, such as MPI_Allreduce, in which most time was spent. */
@@ -120,7 +140,8 @@ static void try_site(struct wp_survey *survey, uint32_t site, double *excess)
 			total += excess[id];
 			excess[id] = 0;
 		}
-	if (total <= survey->notable)
+	if (total <= survey->notable || is_jitter(survey, sites) ||
+	    (wp_threads_variable_at(calls, site) && wp_has_nesting(survey)))
 		return;
 	struct lateness lateness = measure(survey, sites);
 	if (lateness.other_causes > MAX_OTHER_CAUSES * lateness.work)

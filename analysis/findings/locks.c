@@ -1,4 +1,5 @@
 /* Lock contention: threads wait for one lock, and the code that runs under it holds them up. */
+#include "analysis/findings/nesting.h"
 #include "analysis/findings/searches.h"
 #include "analysis/model/added_objects.h"
 
@@ -54,25 +55,6 @@ static char *explain_sections(struct wp_survey *survey, const struct wp_lock *lo
 	return g_strdup_printf(" Its holders' time is %s.", shares);
 }
 
-/* If `stack` is in a library with a thread pool of its own, which its callers take turns to use,
- * the variable that sizes that pool. Else NULL. */
-static const char *threads_variable_at(const struct wp_calls *calls, uint32_t stack)
-{
-	const struct wp_runtime *runtime = wp_calls_function(calls, calls->nodes[stack].owner)->runtime;
-
-	return runtime ? runtime->threads_variable : NULL;
-}
-
-/* The lock is not the user's to split: the fault is that both levels start threads. */
-static void describe_nesting(struct wp_finding *finding, const char *variable, const char *function)
-{
-	finding->title =
-		g_strdup_printf("Too many threads: parallel code in %s calls a threaded library", function);
-	finding->advice = g_strdup_printf("The callers take turns with the library's own threads. Set "
-	                                  "%s=1, or make the calls from one thread.",
-	                                  variable);
-}
-
 /* `symbol` is the lock's variable, or NULL. */
 static void describe_lock(struct wp_finding *finding, const char *symbol, const char *function)
 {
@@ -93,20 +75,19 @@ static void describe_gil(struct wp_finding *finding, const char *function)
 
 static void try_lock(struct wp_survey *survey, const struct wp_lock *lock)
 {
-	const char *variable = threads_variable_at(&survey->run->calls, lock->waiters[0].stack);
+	if (wp_threads_variable_at(&survey->run->calls, lock->waiters[0].stack) &&
+	    wp_has_nesting(survey))
+		return;
 	bool inferred = lock->object >= survey->run->n_recorded_objects;
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_uncontend(remedy, lock);
-	struct wp_finding *finding =
-		wp_try_remedy(survey, variable ? WP_FINDING_OVERSUBSCRIBED : WP_FINDING_LOCK,
-	                  lock->waiters[0].stack, (double)lock->path_ns, remedy);
+	struct wp_finding *finding = wp_try_remedy(survey, WP_FINDING_LOCK, lock->waiters[0].stack,
+	                                           (double)lock->path_ns, remedy);
 	if (!finding)
 		return;
 	g_autofree char *held = explain_sections(survey, lock, finding);
 	g_autofree char *function = wp_own_name(survey->own, finding->function);
-	if (variable)
-		describe_nesting(finding, variable, function);
-	else if (inferred && g_str_equal(lock->name, WP_GIL_NAME))
+	if (inferred && g_str_equal(lock->name, WP_GIL_NAME))
 		describe_gil(finding, function);
 	else
 		describe_lock(finding, lock->named && !inferred ? lock->name : NULL, function);

@@ -7,26 +7,29 @@
 
 #define RUNTIME (1U << WP_OVERHEAD_RUNTIME)
 
-#define WAKING_ADVICE \
-	" The threads sleep in between and are slow to wake: try OMP_WAIT_POLICY=active."
-
 static const struct construct {
 	const char *words[4]; /* one of which is in the entry point's name */
-	const char *what, *advice;
+	const char *fault, *advice;
 } constructs[] = {
 	{{"task", "Task", "tbb::"},
-     "Tasks",
+     "Tasks too small for their cost",
      "Stop making tasks below some size: call the function directly past a cut-off depth, or use "
      "final(), grainsize() or a larger grain."},
 	{{"_next", "dispatch"},
-     "Chunks",
+     "Chunks too small for their cost",
      "Hand out larger chunks, as with schedule(dynamic, 100) or schedule(guided), or use a static "
      "schedule."},
 	{{NULL},
-     "Parallel regions",
+     "Parallel regions too small for their cost",
      "Run small loops serially with an if() clause, parallelise an outer loop instead, merge "
      "adjacent regions and drop their barriers with nowait, or use fewer threads."},
 };
+
+static const struct construct slow_waking = {
+	.fault = "Threads are slow to wake for parallel regions",
+	.advice = "They sleep between regions. If each has a CPU of its own, set "
+			  "OMP_WAIT_POLICY=active. Or merge "
+			  "adjacent regions."};
 
 static const struct construct *construct_of(const char *entry)
 {
@@ -52,6 +55,18 @@ static const char *main_entry(const struct wp_survey *survey, const struct wp_wa
 			ns[calls->nodes[calls->nodes[id].entry].function] += waste->by_node[id];
 	uint32_t entry = wp_index_of_max(ns, calls->n_functions);
 	return entry && !calls->functions[entry].unnamed ? calls->functions[entry].name : "unnamed";
+}
+
+/* Whether most of the overhead in `function` goes to waking OpenMP's threads. */
+static bool is_mostly_waking(const struct wp_survey *survey, const struct wp_waste *waste,
+                             uint32_t function)
+{
+	double balance = 0;
+
+	for (uint32_t id = 1; survey->run->openmp && id < survey->run->calls.n_nodes; id++)
+		if (wp_own_function(survey->own, id) == function)
+			balance += 2 * waste->waking[id] - waste->by_node[id];
+	return balance > 0;
 }
 
 /* A sentence on the size of the costliest construct in `function`, if the hooks measured it. */
@@ -104,21 +119,20 @@ void wp_find_parallel_overhead(struct wp_survey *survey)
 	if (!finding)
 		return;
 	const char *entry = main_entry(survey, &waste, finding->function);
-	const struct construct *construct = construct_of(entry);
+	const struct construct *construct =
+		is_mostly_waking(survey, &waste, finding->function) ? &slow_waking : construct_of(entry);
 	g_autofree char *name = wp_own_name(survey->own, finding->function);
 	g_autofree char *shares = wp_own_shares(survey->own, waste.by_node);
 	g_autofree char *hooks = describe_hooks(survey, &waste);
 	g_autofree char *size = describe_size(survey->run, finding->function);
 
-	finding->title = g_strdup_printf("%s too small for their cost in %s", construct->what, name);
+	finding->title = g_strdup_printf("%s in %s", construct->fault, name);
 	finding->evidence = g_strdup_printf(
 		"The runtime's own work and latency take %.0f%% of the wall time: %s. The costliest call "
 		"is %s.%s%s",
 		wp_percent(waste.wall, survey->wall), shares, entry, hooks, size);
 	finding->assumption = g_strdup("if the runtime cost nothing");
-	finding->advice = g_strconcat(
-		construct->advice,
-		waste.waking > survey->notable && survey->run->openmp ? WAKING_ADVICE : "", NULL);
+	finding->advice = g_strdup(construct->advice);
 	wp_waste_allow_for_caches(survey, &waste, finding);
 	/* Work between two steps of the runtime often runs alone, and yet it is parallel code. */
 	for (uint32_t id = 1; id < calls->n_nodes; id++)

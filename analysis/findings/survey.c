@@ -76,15 +76,20 @@ void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch)
 	clear_results(branch);
 }
 
+static double gain_of(const struct wp_survey *survey, const struct wp_prediction *prediction)
+{
+	return MIN((double)(survey->idle_ns ?: prediction->replayed_ns) -
+	               (double)prediction->predicted_ns,
+	           (double)survey->run->wall);
+}
+
 static void set_gain(const struct wp_survey *survey, struct wp_finding *finding,
                      const struct wp_prediction *prediction)
 {
 	double wall = (double)survey->run->wall, after = (double)prediction->predicted_ns;
-	double gain = MIN((double)(survey->idle_ns ?: prediction->replayed_ns) - after, wall);
+	double gain = gain_of(survey, prediction);
 
 	finding->forecast = true;
-	if (gain <= 0)
-		return;
 	/* The remedy has its part of the range, and the idle machine the rest. */
 	double part = gain / ((double)prediction->replayed_ns - after);
 	finding->gain_ns = (uint64_t)gain;
@@ -92,15 +97,26 @@ static void set_gain(const struct wp_survey *survey, struct wp_finding *finding,
 	finding->gain_high_ns = (uint64_t)MIN(gain + part * (after - (double)prediction->low_ns), wall);
 }
 
-struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind,
-                                 uint32_t stack, double observed_ns, struct wp_scenario *remedy)
+struct wp_finding *wp_add_unforecast(struct wp_survey *survey, enum wp_finding_kind kind,
+                                     uint32_t stack, double observed_ns)
 {
 	struct wp_finding finding = {
 		.kind = kind,
 		.node = survey->own->nodes[stack],
 		.function = wp_own_function(survey->own, stack),
 		.observed_ns = (uint64_t)CLAMP(observed_ns, 0, survey->wall),
+		.what_if = g_new0(char *, 1),
 	};
+
+	g_array_append_val(survey->findings, finding);
+	return &g_array_index(survey->findings, struct wp_finding, survey->findings->len - 1);
+}
+
+struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind,
+                                 uint32_t stack, double observed_ns, struct wp_scenario *remedy)
+{
+	/* A hot loop's remedy is modest on purpose, so less is asked of it. */
+	double least = survey->notable / (kind == WP_FINDING_HOT_LOOP ? 3 : 1);
 
 	if (survey->idle_ns)
 		wp_scenario_idle_machine(remedy);
@@ -108,17 +124,14 @@ struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind 
 		survey->replays
 			? wp_predict(survey->graph, remedy, survey->refusal ? NULL : &survey->refusal)
 			: NULL;
-	if (prediction)
-		set_gain(survey, &finding, prediction);
-	/* A hot loop's remedy is modest on purpose, so less is asked of it. */
-	if ((double)(prediction ? finding.gain_ns : finding.observed_ns) <=
-	    survey->notable / (kind == WP_FINDING_HOT_LOOP ? 3 : 1))
+	if ((prediction ? gain_of(survey, prediction) : MIN(observed_ns, survey->wall)) <= least)
 		return NULL;
-	finding.what_if = g_new0(char *, 1);
+	struct wp_finding *finding = wp_add_unforecast(survey, kind, stack, observed_ns);
+	if (prediction)
+		set_gain(survey, finding, prediction);
 	if (survey->idle_ns)
-		wp_finding_add_option(&finding, "--idle-machine", NULL);
-	g_array_append_val(survey->findings, finding);
-	return &g_array_index(survey->findings, struct wp_finding, survey->findings->len - 1);
+		wp_finding_add_option(finding, "--idle-machine", NULL);
+	return finding;
 }
 
 void wp_finding_add_option(struct wp_finding *finding, const char *option, const char *format, ...)

@@ -62,6 +62,10 @@ void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch);
 struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind kind,
                                  uint32_t stack, double observed_ns, struct wp_scenario *remedy);
 
+/* The same for a remedy that no replay can stand for. It always returns a finding. */
+struct wp_finding *wp_add_unforecast(struct wp_survey *survey, enum wp_finding_kind kind,
+                                     uint32_t stack, double observed_ns);
+
 /* Adds to `what_if`. `format` may be NULL, for an option with no value. */
 void wp_finding_add_option(struct wp_finding *finding, const char *option, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
@@ -91,6 +95,13 @@ uint32_t wp_index_of_max(const double *values, uint32_t count);
 static inline double wp_percent(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;
+}
+
+/* Whether threads that waited for a CPU for `queued_ns` in all are too many. A helper thread that
+ * queues now and then is not oversubscription. */
+static inline bool wp_is_crowded(const struct wp_survey *survey, double queued_ns)
+{
+	return queued_ns > survey->wall * survey->graph->model->cpus / 4;
 }
 
 /* Whether the filter lets any of this time of this thread through. */

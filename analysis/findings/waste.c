@@ -25,14 +25,15 @@ static void add_span(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, 
 		return;
 	measure->waste.by_node[stack] += cost->wall;
 	measure->waste.wall += cost->wall;
-	measure->waste.waking += wakes ? cost->wall : 0;
+	measure->waste.waking[stack] += wakes ? cost->wall : 0;
 	measure->waste.work += cost->cpu - cost->spin;
 }
 
 struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
 {
+	uint32_t n_nodes = survey->run->calls.n_nodes;
 	struct measure measure = {
-		survey, kinds, {.by_node = g_new0(double, survey->run->calls.n_nodes)}};
+		survey, kinds, {g_new0(double, n_nodes), g_new0(double, n_nodes), 0, 0}};
 
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
 	return measure.waste;
@@ -41,6 +42,7 @@ struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
 void wp_waste_clear(struct wp_waste *waste)
 {
 	g_clear_pointer(&waste->by_node, g_free);
+	g_clear_pointer(&waste->waking, g_free);
 }
 
 struct wp_finding *wp_waste_try(struct wp_survey *survey, enum wp_finding_kind kind,

@@ -7,8 +7,8 @@
 /* Time in some kinds of overhead. */
 typedef struct wp_waste {
 	double *by_node; /* wall weight */
-	double wall;     /* their sum */
-	double waking;   /* the part of that in which a runtime's thread was being woken */
+	double *waking;  /* the part of each in which a runtime's thread was being woken */
+	double wall;     /* the sum of `by_node` */
 	double work;     /* CPU time, less spinning */
 } WpWaste;
 

@@ -213,6 +213,69 @@ static void what_barriers_were_measured_to_cost_is_overhead(void **state G_GNUC_
 	assert_true(cheap.findings->balanced);
 }
 
+/* In each of 1000 phases one thread has 100 us of work, and the other `late_ns` more. */
+static struct wp_synth *late_thread(uint64_t late_ns, bool in_turn)
+{
+	struct wp_synth_team team = wp_team_new(2, MS);
+
+	wp_team_fork(&team);
+	for (unsigned phase = 0; phase < 1000; phase++) {
+		for (unsigned i = 0; i < 2; i++)
+			wp_team_work(&team, i, 100 * US + (i == (in_turn & phase) ? late_ns : 0), "item");
+		wp_team_barrier(&team);
+	}
+	wp_team_join(&team);
+	return wp_team_finish(&team);
+}
+
+static void threads_that_are_a_little_late_in_turn_only_jitter(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) jitter = advice_of(late_thread(23 * US, true));
+	g_auto(Advice) lasting = advice_of(late_thread(23 * US, false));
+	g_auto(Advice) moving = advice_of(late_thread(230 * US, true));
+
+	assert_true(jitter.findings->balanced);
+	assert_true(has_kind(&lasting, WP_FINDING_IMBALANCE));
+	assert_true(has_kind(&moving, WP_FINDING_IMBALANCE));
+}
+
+/* Two threads take turns in OpenBLAS, whose lock each waits for `wait_ms` of every 20. */
+static struct wp_synth *two_callers(uint64_t wait_ms)
+{
+	const char *kernel = STEP ";libopenblas.so.0!cblas_dgemm;libopenblas.so.0!dgemm_kernel";
+	const char *lock = STEP ";libopenblas.so.0!cblas_dgemm;libc.so.6!pthread_mutex_lock";
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+
+	for (uint64_t turn = 0; turn < 10; turn++) {
+		uint32_t waiter = 1 + turn % 2, holder = 3 - waiter;
+		uint64_t start = turn * 10 * MS, woken = start + wait_ms * MS;
+
+		if (wait_ms)
+			wp_synth_block(synth, waiter, start, WP_OFF_FUTEX, 0, lock);
+		wp_synth_run(synth, holder, holder - 1, start, start + 10 * MS, kernel);
+		if (wait_ms)
+			wp_synth_wake(synth, woken, holder, waiter);
+		wp_synth_run(synth, waiter, waiter - 1, woken, start + 10 * MS, kernel);
+	}
+	wp_synth_exit(synth, 2, 100 * MS);
+	wp_synth_exit(synth, 1, 100 * MS);
+	return synth;
+}
+
+static void callers_that_wait_for_a_threaded_library_are_too_many(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) nested = advice_of(two_callers(4));
+	g_auto(Advice) apart = advice_of(two_callers(0));
+	const struct wp_finding *first =
+		assert_first(&nested, WP_FINDING_OVERSUBSCRIBED,
+	                 "Too many threads: parallel code in step calls a threaded library");
+
+	assert_non_null(strstr(first->advice, "OPENBLAS_NUM_THREADS=1"));
+	assert_ms(first->observed_ns, 20);
+	assert_false(first->forecast || has_kind(&nested, WP_FINDING_LOCK));
+	assert_true(apart.findings->balanced);
+}
+
 /* Ten calls of a static loop of 64 iterations. The master's half takes 10 ms. */
 static struct wp_synth *static_loop(uint64_t other_half_ns)
 {
@@ -463,6 +526,8 @@ int main(void)
 		cmocka_unit_test(colder_caches_widen_the_range_of_small_tasks_only),
 		cmocka_unit_test(a_short_phase_without_a_sample_of_faults_still_has_them),
 		cmocka_unit_test(what_barriers_were_measured_to_cost_is_overhead),
+		cmocka_unit_test(threads_that_are_a_little_late_in_turn_only_jitter),
+		cmocka_unit_test(callers_that_wait_for_a_threaded_library_are_too_many),
 		cmocka_unit_test(an_uneven_loop_gets_a_schedule),
 		cmocka_unit_test(a_serial_line_is_named_for_the_package_that_it_calls),
 		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
