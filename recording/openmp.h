@@ -73,6 +73,9 @@ enum wp_omp_step {
 	WP_OMP_SINGLE_BEGIN = 25,
 	/* The present phase has iterations that wait for each other, which the hooks do not follow. */
 	WP_OMP_DOACROSS = 26,
+	/* As CREATE, but the present task goes on only when the new one has ended: that has a false
+	 * `if` clause, or lies inside a `final` task. */
+	WP_OMP_CREATE_UNDEFERRED = 27,
 	WP_OMP_STEP_COUNT
 };
 
@@ -114,6 +117,19 @@ enum wp_omp_construct_kind {
 	WP_OMP_ORDERED = 11,
 	WP_OMP_CONSTRUCT_KIND_COUNT
 };
+
+/* More bits of enum wp_frame_flag, for the place of a `single` in GCC's code. It has at most one of
+ * them: see symbols/disasm/single.h. */
+enum wp_omp_frame_flag {
+	WP_FRAME_SHORT_BLOCK = 1 << 9,
+	WP_FRAME_OPEN_BLOCK = 1 << 10,
+};
+
+/* The flag for the nth of those kinds of block, from 1; 0 for none. */
+static inline uint32_t wp_frame_block_flag(unsigned kind)
+{
+	return kind ? WP_FRAME_SHORT_BLOCK << (kind - 1) : 0;
+}
 
 enum wp_omp_schedule {
 	WP_OMP_STATIC = 0,

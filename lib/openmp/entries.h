@@ -85,6 +85,7 @@
 	WP_OMP_LOCK_ENTRIES(set_nest_lock)              \
 	WP_OMP_LOCK_ENTRIES(unset_nest_lock)            \
 	WP_OMP_LOCK_ENTRIES(test_nest_lock)             \
+	WP_OMP_ENTRY(__kmpc_omp_task_begin_if0)         \
 	WP_OMP_ENTRY(__kmpc_push_num_threads)           \
 	WP_KMP_DISPATCH_ENTRIES(4)                      \
 	WP_KMP_DISPATCH_ENTRIES(4u)                     \

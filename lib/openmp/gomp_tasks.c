@@ -14,6 +14,7 @@
 #include "lib/openmp/gomp.h"
 #include "lib/openmp/tasks.h"
 
+#define FLAG_FINAL (1 << 1)
 #define FLAG_DEPEND (1 << 3)
 #define FLAG_NOGROUP (1 << 11)
 #define FLAG_REDUCTION (1 << 12)
@@ -135,8 +136,10 @@ WP_WRAPPER(void, GOMP_task, wp_gomp_body *body, void *data, copier *copy, long s
            bool deferrable, unsigned flags, void **depends, int priority, void *event)
 {
 	struct wp_gomp_call call = wp_gomp_call(body, WP_OMP_TASK);
+	struct wp_omp_task_clauses clauses = {.if_is_false = !deferrable,
+	                                      .is_final = flags & FLAG_FINAL};
 	struct wp_omp_task *task =
-		call.thread ? wp_omp_task_create(call.thread, call.site, false) : NULL;
+		call.thread ? wp_omp_task_create(call.thread, call.site, clauses) : NULL;
 	struct payload payload = {body, data, copy, size, alignment};
 	size_t room_size = task ? room_for(&payload) : 0;
 	void *room = TAKE_ROOM(room_size);
@@ -162,12 +165,13 @@ static void run_taskloop(enum wp_omp_entry entry, struct payload payload, unsign
                          unsigned long count, int priority, const uint64_t range[3])
 {
 	struct wp_gomp_call call = wp_gomp_call(payload.body, WP_OMP_TASKLOOP);
+	struct wp_omp_task_clauses clauses = {.is_loop = true, .is_final = flags & FLAG_FINAL};
 	bool grouped = !(flags & FLAG_NOGROUP);
 
 	if (call.thread && grouped)
 		wp_omp_task_wait(call.thread, WP_OMP_GROUP_BEGIN, call.site);
 	struct wp_omp_task *task =
-		call.thread ? wp_omp_task_create(call.thread, call.site, true) : NULL;
+		call.thread ? wp_omp_task_create(call.thread, call.site, clauses) : NULL;
 	size_t room_size = task ? room_for(&payload) : 0;
 	void *room = TAKE_ROOM(room_size);
 

@@ -1,5 +1,6 @@
 /* Wraps the calls of LLVM's and Intel's runtimes that OMPT says too little about: before LLVM 15 it
- * has no event for a chunk, and it never tells a num_threads clause from the default. */
+ * has no event for a chunk, it never tells a num_threads clause from the default, and in a team of
+ * one it calls every task undeferred. */
 #include "lib/openmp/gomp.h"
 
 /* Of the runtime's enum sched_type. Its ordered and nomerge kinds repeat these, 32 and 128 on. */
@@ -29,6 +30,16 @@ WP_WRAPPER(void, __kmpc_push_num_threads, void *location, int32_t id, int32_t si
 		wp_omp_own->asks_max_threads = call.site->asks_max_threads;
 	}
 	WP_OMP_REAL(call.library, __kmpc_push_num_threads)(location, id, size);
+}
+
+/* It ends in a tail call, so that OMPT sees the program's return address. */
+WP_WRAPPER(void, __kmpc_omp_task_begin_if0, void *location, int32_t id, void *task)
+{
+	const struct wp_omp_library *library = wp_gomp_call(WP_OMP_CALLER, WP_OMP_NOTHING).library;
+
+	if (wp_omp_own)
+		wp_omp_own->if_is_false = true;
+	WP_OMP_REAL(library, __kmpc_omp_task_begin_if0)(location, id, task);
 }
 
 static void read_schedule(const struct wp_omp_library *library, int32_t type,

@@ -135,10 +135,16 @@ static void on_task_create(ompt_data_t *creator __attribute__((unused)),
 	struct wp_omp_thread *thread = wp_omp_own;
 
 	task->ptr = NULL;
-	if (thread && flags & ompt_task_taskwait)
+	if (!thread)
+		return;
+	struct wp_omp_task_clauses clauses = {.if_is_false = thread->if_is_false,
+	                                      .is_final = flags & ompt_task_final};
+
+	thread->if_is_false = false;
+	if (flags & ompt_task_taskwait)
 		wp_omp_task_wait(thread, WP_OMP_WAIT_DEPEND, site_of(caller, WP_OMP_TASKWAIT));
-	else if (thread && flags & ompt_task_explicit)
-		task->ptr = wp_omp_task_create(thread, site_of(caller, WP_OMP_TASK), false);
+	else if (flags & ompt_task_explicit)
+		task->ptr = wp_omp_task_create(thread, site_of(caller, WP_OMP_TASK), clauses);
 	if (task->ptr && !has_depends)
 		wp_omp_thread_work(thread, WP_OMP_SWITCH, 0);
 }

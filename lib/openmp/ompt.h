@@ -61,6 +61,7 @@ enum {
 	ompt_task_implicit = 0x2,
 	ompt_task_explicit = 0x4,
 	ompt_task_taskwait = 0x10,
+	ompt_task_final = 0x20000000,
 
 	ompt_task_yield = 2,
 	ompt_task_early_fulfill = 5,

@@ -141,7 +141,8 @@ static const struct binding *bind(const void *address, const struct wp_omp_libra
 }
 
 /* The site, or else the free slot for it. */
-static struct wp_omp_site *_Atomic *slot_of(const void *address, enum wp_omp_construct_kind kind)
+static inline struct wp_omp_site *_Atomic *slot_of(const void *address,
+                                                   enum wp_omp_construct_kind kind)
 {
 	uint64_t hash = ((uintptr_t)address + kind) * 0x9e3779b97f4a7c15U >> (64 - SLOT_BITS);
 
@@ -179,7 +180,7 @@ static struct wp_omp_site *add_site(const void *address, enum wp_omp_construct_k
 	}
 }
 
-static struct wp_omp_site *known_site(const void *address, enum wp_omp_construct_kind kind)
+static inline struct wp_omp_site *known_site(const void *address, enum wp_omp_construct_kind kind)
 {
 	struct wp_omp_site *site = atomic_load_explicit(slot_of(address, kind), memory_order_acquire);
 
@@ -191,18 +192,23 @@ struct wp_omp_site *wp_omp_site_at(const void *address, enum wp_omp_construct_ki
 	return known_site(address, kind) ?: add_site(address, kind, NULL);
 }
 
+static __attribute__((noinline)) struct wp_omp_site *
+add_bound_site(const void *address, enum wp_omp_construct_kind kind,
+               const struct wp_omp_library *enclosing)
+{
+	int saved_errno = errno;
+	const struct binding *binding = bind(address, enclosing);
+	struct wp_omp_site *site = add_site(address, kind, binding);
+
+	site->library = binding->library;
+	errno = saved_errno;
+	return site;
+}
+
 struct wp_omp_site *wp_omp_site_calling(const void *address, enum wp_omp_construct_kind kind,
                                         const struct wp_omp_library *enclosing)
 {
 	struct wp_omp_site *site = known_site(address, kind);
 
-	if (site && site->library)
-		return site;
-	int saved_errno = errno;
-	const struct binding *binding = bind(address, enclosing);
-
-	site = add_site(address, kind, binding);
-	site->library = binding->library;
-	errno = saved_errno;
-	return site;
+	return site && site->library ? site : add_bound_site(address, kind, enclosing);
 }

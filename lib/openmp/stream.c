@@ -1,9 +1,5 @@
 #include "lib/openmp/stream.h"
 
-#include <string.h>
-
-#include "lib/channel.h"
-
 /* The burst, which the members of a team share once there are more of them than this. */
 #define BURST_STEPS 32768
 #define SMALL_TEAM 8
@@ -24,23 +20,6 @@ static void send(const struct wp_omp_stream *stream, enum wp_omp_step step, uint
 void wp_omp_stream_announce(struct wp_omp_stream *stream, enum wp_omp_runtime runtime)
 {
 	send(stream, WP_OMP_RUNTIME, runtime, WP_OMP_OUTSIDE, NULL);
-}
-
-struct wp_omp_sums *wp_omp_stream_add(struct wp_omp_stream *stream, struct wp_omp_site *site,
-                                      enum wp_omp_measure measure, uint64_t count, uint64_t ns)
-{
-	if (!stream->folding)
-		return NULL;
-	struct wp_omp_sums *sums = &stream->sums[site->index];
-
-	if (!sums->site) {
-		sums->site = site;
-		sums->next = stream->used;
-		stream->used = sums;
-	}
-	sums->count[measure] += count;
-	sums->ns[measure] += ns;
-	return sums;
 }
 
 void wp_omp_stream_place_work(struct wp_omp_stream *stream, struct wp_omp_site *site)
@@ -90,28 +69,6 @@ void wp_omp_stream_fold(struct wp_omp_stream *stream)
 	send(stream, WP_OMP_FOLD, wp_omp_pack_member(stream->member), stream->activity, stream->site);
 }
 
-uint64_t wp_omp_stream_tick(struct wp_omp_stream *stream)
-{
-	uint64_t before = stream->now;
-
-	stream->now = wp_channel_now();
-	uint64_t elapsed = stream->now - before;
-	if (!stream->folding || stream->activity == WP_OMP_OUTSIDE)
-		return elapsed;
-	if (stream->activity == WP_OMP_WORK && stream->site->kind == WP_OMP_PARALLEL) {
-		stream->unplaced_ns += elapsed;
-		stream->unplaced_site = stream->site;
-	} else {
-		wp_omp_stream_add(stream, stream->site, stream->activity, 0, elapsed);
-	}
-	/* A team renews its folds together, between phases. This is for one phase that goes on. */
-	if (stream->now - stream->fold_start > 2 * WP_OMP_FOLD_NS) {
-		wp_omp_stream_unfold(stream, 0);
-		wp_omp_stream_fold(stream);
-	}
-	return elapsed;
-}
-
 static uint64_t credit_limit(const struct wp_omp_stream *stream)
 {
 	uint64_t sharers = stream->member.size > SMALL_TEAM ? stream->member.size : SMALL_TEAM;
@@ -127,21 +84,17 @@ void wp_omp_stream_grant(struct wp_omp_stream *stream, uint64_t steps)
 		stream->paid_until = limit - gift;
 }
 
-void wp_omp_stream_step(struct wp_omp_stream *stream, enum wp_omp_step step, uint64_t value,
-                        enum wp_omp_measure activity, struct wp_omp_site *site, bool may_fold)
+void wp_omp_stream_send_step(struct wp_omp_stream *stream, enum wp_omp_step step, uint64_t value,
+                             bool may_fold)
 {
-	stream->activity = activity;
-	stream->site = site;
-	if (!stream->folding && stream->paid_until > credit_limit(stream)) {
+	if (stream->paid_until > credit_limit(stream)) {
 		stream->hasty = true;
-		if (may_fold)
+		if (may_fold) {
 			wp_omp_stream_fold(stream);
-	}
-	if (stream->folding) {
-		stream->fold_steps++;
-		return;
+			return;
+		}
 	}
 	stream->paid_until = (stream->paid_until > stream->now ? stream->paid_until : stream->now) +
 	                     WP_OMP_STEP_PRICE_NS;
-	send(stream, step, value, activity, site);
+	send(stream, step, value, stream->activity, stream->site);
 }

@@ -8,6 +8,7 @@
  * Only its own thread uses a stream. Times are CLOCK_MONOTONIC, in ns. */
 #pragma once
 
+#include "lib/openmp/clock.h"
 #include "lib/openmp/site.h"
 
 #define WP_OMP_STEP_PRICE_NS 250000
@@ -23,14 +24,15 @@ struct wp_omp_sums {
 };
 
 struct wp_omp_stream {
-	uint64_t now; /* of the last step */
+	uint64_t now; /* of the last step; it never goes back */
+	struct wp_omp_clock clock;
 	enum wp_omp_measure activity;
 	struct wp_omp_site *site; /* NULL only when OUTSIDE */
 	struct wp_omp_member member;
 	bool folding, hasty;
 	uint32_t tid;
-	uint64_t
-		paid_until; /* the steps so far would have kept to the rate had they lasted till then */
+	/* The steps so far would have kept to the rate, had they lasted until then. */
+	uint64_t paid_until;
 	uint64_t fold_start, fold_steps;
 	/* A region's own work belongs to the barrier that will end the phase, which is not yet known.
 	 */
@@ -39,18 +41,6 @@ struct wp_omp_stream {
 	struct wp_omp_sums *used;
 	struct wp_omp_sums *sums; /* WP_OMP_MAX_SITES of them, by the sites' indexes */
 };
-
-/* Reads the clock, and returns the time since the last step. Each step begins with this. */
-uint64_t wp_omp_stream_tick(struct wp_omp_stream *stream);
-
-/* From now on the thread is at `activity` for `site`. With `may_fold`, a thread that cannot pay for
- * the step begins a fold instead. */
-void wp_omp_stream_step(struct wp_omp_stream *stream, enum wp_omp_step step, uint64_t value,
-                        enum wp_omp_measure activity, struct wp_omp_site *site, bool may_fold);
-
-/* Adds to the fold, if there is one. Returns the site's sums, or else NULL. */
-struct wp_omp_sums *wp_omp_stream_add(struct wp_omp_stream *stream, struct wp_omp_site *site,
-                                      enum wp_omp_measure measure, uint64_t count, uint64_t ns);
 
 /* Gives the region's own work since the last such call to `site`. */
 void wp_omp_stream_place_work(struct wp_omp_stream *stream, struct wp_omp_site *site);
@@ -64,3 +54,74 @@ void wp_omp_stream_unfold(struct wp_omp_stream *stream, uint64_t idle_ns);
 void wp_omp_stream_grant(struct wp_omp_stream *stream, uint64_t steps);
 
 void wp_omp_stream_announce(struct wp_omp_stream *stream, enum wp_omp_runtime runtime);
+
+/* The rest of wp_omp_stream_step(), for a stream that is not folding. */
+void wp_omp_stream_send_step(struct wp_omp_stream *stream, enum wp_omp_step step, uint64_t value,
+                             bool may_fold);
+
+/* Adds to the fold, if there is one. Returns the site's sums, or else NULL. */
+static inline struct wp_omp_sums *wp_omp_stream_add(struct wp_omp_stream *stream,
+                                                    struct wp_omp_site *site,
+                                                    enum wp_omp_measure measure, uint64_t count,
+                                                    uint64_t ns)
+{
+	if (!stream->folding)
+		return NULL;
+	struct wp_omp_sums *sums = &stream->sums[site->index];
+
+	if (!sums->site) {
+		sums->site = site;
+		sums->next = stream->used;
+		stream->used = sums;
+	}
+	sums->count[measure] += count;
+	sums->ns[measure] += ns;
+	return sums;
+}
+
+/* Returns how far that moved the stream's time. */
+static inline uint64_t wp_omp_stream_advance(struct wp_omp_stream *stream, uint64_t now)
+{
+	uint64_t elapsed = now > stream->now ? now - stream->now : 0;
+
+	stream->now += elapsed;
+	return elapsed;
+}
+
+/* Reads the clock, and returns the time since the last step. Each step begins with this. */
+static inline __attribute__((always_inline)) uint64_t
+wp_omp_stream_tick(struct wp_omp_stream *stream)
+{
+	if (!stream->folding)
+		return wp_omp_stream_advance(stream, wp_channel_now());
+	uint64_t elapsed = wp_omp_stream_advance(stream, wp_omp_clock_estimate(&stream->clock));
+
+	if (stream->activity == WP_OMP_OUTSIDE)
+		return elapsed;
+	if (stream->activity == WP_OMP_WORK && stream->site->kind == WP_OMP_PARALLEL) {
+		stream->unplaced_ns += elapsed;
+		stream->unplaced_site = stream->site;
+	} else {
+		wp_omp_stream_add(stream, stream->site, stream->activity, 0, elapsed);
+	}
+	/* A team renews its folds together, between phases. This is for one phase that goes on. */
+	if (stream->now - stream->fold_start > 2 * WP_OMP_FOLD_NS) {
+		wp_omp_stream_unfold(stream, 0);
+		wp_omp_stream_fold(stream);
+	}
+	return elapsed;
+}
+
+/* From now on the thread is at `activity` for `site`. With `may_fold`, a thread that cannot pay for
+ * the step begins a fold instead. */
+static inline void wp_omp_stream_step(struct wp_omp_stream *stream, enum wp_omp_step step,
+                                      uint64_t value, enum wp_omp_measure activity,
+                                      struct wp_omp_site *site, bool may_fold)
+{
+	stream->activity = activity;
+	stream->site = site;
+	if (stream->folding)
+		stream->fold_steps++;
+	else
+		wp_omp_stream_send_step(stream, step, value, may_fold);
+}

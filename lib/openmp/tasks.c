@@ -28,7 +28,7 @@ static struct wp_omp_task *new_task(uint64_t id, uint64_t phase, struct wp_omp_s
 	task->site = site;
 	task->region = region;
 	task->parent = parent;
-	task->running = false;
+	task->running = task->undeferred = task->is_final = false;
 	task->n_depends = 0;
 	atomic_init(&task->children_chain_ns, 0);
 	atomic_init(&task->references, 1);
@@ -50,7 +50,7 @@ static bool is_reported(const struct wp_omp_frame *frame)
 }
 
 struct wp_omp_task *wp_omp_task_create(struct wp_omp_thread *thread, struct wp_omp_site *site,
-                                       bool many)
+                                       struct wp_omp_task_clauses clauses)
 {
 	struct wp_omp_frame *frame = thread->frame;
 
@@ -67,8 +67,13 @@ struct wp_omp_task *wp_omp_task_create(struct wp_omp_thread *thread, struct wp_o
 		new_task(thread->next_task++, parent->phase, site, parent->region, parent);
 
 	task->chain_ns = frame->chain_ns;
-	wp_omp_thread_step(thread, many ? WP_OMP_CREATE_MANY : WP_OMP_CREATE, task->id, WP_OMP_OVERHEAD,
-	                   site);
+	task->undeferred = !clauses.is_loop && (clauses.if_is_false || parent->is_final);
+	task->is_final = clauses.is_final || parent->is_final;
+	wp_omp_thread_step(thread,
+	                   clauses.is_loop    ? WP_OMP_CREATE_MANY
+	                   : task->undeferred ? WP_OMP_CREATE_UNDEFERRED
+	                                      : WP_OMP_CREATE,
+	                   task->id, WP_OMP_OVERHEAD, site);
 	return task;
 }
 
@@ -91,6 +96,7 @@ struct wp_omp_task *wp_omp_task_copy(const struct wp_omp_task *pattern)
 		new_task(pattern->id, pattern->phase, pattern->site, pattern->region, pattern->parent);
 
 	task->chain_ns = pattern->chain_ns;
+	task->is_final = pattern->is_final;
 	return task;
 }
 
@@ -178,6 +184,8 @@ void wp_omp_task_end(struct wp_omp_thread *thread, bool complete)
 	wp_omp_stream_add(&thread->stream, task->site, WP_OMP_CALLS, 1, 0);
 	note_span(thread, task, frame->chain_ns);
 	pass_chain_on(task, frame->chain_ns);
+	if (task->undeferred && below->task == task->parent)
+		below->chain_ns = frame->chain_ns;
 	wp_omp_task_discard(task);
 }
 

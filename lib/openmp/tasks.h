@@ -19,15 +19,21 @@ struct wp_omp_task {
 	uint64_t chain_ns; /* while it is in no frame */
 	_Atomic uint64_t children_chain_ns;
 	_Atomic uint32_t references;
-	bool running;
+	bool running, undeferred, is_final;
 	uint8_t n_depends;
 	uint64_t depends[WP_OMP_MAX_DEPENDS];
 };
 
-/* The present task creates one, or with `many` the pattern for a taskloop's. It is in the runtime
- * until wp_omp_task_resume(). Returns NULL outside any region that is reported. */
+/* What a task's directive says. */
+struct wp_omp_task_clauses {
+	bool is_loop; /* a taskloop, for whose tasks this one is the pattern */
+	bool if_is_false, is_final;
+};
+
+/* The present task creates one. It is in the runtime until wp_omp_task_resume(). Returns NULL
+ * outside any region that is reported. */
 struct wp_omp_task *wp_omp_task_create(struct wp_omp_thread *thread, struct wp_omp_site *site,
-                                       bool many);
+                                       struct wp_omp_task_clauses clauses);
 /* A `depend` clause of `task`, or with NULL of the wait that has just begun. */
 void wp_omp_task_depend(struct wp_omp_thread *thread, struct wp_omp_task *task, const void *address,
                         bool writes);

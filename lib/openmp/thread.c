@@ -116,31 +116,6 @@ struct wp_omp_thread *wp_omp_thread_create(void)
 	return wp_omp_own;
 }
 
-/* The linker's names for the ends of this library. */
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
-
-struct wp_omp_site *wp_omp_thread_site(const struct wp_omp_thread *thread, const void *address,
-                                       enum wp_omp_construct_kind kind)
-{
-	const struct wp_omp_frame *frame = thread ? thread->frame : NULL;
-
-	/* An outlined function that ends in a tail call seems to call from the hooks, which ran it. */
-	if (frame && frame->work_site && (const char *)address >= __ehdr_start &&
-	    (const char *)address < __etext)
-		address = frame->work_site->address;
-	return wp_omp_site_calling(address, kind, frame ? frame->library : NULL);
-}
-
-uint64_t wp_omp_thread_tick(struct wp_omp_thread *thread)
-{
-	uint64_t elapsed = wp_omp_stream_tick(&thread->stream);
-
-	if (thread->stream.activity == WP_OMP_WORK)
-		thread->frame->chain_ns += elapsed;
-	return elapsed;
-}
-
 struct wp_omp_frame *wp_omp_thread_push(struct wp_omp_thread *thread)
 {
 	struct wp_omp_frame *below = thread->frame, *frame = below->above;

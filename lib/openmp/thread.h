@@ -81,6 +81,7 @@ struct wp_omp_thread {
 	unsigned announced;    /* a bit for each enum wp_omp_runtime */
 	unsigned named_size;   /* LLVM: the num_threads clause of the next region, or 0 */
 	bool asks_max_threads; /* LLVM: of the module that has that clause */
+	bool if_is_false;      /* LLVM: the next task has a false `if` clause */
 	bool in_dispatch;      /* LLVM: a wrapper reports this loop, so OMPT need not */
 	struct wp_omp_thread *next;
 };
@@ -95,12 +96,34 @@ static inline struct wp_omp_thread *wp_omp_self(void)
 	return wp_omp_own ?: wp_omp_thread_create();
 }
 
-/* wp_omp_site_calling() for the calling thread, whose state is `thread` or NULL. */
-struct wp_omp_site *wp_omp_thread_site(const struct wp_omp_thread *thread, const void *address,
-                                       enum wp_omp_construct_kind kind);
+/* The linker's names for the ends of this library. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+/* The site with its `library`, for the calling thread, whose state is `thread` or NULL. */
+static inline struct wp_omp_site *wp_omp_thread_site(const struct wp_omp_thread *thread,
+                                                     const void *address,
+                                                     enum wp_omp_construct_kind kind)
+{
+	const struct wp_omp_frame *frame = thread ? thread->frame : NULL;
+
+	/* An outlined function that ends in a tail call seems to call from the hooks, which ran it. */
+	if ((const char *)address >= __ehdr_start && (const char *)address < __etext && frame &&
+	    frame->work_site)
+		address = frame->work_site->address;
+	return wp_omp_site_calling(address, kind, frame ? frame->library : NULL);
+}
 
 /* Reads the clock. Every report begins with this. Returns the time since the last. */
-uint64_t wp_omp_thread_tick(struct wp_omp_thread *thread);
+static inline __attribute__((always_inline)) uint64_t
+wp_omp_thread_tick(struct wp_omp_thread *thread)
+{
+	uint64_t elapsed = wp_omp_stream_tick(&thread->stream);
+
+	if (thread->stream.activity == WP_OMP_WORK)
+		thread->frame->chain_ns += elapsed;
+	return elapsed;
+}
 
 /* A step within a phase, which may begin a fold. */
 static inline void wp_omp_thread_step(struct wp_omp_thread *thread, enum wp_omp_step step,
