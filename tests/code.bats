@@ -58,6 +58,16 @@ store_scattered:store store_updated:store stream_sum:stream stream_triad:stream"
 	done
 }
 
+@test "the code after GOMP_single_start tells whether its block may be taken as serial" {
+	local options
+	for options in -O0 -O2 "-Os -fno-plt" "-O2 -fstack-protector-all -fcf-protection"; do
+		# shellcheck disable=SC2086 # several words
+		"$TOOLS/name_code" "$(compile openmp/singles.c -fopenmp -shared -fPIC $options)" >listing
+		assert_equal "$options: $(sed -En 's/^\w+ ([a-z_]+).* block=(\w+).*/\1:\2/p' listing | sort | xargs)" \
+			"$options: closed_call:closed closed_last:closed closed_region:closed open_call:open short_store:short"
+	done
+}
+
 for_arm64() {
 	COMPILER=clang compile stacks/loops.c --target=aarch64-linux-gnu -shared -fPIC -nostdlib \
 		-fuse-ld=lld -mno-outline-atomics "$@"

@@ -65,7 +65,8 @@ assert_hooks() {
 @test "--schedule needs a kind and a loop" {
 	fixture=$ROOT/tests/fixtures/v1/openmp.data
 	ask what-if -i "$fixture" --schedule "app.c:13=Dynamic, 3"
-	assert_near '.predicted_ns - .replayed_ns' 3e6 1e5
+	assert_json '.replayed_ns == .wall_ns'
+	assert_near '.predicted_ns - .wall_ns' 3e6 1e5
 	run -2 wallprof what-if -i "$fixture" --schedule app.c:13=dynamic,0
 	assert_contains "$output" "static, dynamic or guided"
 	run -1 wallprof what-if -i "$fixture" --schedule setup=guided

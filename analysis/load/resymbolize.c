@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "recording/openmp.h"
 #include "symbols/names/namer.h"
 #include "symbols/names/store.h"
 
@@ -102,7 +103,7 @@ static void rename_frame(struct wp_resymbolized *result, const struct wp_tables 
 	frame->callee = frame->callee ?: add_string(result, name.callee);
 	frame->flags |= (name.spin.pause ? WP_FRAME_PAUSE : 0) |
 	                (name.spin.poll_loop ? WP_FRAME_POLL_LOOP : 0) |
-	                wp_frame_access_flag(name.access);
+	                wp_frame_access_flag(name.access) | wp_frame_block_flag(name.single);
 }
 
 /* Returns whether any module's files were found. */

@@ -47,6 +47,16 @@ const char **wp_run_hooks(const struct wp_run *run)
 	return names;
 }
 
+uint64_t wp_omp_next_step(const struct wp_run *run, uint32_t thread, uint64_t time, uint32_t *point)
+{
+	const struct wp_omp_point *points = run->openmp->points.at;
+
+	*point = *point ?: run->openmp->first_points[thread];
+	while (points[*point].time <= time && points[*point].next)
+		*point = points[*point].next;
+	return points[*point].time > time ? points[*point].time : UINT64_MAX;
+}
+
 bool wp_omp_is_exact(const struct wp_run *run, uint32_t thread, uint64_t time)
 {
 	const struct wp_times *exact = run->openmp ? &run->openmp->exact[thread] : NULL;

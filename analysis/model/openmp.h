@@ -25,6 +25,9 @@ struct wp_omp_construct {
 	uint32_t team;   /* the largest that ran it */
 	bool fixed;      /* a region whose team's size the program chose */
 	bool chunked;    /* a loop whose chunks were seen */
+	/* A `single` of GCC's whose block takes no time, or whose time takes in the code after it. */
+	bool is_short, is_open;
+	uint32_t object; /* of one that takes a lock: what that is called, unless it has a futex */
 	struct wp_omp_loop loop; /* of a loop's last exact call */
 
 	uint64_t calls;     /* once for the team; for a task, how many ran */
@@ -67,6 +70,7 @@ struct wp_omp_task {
 	uint32_t group;          /* the taskgroup that waits for it, or 0 */
 	uint32_t depends;        /* the first of its list in `depends` */
 	uint64_t chain_ns;       /* the longest chain of work up to its end */
+	bool undeferred;         /* its parent waited for it */
 };
 
 /* A task that a `depend` clause waits for. */
@@ -154,6 +158,11 @@ const char **wp_run_hooks(const struct wp_run *run);
 
 /* Whether the hooks saw every wait of `thread` for its team, at `time`. */
 bool wp_omp_is_exact(const struct wp_run *run, uint32_t thread, uint64_t time);
+
+/* The time of the thread's first step after `time`, or UINT64_MAX. `*point` is where the search
+ * begins: 0, or what the last call for that thread and an earlier time left there. */
+uint64_t wp_omp_next_step(const struct wp_run *run, uint32_t thread, uint64_t time,
+                          uint32_t *point);
 
 /* When what `point` began ends: at its thread's next point, or else at the thread's end. */
 static inline uint64_t wp_omp_point_end(const struct wp_run *run, const struct wp_omp_point *point)

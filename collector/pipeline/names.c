@@ -10,6 +10,7 @@
 #include <malloc.h>
 #include <time.h>
 
+#include "recording/openmp.h"
 #include "symbols/names/kallsyms.h"
 #include "symbols/names/namer.h"
 #include "symbols/names/perf_map.h"
@@ -104,11 +105,11 @@ static uint32_t write_location(struct wp_writer *writer, uint32_t module,
 static void write_name(struct wp_writer *writer, const struct wp_name_request *request,
                        const struct wp_code_name *name)
 {
-	wp_writer_name_frame(writer, request->id, write_location(writer, request->module->tag, name),
-	                     wp_writer_string(writer, name->callee),
-	                     (name->spin.pause ? WP_FRAME_PAUSE : 0) |
-	                         (name->spin.poll_loop ? WP_FRAME_POLL_LOOP : 0) |
-	                         wp_frame_access_flag(name->access));
+	wp_writer_name_frame(
+		writer, request->id, write_location(writer, request->module->tag, name),
+		wp_writer_string(writer, name->callee),
+		(name->spin.pause ? WP_FRAME_PAUSE : 0) | (name->spin.poll_loop ? WP_FRAME_POLL_LOOP : 0) |
+			wp_frame_access_flag(name->access) | wp_frame_block_flag(name->single));
 }
 
 /* Debug information goes from the module that was used longest ago. That of `in_use` is spared

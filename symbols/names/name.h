@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "symbols/disasm/access.h"
+#include "symbols/disasm/single.h"
 #include "symbols/disasm/spin.h"
 
 #define WP_MAX_NAME_DEPTH 48
@@ -25,6 +26,7 @@ struct wp_code_name {
 	bool unnamed; /* no symbol: the function is called MODULE+0xSTART, or [MODULE] */
 	struct wp_spin_evidence spin;
 	enum wp_access_kind access;
+	enum wp_single_block single;
 	const char *callee; /* of a call through the PLT or GOT; else NULL */
 	/* The real function, then the inlined calls that lead from it to the address. At least one. */
 	unsigned depth;
@@ -40,6 +42,7 @@ static inline void wp_code_name_init(struct wp_code_name *name, const char *func
 	name->unnamed = false;
 	name->spin = (struct wp_spin_evidence){0};
 	name->access = WP_ACCESS_KIND_NONE;
+	name->single = WP_SINGLE_CLOSED;
 	name->callee = NULL;
 	name->depth = 1;
 	name->places[0] = (struct wp_source_place){.function = function};

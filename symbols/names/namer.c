@@ -161,6 +161,11 @@ static const char *stub_import(struct wp_namer *namer, uint64_t address)
 	return NULL;
 }
 
+static const char *find_import(void *namer, const struct wp_instruction *call)
+{
+	return call->pointer ? import_at(namer, call->pointer) : stub_import(namer, call->target);
+}
+
 static char *find_callee(struct wp_namer *namer, uint64_t return_address)
 {
 	struct wp_instruction call;
@@ -168,10 +173,22 @@ static char *find_callee(struct wp_namer *namer, uint64_t return_address)
 	if (!wp_decode_call_before(namer->binary, return_address, &call))
 		return NULL;
 
-	const char *symbol =
-		call.pointer ? import_at(namer, call.pointer) : stub_import(namer, call.target);
+	const char *symbol = find_import(namer, &call);
 
 	return symbol ? wp_source_name(symbol) : NULL;
+}
+
+/* The OpenMP hooks give a construct's place as the last byte of its call. */
+static enum wp_single_block find_single_block(struct wp_namer *namer, uint64_t address,
+                                              const struct wp_code_name *name)
+{
+	g_autofree char *callee = find_callee(namer, address + 1);
+
+	if (g_strcmp0(callee, "GOMP_single_start") != 0)
+		return WP_SINGLE_CLOSED;
+	bool outlined = name->unnamed || strstr(name->places[0].function, "._omp_fn.");
+
+	return wp_single_block_at(namer->binary, address + 1, outlined, find_import, namer);
 }
 
 /* Stubs take 16 bytes, or 8 where they are never bound lazily. */
@@ -248,6 +265,7 @@ void wp_namer_name_function(struct wp_namer *namer, uint64_t address, bool call,
 	} else {
 		name->spin = wp_spin_evidence_at(namer->binary, address, name->start);
 		name->access = wp_access_at(namer->binary, address, name->start);
+		name->single = find_single_block(namer, address, name);
 	}
 }
 

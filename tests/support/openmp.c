@@ -7,8 +7,9 @@
 void wp_team_step(struct wp_synth_team *team, unsigned index, enum wp_omp_step step, uint64_t value,
                   enum wp_omp_measure activity, enum wp_omp_construct_kind kind)
 {
-	g_autofree char *place =
-		g_strdup_printf("[cut];solve._omp_fn.0@app.c:%d", kind == WP_OMP_PARALLEL ? 10 : 10 + kind);
+	g_autofree char *place = g_strdup_printf(
+		"[cut];solve._omp_fn.0@app.c:%d%s", kind == WP_OMP_PARALLEL ? 10 : 10 + kind,
+		kind == WP_OMP_SINGLE ? team->single_options ?: "" : "");
 
 	wp_synth_event(team->synth,
 	               (struct wp_event){.type = WP_EV_OPENMP,
@@ -186,13 +187,25 @@ void wp_team_wavefront(struct wp_synth_team *team, unsigned side, uint64_t task_
 		for (unsigned row = MAX(diagonal, width) - side; row <= MIN(side, diagonal - 1); row++) {
 			unsigned cell = row * width + diagonal - row, i = first_free(team);
 
-			wp_team_spin(team, i, MAX(MAX(ends[cell - 1], ends[cell - width]), created));
+			wp_team_spin(team, i, MAX(MAX(ends[cell - 1], ends[cell - width]), created) + 1);
 			wp_team_step(team, i, WP_OMP_TASK_BEGIN, cell, WP_OMP_WORK, WP_OMP_TASK);
 			wp_team_work(team, i, task_ns, "relax");
 			wp_team_step(team, i, WP_OMP_TASK_END, 0, last_wait(i), WP_OMP_PARALLEL);
 			ends[cell] = team->now[i];
 		}
 	end_region(team);
+}
+
+void wp_team_task(struct wp_synth_team *team, enum wp_omp_step creation, uint64_t ns)
+{
+	uint64_t id = team->now[0];
+
+	wp_team_work(team, 0, US, "create");
+	wp_team_step(team, 0, creation, id, WP_OMP_OVERHEAD, WP_OMP_TASK);
+	wp_team_step(team, 0, WP_OMP_TASK_BEGIN, id, WP_OMP_WORK, WP_OMP_TASK);
+	wp_team_work(team, 0, ns, "relax");
+	wp_team_step(team, 0, WP_OMP_TASK_END, 0, WP_OMP_OVERHEAD, WP_OMP_TASK);
+	wp_team_step(team, 0, WP_OMP_SWITCH, 0, WP_OMP_WORK, WP_OMP_SINGLE);
 }
 
 static void add_sum(struct wp_synth_team *team, unsigned index, enum wp_omp_construct_kind kind,

@@ -13,6 +13,7 @@ struct wp_synth_team {
 	unsigned size;
 	struct wp_omp_member member; /* of the present phase; set `fixed` before a fork */
 	uint64_t cost_ns;            /* of a fork, a barrier and a join, each */
+	const char *single_options;  /* of the frame of a `single`, such as "{open}"; or NULL */
 	uint32_t threads[WP_TEAM_MAX];
 	uint64_t now[WP_TEAM_MAX];
 };
@@ -41,6 +42,9 @@ void wp_team_dynamic_loop(struct wp_synth_team *team, const uint64_t *items_ns, 
 /* In a `single`, the master creates a task for each cell of a grid, which waits for the cells above
  * it and to its left, and runs `relax` for `task_ns`. This ends the region. */
 void wp_team_wavefront(struct wp_synth_team *team, unsigned side, uint64_t task_ns);
+
+/* In a `single`, the master creates a task by the step `creation`, and runs it at once. */
+void wp_team_task(struct wp_synth_team *team, enum wp_omp_step creation, uint64_t ns);
 
 /* One fold of `calls` regions. Each has `work_ns` for every member, and is followed by `serial_ns`.
  * Of that work, `held_ns` are in one critical section. */

@@ -1,4 +1,5 @@
 #include "tests/support/stack_text.h"
+#include "recording/openmp.h"
 
 #include <stdlib.h>
 
@@ -66,6 +67,10 @@ static void parse_options(struct call *call, char *options)
 			call->flags |= WP_FRAME_LOAD;
 		else if (g_str_equal(option, "stream"))
 			call->flags |= WP_FRAME_STREAM;
+		else if (g_str_equal(option, "short"))
+			call->flags |= WP_FRAME_SHORT_BLOCK;
+		else if (g_str_equal(option, "open"))
+			call->flags |= WP_FRAME_OPEN_BLOCK;
 		else if (g_str_equal(option, "inlined"))
 			call->inlined = true;
 		else if (g_str_has_prefix(option, "callee="))

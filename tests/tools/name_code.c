@@ -1,7 +1,8 @@
 /* `name_code FILE [FUNCTION]` names every instruction of a file's .text and PLT, or of one
  * function, as if a sample had hit it. A line is "ADDRESS OUTER@LINE;INLINED@LINE", then "pause",
- * "poll", "callee=NAME", "access=KIND", and "cfa=REGISTER+OFFSET" or "entry" (from the unwind rule)
- * where they apply. What is wrong with the debug information goes to standard error. */
+ * "poll", "callee=NAME", "block=KIND", "access=KIND", and "cfa=REGISTER+OFFSET" or "entry" (from
+ * the unwind rule) where they apply. What is wrong with the debug information goes to standard
+ * error. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ static void print_instruction(struct wp_namer *namer, struct wp_code_module *mod
                               const struct wp_instruction *instruction, const char *function)
 {
 	static const char *const accesses[] = {NULL, "atomic", "store", "load", "stream"};
+	static const char *const blocks[] = {"closed", "short", "open"};
 	bool call = instruction->kind == WP_INSTRUCTION_CALL;
 	uint64_t address = instruction->address + (call ? instruction->size - 1 : 0);
 	struct wp_code_name name;
@@ -28,6 +30,12 @@ static void print_instruction(struct wp_namer *namer, struct wp_code_module *mod
 	printf("%s%s", name.spin.pause ? " pause" : "", name.spin.poll_loop ? " poll" : "");
 	if (name.callee)
 		printf(" callee=%s", name.callee);
+	if (name.callee && g_str_equal(name.callee, "GOMP_single_start")) {
+		struct wp_code_name place;
+
+		wp_namer_name_function(namer, address, false, &place);
+		printf(" block=%s", blocks[place.single]);
+	}
 	if (name.access)
 		printf(" access=%s", accesses[name.access]);
 

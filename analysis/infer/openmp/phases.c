@@ -142,6 +142,7 @@ static uint32_t add_cost(struct builder *builder, const struct wp_omp_stretch *p
 	for (uint64_t part = usual; ns; ns -= part, part = ns, pool = 0) {
 		uint32_t next = add_knot(model, time);
 
+		model->tasks.at[next].site = builder->openmp->constructs.at[phase->region].node;
 		part = MIN(part, UINT32_MAX);
 		wp_add_edge(builder->inference, wp_task_end(model, done), wp_task_start(model, next),
 		            (struct wp_edge){.kind = WP_EDGE_ORDER, .latency_ns = part, .team = pool});

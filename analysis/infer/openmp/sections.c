@@ -22,21 +22,26 @@ uint32_t wp_omp_resource(struct wp_inference *inference, GHashTable *locks, uint
 
 	if (known)
 		return known->resource;
-	key.resource =
-		wp_model_add_resource(inference->model, (struct wp_resource){.construct = construct});
+	key.resource = wp_model_add_resource(
+		inference->model,
+		(struct wp_resource){inference->run->openmp->constructs.at[construct].object, construct});
 	g_hash_table_add(locks, g_memdup2(&key, sizeof(key)));
 	return key.resource;
 }
 
-/* A thread that slept for the lock names its futex, by which `locks` and --uncontend know it. */
-static void note_object(struct wp_inference *inference, const struct wp_omp_point *request,
-                        uint64_t end, uint32_t resource)
+/* Says which resource a wait was for. A thread that slept names the lock's futex, by which `locks`
+ * and --uncontend know it. */
+static void note_wait(struct wp_inference *inference, const struct wp_omp_point *request,
+                      uint64_t end, uint32_t resource)
 {
-	const struct wp_wait *wait = wp_wait_from(inference->model, request->thread, request->time + 1);
-	const struct wp_span *span =
-		wait && wait->start < end ? wp_wait_span(inference->run, wait) : NULL;
+	struct wp_wait *wait = wp_wait_from(inference->model, request->thread, request->time + 1);
 
-	if (span && span->state == WP_BLOCKED && span->object)
+	if (!wait || wait->start < request->time || wait->start >= end)
+		return;
+	const struct wp_span *span = wp_wait_span(inference->run, wait);
+
+	wait->id = resource;
+	if (span->state == WP_BLOCKED && span->object)
 		inference->model->resources.at[resource].object = span->object;
 }
 
@@ -51,7 +56,7 @@ static struct wp_section begin_section(struct wp_inference *inference, GHashTabl
 		.thread = got->thread,
 		.resource = wp_omp_resource(inference, locks, got->thread, got->value, request->construct)};
 
-	note_object(inference, request, got->time, section.resource);
+	note_wait(inference, request, got->time, section.resource);
 	wp_omp_take_waits(inference, request);
 	return section;
 }

@@ -7,7 +7,10 @@
  * one that cannot. That leaves the region's own code between them. GCC's static loops hide there,
  * as does work that a program divides by thread number, so it is taken as a static loop over all
  * the members' parts. It is not where only one member has any, as in a `master` block, or where it
- * creates tasks. It is wrong where every member repeats the same work, however many there are. */
+ * creates tasks. It is wrong where every member repeats the same work, however many there are.
+ *
+ * GCC's `single nowait` seems to last until the next barrier or visible loop. Its member is taken
+ * to have done as much of the region's own code in that time as the least busy member did. */
 #include "analysis/infer/openmp/openmp.h"
 #include "base/keys.h"
 #include "base/sort.h"
@@ -24,7 +27,8 @@ struct piece {
 	uint64_t position; /* in its job */
 	uint64_t iterations;
 	uint32_t thread, construct;
-	uint32_t point; /* the one that began its loop, or else itself */
+	uint32_t member, loops; /* of a `single`: its index, and how many loops it had begun */
+	uint32_t point;         /* the one that began its loop, or else itself */
 	bool creates, locks;
 };
 
@@ -41,7 +45,7 @@ struct wp_task_maker {
 	struct pieces pieces;
 	struct wp_ids open;    /* pieces of explicit tasks, outermost first */
 	struct wp_ids resumes; /* pairs of points: where a wait for tasks began and ended */
-	uint64_t hand_out_ns, hand_outs;
+	uint64_t hand_out_ns, hand_outs, chunks;
 };
 
 enum job_kind {
@@ -136,6 +140,14 @@ static void begin_block(struct wp_task_maker *maker, struct cursor *cursor,
 	WP_LAST(maker->pieces).iterations = total / size + (cursor->index < total % size);
 }
 
+/* A runtime may give a team of one many of a dynamic loop's chunks at once. */
+static uint64_t chunks_in(const struct wp_omp_point *begin, uint64_t iterations)
+{
+	struct wp_omp_loop loop = wp_omp_unpack_loop(begin->value);
+
+	return loop.schedule == WP_OMP_DYNAMIC ? MAX(iterations / MAX(loop.chunk, 1), 1) : 1;
+}
+
 /* A step of the implicit task, which may end its open piece and open the next. */
 static void take_own_step(struct wp_task_maker *maker, struct cursor *cursor,
                           const struct wp_omp_point *point)
@@ -164,8 +176,12 @@ static void take_own_step(struct wp_task_maker *maker, struct cursor *cursor,
 			open_piece(maker, point, job_key(LOOP, cursor->loops - 1), point->value >> 32);
 		WP_LAST(maker->pieces).iterations = (uint32_t)point->value;
 		WP_LAST(maker->pieces).point = cursor->loop_point;
+		maker->chunks +=
+			chunks_in(&maker->openmp->points.at[cursor->loop_point], (uint32_t)point->value);
 	} else if (point->step == WP_OMP_SINGLE_BEGIN) {
 		cursor->piece = open_piece(maker, point, job_key(SINGLE, at), 0);
+		WP_LAST(maker->pieces).member = cursor->index;
+		WP_LAST(maker->pieces).loops = cursor->loops;
 	} else if (own && !(open && kind_of(open->job) == OWN)) {
 		cursor->piece = open_piece(maker, point, job_key(OWN, cursor->loops), cursor->index);
 		WP_LAST(maker->pieces).construct = cursor->phase->barrier;
@@ -173,7 +189,8 @@ static void take_own_step(struct wp_task_maker *maker, struct cursor *cursor,
 	if (!cursor->piece)
 		return;
 	open = &maker->pieces.at[cursor->piece - 1];
-	open->creates |= point->step == WP_OMP_CREATE || point->step == WP_OMP_CREATE_MANY;
+	open->creates |= point->step == WP_OMP_CREATE || point->step == WP_OMP_CREATE_UNDEFERRED ||
+	                 point->step == WP_OMP_CREATE_MANY;
 	open->locks |= point->step == WP_OMP_ACQUIRED;
 }
 
@@ -193,7 +210,7 @@ static void read_part(struct wp_task_maker *maker, const struct wp_omp_stretch *
 			wp_ids_add(&maker->open,
 			           open_piece(maker, point, job_key(EXPLICIT, point->task), point->time) - 1);
 			if (last->activity == WP_OMP_WAIT || last->activity == WP_OMP_OUTSIDE)
-				WP_LAST(maker->pieces).start = last->time + (last->time < point->time);
+				WP_LAST(maker->pieces).start = last->time;
 		} else if (point->step == WP_OMP_TASK_END || point->step == WP_OMP_TASK_PAUSE) {
 			if (maker->open.n)
 				maker->pieces.at[maker->open.at[--maker->open.n]].end = point->time;
@@ -214,6 +231,38 @@ static void read_part(struct wp_task_maker *maker, const struct wp_omp_stretch *
 static uint64_t length_of(const struct piece *piece)
 {
 	return piece->end - piece->start;
+}
+
+static bool is_open_single(const struct wp_task_maker *maker, const struct piece *piece)
+{
+	return kind_of(piece->job) == SINGLE && !piece->creates &&
+	       maker->openmp->constructs.at[piece->construct].is_open;
+}
+
+static void split_open_singles(struct wp_task_maker *maker, const struct wp_omp_stretch *phase)
+{
+	g_autofree uint64_t *own = g_new0(uint64_t, 2 * (size_t)phase->size);
+	uint64_t *open = own + phase->size, least = UINT64_MAX;
+
+	WP_EACH (piece, maker->pieces)
+		if (kind_of(piece->job) == OWN)
+			own[piece->position] += length_of(piece);
+		else if (is_open_single(maker, piece))
+			open[piece->member] += length_of(piece);
+	for (uint32_t member = 0; member < phase->size; member++)
+		least = MIN(least, own[member] + open[member]);
+	for (size_t i = maker->pieces.n; i-- > 0;) {
+		struct piece *single = &maker->pieces.at[i], rest = *single;
+
+		if (!is_open_single(maker, single) || own[single->member] >= least)
+			continue;
+		rest.start = single->end -= MIN(length_of(single), least - own[single->member]);
+		rest.job = job_key(OWN, single->loops);
+		rest.position = single->member;
+		rest.construct = phase->barrier;
+		own[single->member] += length_of(&rest);
+		pieces_add(&maker->pieces, rest);
+	}
 }
 
 /* Returns the task, or 0 if the pieces are all empty. */
@@ -259,6 +308,22 @@ static void add_loop(struct wp_task_maker *maker, uint32_t pool, const struct pi
 	                          .chunk = loop.chunk,
 	                          .counted = true},
 	         first, end);
+}
+
+/* A team of one does not show where an open block ends. Most of its time is likely a static loop's,
+ * since `nowait` is of no use without work to go on with. */
+static void add_single(struct wp_task_maker *maker, const struct wp_omp_stretch *phase,
+                       uint32_t pool, struct piece *piece)
+{
+	struct wp_task task = {.pool = pool};
+
+	if (phase->size == 1 && is_open_single(maker, piece)) {
+		task.schedule = WP_SCHEDULE_STATIC;
+		task.rule = WP_RULE_HIDDEN_LOOP;
+		task.belief = WP_LIKELY;
+		piece->iterations = OWN_ITERATIONS;
+	}
+	add_task(maker, task, piece, piece + 1);
 }
 
 static void add_own_loads(struct wp_task_maker *maker, const struct piece *first,
@@ -377,6 +442,11 @@ static void add_edges(struct wp_task_maker *maker, struct wp_phase_tasks tasks,
 		            task ? wp_point_at(created->thread, created->time) : wp_task_end(model, start),
 		            point, (struct wp_edge){.kind = WP_EDGE_TASK});
 		wait_for_depends(maker, task, point);
+		const struct wp_omp_point *ended =
+			&maker->openmp->points.at[maker->openmp->tasks.at[task].ended];
+
+		if (maker->openmp->tasks.at[task].undeferred && ended->thread)
+			wait_for(maker, task, wp_point_at(ended->thread, ended->time));
 	}
 	if (maker->resumes.n)
 		qsort(maker->resumes.at, maker->resumes.n / 2, 2 * sizeof(uint32_t), by_id);
@@ -392,9 +462,11 @@ struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
 	struct wp_phase_tasks tasks = {.first = model->tasks.n};
 	uint32_t first_explicit = tasks.first;
 
-	maker->pieces.n = maker->resumes.n = maker->hand_out_ns = maker->hand_outs = 0;
+	maker->pieces.n = maker->resumes.n = maker->hand_out_ns = maker->hand_outs = maker->chunks = 0;
 	for (uint32_t id = phase->parts; id; id = maker->openmp->parts.at[id].next)
 		read_part(maker, phase, id);
+	if (phase->size > 1)
+		split_open_singles(maker, phase);
 	WP_SORT_BY(maker->pieces, position);
 	WP_SORT_BY(maker->pieces, job);
 	for (struct piece *piece = maker->pieces.at, *end = piece + maker->pieces.n, *next; piece < end;
@@ -406,7 +478,7 @@ struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
 		else if (kind_of(piece->job) == LOOP)
 			add_loop(maker, pool, piece, next);
 		else if (kind_of(piece->job) == SINGLE)
-			add_task(maker, (struct wp_task){.pool = pool}, piece, next);
+			add_single(maker, phase, pool, piece);
 		else
 			maker->ids[(uint32_t)piece->job] =
 				add_task(maker, (struct wp_task){.pool = pool}, piece, next);
@@ -414,7 +486,8 @@ struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
 			first_explicit = model->tasks.n;
 	}
 	tasks.end = model->tasks.n;
-	model->pools.at[pool].task_ns = maker->hand_out_ns / MAX(maker->hand_outs, 1);
+	model->pools.at[pool].task_ns =
+		maker->hand_out_ns / MAX(MAX(maker->hand_outs, maker->chunks), 1);
 	model->pools.at[pool].policy =
 		first_explicit < tasks.end ? WP_POLICY_STEALING : WP_POLICY_QUEUE;
 	add_edges(maker, tasks, first_explicit, start);

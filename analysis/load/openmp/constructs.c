@@ -19,12 +19,16 @@ static uint32_t construct_at(struct wp_run *run, GHashTable *by_source, uint32_t
 	if (!id) {
 		id = constructs->n;
 		wp_omp_constructs_add(
-			constructs, (struct wp_omp_construct){.kind = kind,
-		                                          .function = function->name,
-		                                          .file = place->file,
-		                                          .line = place->line,
-		                                          .node = node,
-		                                          .region = kind == WP_OMP_PARALLEL ? id : 0});
+			constructs,
+			(struct wp_omp_construct){
+				.kind = kind,
+				.function = function->name,
+				.file = place->file,
+				.line = place->line,
+				.node = node,
+				.is_short = kind == WP_OMP_SINGLE && (frame->flags & WP_FRAME_SHORT_BLOCK),
+				.is_open = kind == WP_OMP_SINGLE && (frame->flags & WP_FRAME_OPEN_BLOCK),
+				.region = kind == WP_OMP_PARALLEL ? id : 0});
 	}
 	g_hash_table_replace(by_source, key, GUINT_TO_POINTER(id));
 	return id;
@@ -63,6 +67,20 @@ void wp_openmp_name_constructs(struct wp_run *run)
 	WP_EACH (construct, openmp->constructs)
 		if (wp_outlined_parent_length(construct->function) == 0 && construct->region)
 			construct->function = openmp->constructs.at[construct->region].function;
+}
+
+void wp_openmp_name_locks(struct wp_run *run, struct wp_added_objects *objects)
+{
+	for (uint32_t id = 1; run->openmp && id < run->openmp->constructs.n; id++) {
+		struct wp_omp_construct *construct = &run->openmp->constructs.at[id];
+
+		if (construct->kind != WP_OMP_CRITICAL && construct->kind != WP_OMP_LOCK &&
+		    construct->kind != WP_OMP_ORDERED)
+			continue;
+		g_autofree char *label = wp_omp_label(run->openmp, id);
+
+		construct->object = wp_add_object(objects, 0, label);
+	}
 }
 
 /* So that a construct is chosen along with the functions that lead to it. */

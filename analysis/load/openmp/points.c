@@ -74,6 +74,7 @@ void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls)
 	link_points(run);
 	wp_openmp_find_constructs(run, calls);
 	wp_openmp_find_stretches(run);
+	wp_openmp_drop_short_singles(run);
 	wp_openmp_find_tasks(run);
 	wp_openmp_name_constructs(run);
 	wp_openmp_place_constructs(run, calls);

@@ -155,6 +155,8 @@ static void end_task(struct follower *follower, uint32_t id, uint32_t point)
 	if (!id)
 		return;
 	task->ended = point;
+	if (task->undeferred)
+		follower->openmp->tasks.at[task->parent].chain_ns = task->chain_ns;
 	note_ending(&follower->states.at[task->parent].children, point, task->chain_ns);
 	note_ending(&follower->groups.at[task->group].tasks, point, task->chain_ns);
 }
@@ -183,8 +185,11 @@ static void take_in_task(struct follower *follower, struct wp_omp_point *point, 
 	switch (point->step) {
 	case WP_OMP_CREATE:
 	case WP_OMP_CREATE_MANY:
+	case WP_OMP_CREATE_UNDEFERRED:
 		own->clauses = add_child(follower, point, id);
 		follower->states.at[own->clauses].is_pattern = point->step == WP_OMP_CREATE_MANY;
+		follower->openmp->tasks.at[own->clauses].undeferred =
+			point->step == WP_OMP_CREATE_UNDEFERRED;
 		g_hash_table_insert(follower->ids, process_key(follower, point),
 		                    GUINT_TO_POINTER(own->clauses));
 		point->value = own->clauses;
@@ -244,7 +249,8 @@ static void begin_phase(struct follower *follower, struct wp_omp_point *point, u
 
 static bool has_index(enum wp_omp_step step)
 {
-	return step == WP_OMP_CREATE || step == WP_OMP_CREATE_MANY || step == WP_OMP_WAIT_DEPEND ||
+	return step == WP_OMP_CREATE || step == WP_OMP_CREATE_MANY ||
+	       step == WP_OMP_CREATE_UNDEFERRED || step == WP_OMP_WAIT_DEPEND ||
 	       step == WP_OMP_WAIT_GROUP;
 }
 

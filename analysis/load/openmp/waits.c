@@ -35,40 +35,58 @@ static bool spins_alone(const struct wp_span *span, const struct wp_traits *trai
 	       (traits[span->stack].runtime != WP_CODE_OPENMP || traits[span->stack].body);
 }
 
+static uint64_t count_own_spins(const struct wp_run *run, const struct wp_traits *traits,
+                                uint32_t part, uint32_t *cursor)
+{
+	uint64_t samples = 0;
+
+	WP_OMP_EACH_POINT(point, run->openmp, part)
+	{
+		struct wp_thread *thread = &run->threads[point->thread];
+		uint64_t end = MIN(wp_omp_point_end(run, point), thread->end);
+
+		if (point->activity != WP_OMP_WORK || !thread->n_spans)
+			continue;
+		for (const struct wp_span *span = span_from(thread, point->time, cursor); span->start < end;
+		     span++)
+			samples += spins_alone(span, traits);
+	}
+	return samples;
+}
+
+/* One short phase has too few samples to tell, so those that end at the same barrier go together.
+ */
 static void find_own_spins(struct wp_run *run, const struct wp_traits *traits)
 {
 	struct wp_openmp *openmp = run->openmp;
 	g_autofree uint32_t *cursors = g_new0(uint32_t, run->n_threads);
+	g_autofree uint64_t *samples = g_new0(uint64_t, openmp->constructs.n);
+	g_autofree double *ns = g_new0(double, openmp->constructs.n);
 
 	WP_EACH (stretch, openmp->stretches) {
-		uint64_t samples = 0;
-
-		for (uint32_t id = stretch->parts; id && stretch->kind == WP_OMP_EXACT;
-		     id = openmp->parts.at[id].next)
-			WP_OMP_EACH_POINT(point, openmp, id)
-			{
-				struct wp_thread *thread = &run->threads[point->thread];
-				uint64_t end = MIN(wp_omp_point_end(run, point), thread->end);
-
-				if (point->activity != WP_OMP_WORK || !thread->n_spans ||
-				    end < point->time + run->sample_period)
-					continue;
-				for (const struct wp_span *span =
-				         span_from(thread, point->time, &cursors[point->thread]);
-				     span->start < end; span++)
-					samples += spins_alone(span, traits);
-			}
-		stretch->spins =
-			samples >= OWN_SPIN_SAMPLES &&
-			(double)(samples * run->sample_period) >
-				OWN_SPIN_SHARE * (double)(stretch->end - stretch->start) * stretch->size;
+		if (stretch->kind != WP_OMP_EXACT)
+			continue;
+		ns[stretch->barrier] += (double)(stretch->end - stretch->start) * stretch->size;
+		for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next)
+			samples[stretch->barrier] +=
+				count_own_spins(run, traits, id, &cursors[openmp->parts.at[id].thread]);
 	}
+	WP_EACH (stretch, openmp->stretches)
+		stretch->spins = stretch->kind == WP_OMP_EXACT &&
+		                 samples[stretch->barrier] >= OWN_SPIN_SAMPLES &&
+		                 (double)(samples[stretch->barrier] * run->sample_period) >
+		                     OWN_SPIN_SHARE * ns[stretch->barrier];
 }
 
-static enum wp_reason reason_at(const struct wp_omp_point *point, bool is_worker)
+/* A lock that no other thread released since the request was free, so nobody waited for it. */
+static enum wp_reason reason_at(const struct wp_openmp *openmp, const struct wp_omp_point *point,
+                                bool is_worker)
 {
+	const struct wp_omp_point *next = &openmp->points.at[point->next];
+
 	if (point->activity == WP_OMP_LOCK_WAIT)
-		return WP_REASON_LOCK;
+		return !point->next || openmp->points.at[next->cause].time > point->time ? WP_REASON_LOCK
+		                                                                         : WP_REASON_NONE;
 	if (point->activity == WP_OMP_WAIT)
 		return point->kind == WP_OMP_TASKWAIT || point->kind == WP_OMP_TASKLOOP ? WP_REASON_TASK
 		                                                                        : WP_REASON_BARRIER;
@@ -80,6 +98,7 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 {
 	const struct wp_omp_point *points = marker->run->openmp->points.at;
 	const struct wp_omp_point *cause = &points[points[point->next].cause];
+	uint32_t place = marker->run->openmp->constructs.at[point->construct].node;
 
 	for (struct wp_span *span = span_from(marker->thread, point->time, &marker->cursor);
 	     span->start < end; span++) {
@@ -89,6 +108,11 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 		                 cause->time > marker->run->threads[cause->thread].start &&
 		                 cause->time <= marker->run->threads[cause->thread].end;
 
+		/* A wait that is too short to be sampled may have been given the stack of the work beside
+		 * it. */
+		if (wp_span_on_cpu(span) && !(span->flags & WP_SPAN_SAMPLED) && place &&
+		    marker->traits[span->stack].runtime != WP_CODE_OPENMP)
+			span->stack = place;
 		if (spinning || (span->state == WP_BLOCKED && span->reason == WP_REASON_CONDITION))
 			span->reason = reason;
 		if (span->state == WP_RUNNING)
@@ -103,15 +127,24 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 	}
 }
 
-/* Work that is too short to be sampled may have been given the stack of the wait beside it. */
+/* The same goes the other way. Inside a region, such work is put down to its construct. */
 static void mark_work(struct marker *marker, const struct wp_omp_point *point, uint64_t end)
 {
+	uint32_t place = marker->run->openmp->constructs.at[point->construct].node;
+
 	for (struct wp_span *span = span_from(marker->thread, point->time, &marker->cursor);
-	     span->start < end; span++)
+	     span->start < end; span++) {
+		uint32_t owner = marker->run->calls.nodes[span->stack].owner;
+
 		if ((wp_span_on_cpu(span) || wp_span_preempted(span)) && span->reason &&
 		    !(span->flags & WP_SPAN_SAMPLED) &&
 		    marker->traits[span->stack].runtime == WP_CODE_OPENMP)
-			wp_span_set_stack(span, marker->run->calls.nodes[span->stack].owner, marker->traits);
+			wp_span_set_stack(span,
+			                  point->activity == WP_OMP_OUTSIDE && !marker->traits[owner].spinning
+			                      ? owner
+			                      : place,
+			                  marker->traits);
+	}
 }
 
 static void mark_thread(struct marker *marker, uint32_t id)
@@ -136,10 +169,12 @@ static void mark_thread(struct marker *marker, uint32_t id)
 			wp_times_add(exact, end);
 		}
 		WP_LAST(*exact) = end;
+		enum wp_reason reason = reason_at(openmp, point, is_worker);
+
 		/* A worker's last wait may turn into the work of ending the thread. */
-		if (reason_at(point, is_worker) && (point->next || point->activity != WP_OMP_OUTSIDE))
-			mark_wait(marker, point, reason_at(point, is_worker), end);
-		else if (point->activity == WP_OMP_WORK ||
+		if (reason && (point->next || point->activity != WP_OMP_OUTSIDE))
+			mark_wait(marker, point, reason, end);
+		else if (point->activity == WP_OMP_WORK || point->activity == WP_OMP_LOCK_WAIT ||
 		         (!is_worker && point->activity == WP_OMP_OUTSIDE))
 			mark_work(marker, point, end);
 	}
