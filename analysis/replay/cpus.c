@@ -1,6 +1,7 @@
 /* Gives work CPUs, and moves the simulated time on. */
 #include "analysis/model/places.h"
 #include "analysis/replay/machine.h"
+#include "analysis/replay/teams.h"
 
 #define SLICE_NS 1000000
 /* Bounds on the slices beyond those that the steps need anyway. Slices grow to keep to these, so
@@ -33,7 +34,13 @@ void wp_cpus_init(struct wp_machine *m)
 	double slices = (double)graph->cpu_ns * slowest * slowest_thread / (double)most;
 	m->slice_ns = (uint64_t)CLAMP(slices, SLICE_NS, MAX_NS);
 	/* Other programs take a smaller part of a larger machine. */
-	m->outsider_scale = scenario->idle_machine ? 0 : MIN(1, (double)graph->model->cpus / m->cpus);
+	bool other_run = wp_is_other_run(graph->model, scenario);
+	m->outsider_scale =
+		scenario->idle_machine || other_run ? 0 : MIN(1, (double)graph->model->cpus / m->cpus);
+	if (other_run && graph->run->openmp)
+		m->in_hooks = wp_nodes_under(&graph->run->calls, WP_PATTERNS(WP_HOOKS_MARKER));
+	/* Threads that stay where a team shrinks would not be there to spin. */
+	m->variant.no_spinning |= other_run && scenario->threads <= m->cpus;
 	m->sets = g_new0(struct wp_cpu_set, graph->model->cpu_sets.n);
 	for (size_t i = 0; i < graph->model->cpu_sets.n; i++)
 		m->sets[i].size = graph->model->cpu_sets.at[i];
@@ -44,6 +51,7 @@ void wp_cpus_clear(struct wp_machine *m)
 	for (size_t i = 0; i < m->graph->model->cpu_sets.n; i++)
 		wp_turns_clear(&m->sets[i].parked);
 	g_free(m->sets);
+	g_free(m->in_hooks);
 	wp_turns_clear(&m->ready);
 	wp_turns_clear(&m->timers);
 }
@@ -64,6 +72,16 @@ static bool doubts_team_costs(struct wp_machine *m)
 	return m->variant.pessimistic & WP_RULE_BIT(WP_RULE_TEAM_COSTS);
 }
 
+/* Of the master's work in the summed stretch that it enters. */
+static double hooks_share(const struct wp_machine *m, const struct wp_actor *master)
+{
+	double ns = 0;
+	for (const struct wp_step *step = master->step + 1;
+	     m->in_hooks && step->kind != WP_STEP_SUMMED && step->kind != WP_STEP_EXIT; step++)
+		ns += step->kind == WP_STEP_WORK && m->in_hooks[step->stack] ? (double)step->ns : 0;
+	return MIN(1, ns / MAX(master->summed->sampled_ns, 1));
+}
+
 /* The actor enters a summed stretch, or with NULL leaves one. */
 static void enter_summed(struct wp_machine *m, struct wp_actor *actor,
                          const struct wp_summed *summed)
@@ -75,8 +93,8 @@ static void enter_summed(struct wp_machine *m, struct wp_actor *actor,
 		return;
 	actor->forecast =
 		wp_forecast_summed(m->graph->model, summed, MIN(threads, m->cpus), doubts_team_costs(m));
-	actor->extra_ns +=
-		actor->forecast.overhead_ns + (summed->sampled_ns > 0 ? 0 : actor->forecast.work_ns);
+	actor->extra_ns += actor->forecast.overhead_ns * (1 - hooks_share(m, actor)) +
+	                   (summed->sampled_ns > 0 ? 0 : actor->forecast.work_ns);
 }
 
 /* Whether the actor's step is work of a master that stands for its whole team. */
@@ -117,6 +135,8 @@ static double scale_of(const struct wp_machine *m, struct wp_actor *actor)
 	if ((step->flags & WP_STEP_FILLER) ||
 	    (step->kind == WP_STEP_DELAY && !step->stack && !step->reason))
 		return 1;
+	if (m->in_hooks && m->in_hooks[step->stack])
+		return 0;
 	if (step->flags & WP_STEP_WAKEUP) {
 		/* What is more than the usual time was spent behind another program. */
 		double usual = MIN(1, (double)m->graph->wakeup_ns / (double)step->ns);
@@ -268,22 +288,33 @@ void wp_unschedule(struct wp_machine *m, uint32_t id)
 static void trace(struct wp_machine *m, struct wp_actor *actor)
 {
 	const struct wp_step *step = actor->step;
-	const struct wp_pool_state *pool = &m->pools[wp_task_of(m, actor)->pool];
+	const struct wp_task *task = wp_task_of(m, actor);
+	const struct wp_pool_state *pool = &m->pools[task->pool];
 	struct wp_trace *nodes = &m->outcome->trace;
 	bool works = step->kind == WP_STEP_WORK;
 	struct wp_trace_node node = {
 		.kind = works ? WP_LIMIT_WORK : WP_LIMIT_WAIT,
 		.reason = works ? 0 : step->reason,
 		.starving = pool->free.n || pool->started < pool->size,
+		.limit = WP_SCALING_LIMIT_COUNT,
 		.previous = actor->node,
 		.function = wp_owner_function(m->graph->run, step->stack),
 		.resource = actor->resource,
 		.task = actor->program->task,
 	};
+	if (task->site && !task->n_stretches) { /* a team's fork, barrier or join */
+		node.reason = WP_REASON_BARRIER;
+		node.function = wp_owner_function(m->graph->run, task->site);
+		node.limit = WP_SCALING_OVERHEAD;
+	} else if (actor->summed && works && (!step->ns || works_for_team(m, actor))) {
+		node.limit = step->ns ? actor->forecast.limit : WP_SCALING_OVERHEAD;
+	} else if (works && actor->sharing && !actor->program->task) { /* one of several uneven loads */
+		node.limit = 2 * m->working < m->cpus ? WP_SCALING_IMBALANCE : WP_SCALING_WORK;
+	}
 	const struct wp_trace_node *last = &nodes->at[actor->node];
 	if (!actor->owns_node || last->function != node.function || last->kind != node.kind ||
 	    last->reason != node.reason || last->resource != node.resource ||
-	    last->starving != node.starving) {
+	    last->starving != node.starving || last->limit != node.limit) {
 		actor->node = nodes->n;
 		actor->owns_node = true;
 		wp_trace_add(nodes, node);

@@ -87,6 +87,7 @@ struct wp_machine {
 	uint32_t cpus, used, filling, working; /* CPUs: all, held, held by fillers, of use */
 	uint32_t sharing;                      /* actors on a CPU with a part of shared work */
 	double outsider_scale, stackless_scale;
+	bool *in_hooks; /* by node, where the replay is of a run without them; else NULL */
 };
 
 /* The actor's newest trace node, for another list to go on in. */

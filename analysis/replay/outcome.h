@@ -15,13 +15,28 @@ struct wp_variant {
 	bool traced;            /* the outcome gets its `trace` */
 };
 
+/* Why more CPUs would not help. */
+enum wp_scaling_limit {
+	WP_SCALING_WORK, /* the CPUs are busy: more would help */
+	WP_SCALING_SERIAL,
+	WP_SCALING_LOCK,
+	WP_SCALING_LONGEST_TASK,
+	WP_SCALING_FEW_CHUNKS,
+	WP_SCALING_CHAIN,
+	WP_SCALING_WAITING,   /* for sleeps and I/O */
+	WP_SCALING_IMBALANCE, /* threads bring unequal work to a barrier */
+	WP_SCALING_OVERHEAD,  /* forks, barriers, and handing out work */
+	WP_SCALING_LIMIT_COUNT
+};
+
 /* A part of a path through the replay. Each program has a list of these, last first, which goes on
  * in the list of the program that last held it up. */
 struct wp_trace_node {
-	uint64_t ns : 56;
+	uint64_t ns : 52;
 	uint64_t kind : 2;     /* WP_LIMIT_WORK or WP_LIMIT_WAIT; WP_LIMIT_LOCK is a lock's hand-over */
 	uint64_t reason : 5;   /* enum wp_reason */
 	uint64_t starving : 1; /* its task's pool had workers with nothing to do */
+	uint64_t limit : 4;    /* enum wp_scaling_limit, or its count where only the whole path tells */
 	uint32_t previous;     /* or 0 */
 	uint32_t function, resource, task;
 };

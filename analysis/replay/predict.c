@@ -1,8 +1,8 @@
 /* A replay, with what stands around it: refusals, and notes on what it cannot know. */
-#include "analysis/model/openmp.h"
 #include "analysis/replay/compile.h"
 #include "analysis/replay/limits.h"
 #include "analysis/replay/range.h"
+#include "analysis/replay/teams.h"
 #include "analysis/replay/twins.h"
 #include "base/parallel.h"
 
@@ -118,43 +118,11 @@ static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *sc
 	return !scenario->cpus || scenario->cpus == graph->model->cpus || wp_graph_scales(graph, error);
 }
 
-static void note_openmp(const struct wp_graph *graph, const struct wp_scenario *scenario,
-                        GPtrArray *notes)
-{
-	const struct wp_model *model = graph->model;
-	bool hidden = false;
-	double fixed = 0, kept = 0;
-	WP_EACH (task, model->tasks)
-		hidden |= task->rule == WP_RULE_HIDDEN_LOOP &&
-		          (scenario->threads || scenario->schedules[task->site].kind);
-	WP_EACH (stretch, graph->run->openmp->stretches) {
-		double ns = stretch->end > stretch->start ? (double)(stretch->end - stretch->start) : 0;
-		fixed += stretch->fixed ? ns : 0;
-		kept += stretch->kind == WP_OMP_INCOMPLETE ||
-		                (stretch->kind == WP_OMP_EXACT && !wp_omp_is_replayed(stretch))
-		            ? ns
-		            : 0;
-	}
-	if (hidden)
-		WP_NOTE(notes, "%s Each thread's part is taken to be evenly spread.",
-		        wp_rule_assumption(WP_RULE_HIDDEN_LOOP));
-	if (scenario->threads && fixed > WP_NOTABLE * (double)graph->run->wall)
-		WP_NOTE(notes, "Teams whose size the program chose keep it; 'wallprof openmp' marks them.");
-	if (scenario->threads && kept > WP_NOTABLE * (double)graph->run->wall)
-		WP_NOTE(notes, "Some regions keep their recorded threads: they are nested, wait in their "
-		               "own code or in a doacross loop, or were not recorded whole.");
-	if (model->summed.n)
-		WP_NOTE(notes, scenario->schedules
-		                   ? "Calls that were only summed up keep their schedule."
-		                   : "Constructs that came fast are forecast from their sums.");
-}
-
 static void note_assumptions(const struct wp_graph *graph, const struct wp_scenario *scenario,
                              const struct wp_outcome *outcome, GPtrArray *notes)
 {
-	if (graph->run->openmp && (scenario->threads || scenario->schedules))
-		note_openmp(graph, scenario, notes);
-	if (outcome->cpus > graph->model->cpus || scenario->ways)
+	wp_note_teams(graph, scenario, notes);
+	if (outcome->cpus > graph->model->cpus || scenario->ways || scenario->threads)
 		WP_NOTE(notes,
 		        "Work is taken to run no slower beside more work. Shared memory bandwidth, caches "
 		        "and SMT siblings are not modelled.");
@@ -164,7 +132,8 @@ static void note_assumptions(const struct wp_graph *graph, const struct wp_scena
 		        "The replay has only the threads that the program started, and at most %u of them "
 		        "work at once. If it would start more on %u CPUs, record it with that many.",
 		        wp_outcome_threads(outcome), outcome->cpus);
-	if (outcome->cpus < graph->model->cpus && graph->run->quality.inferred_edges)
+	if (outcome->cpus < graph->model->cpus && graph->run->quality.inferred_edges &&
+	    !scenario->threads)
 		WP_NOTE(notes,
 		        "Threads that spin while they share a CPU may waste far more than is replayed.");
 	if (scenario->uncontended)

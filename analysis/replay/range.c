@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/replay/teams.h"
 #include "analysis/replay/twins.h"
 #include "base/keys.h"
 #include "base/parallel.h"
@@ -153,6 +154,14 @@ static void try_doubts(const struct wp_graph *graph, const struct wp_scenario *s
 	}
 }
 
+/* With fewer threads it is the recorded run that may have been slowed. Returns the time for which
+ * the allowance would have led to that run's. */
+static double deflated(double predicted, double recorded)
+{
+	double ratio = recorded / predicted;
+	return recorded / (ratio + INFLATION_ALLOWANCE * (1 - ratio));
+}
+
 void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scenario,
                    const struct wp_outcome *outcome, struct wp_prediction *prediction,
                    GPtrArray *notes)
@@ -170,8 +179,12 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 		margin += lost_samples(graph, &basis, change, notes);
 		margin += gaps(graph, change, notes);
 	}
-	if (outcome->cpus > graph->model->cpus || scenario->ways || scenario->uncontended ||
-	    scenario->jobs || scenario->balanced || scenario->unpinned)
+	if (scenario->threads && outcome->ns > graph->replayed_ns)
+		low = MIN(low, deflated(predicted, (double)graph->replayed_ns));
+	if (scenario->threads)
+		low -= wp_unreplayed_gain(graph->run, MIN(scenario->threads, outcome->cpus));
+	if (outcome->cpus > graph->model->cpus || scenario->threads || scenario->ways ||
+	    scenario->uncontended || scenario->jobs || scenario->balanced || scenario->unpinned)
 		high = MAX(high, predicted + INFLATION_ALLOWANCE * change);
 	double overtaken = MIN(sqrt(outcome->overtaken_ns2), (double)graph->replayed_ns - high);
 	high += MAX(0, overtaken);

@@ -10,10 +10,8 @@
  */
 #pragma once
 
+#include "analysis/replay/notes.h"
 #include "analysis/replay/simulator.h"
-
-/* Less than this share of the run deserves no note. */
-#define WP_NOTABLE 0.01
 
 /* Sets `low_ns` and `high_ns`, and adds a sentence to `notes` for whatever widens the range much.
  */
@@ -27,10 +25,3 @@ struct wp_reliances wp_explain_prediction(const struct wp_graph *graph,
 
 /* The distance of the unchanged replay from the recorded time. */
 double wp_model_error(const struct wp_graph *graph);
-
-#define WP_NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
-static inline double wp_percent_of_run(const struct wp_graph *graph, double ns)
-{
-	return 100 * ns / (double)MAX(graph->run->wall, 1);
-}

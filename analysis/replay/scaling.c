@@ -15,6 +15,8 @@ const char *wp_scaling_limit_name(enum wp_scaling_limit limit)
 		[WP_SCALING_FEW_CHUNKS] = "too_few_chunks",
 		[WP_SCALING_CHAIN] = "dependency_chain",
 		[WP_SCALING_WAITING] = "io_or_sleep",
+		[WP_SCALING_IMBALANCE] = "load_imbalance",
+		[WP_SCALING_OVERHEAD] = "runtime_overhead",
 	};
 	return names[limit];
 }

@@ -54,6 +54,39 @@ static uint64_t stay_length(const struct wp_trace *trace, uint32_t at)
 	return ns;
 }
 
+static bool has_block_for_each(const struct wp_model *model, const struct wp_task *loop,
+                               uint32_t workers)
+{
+	uint64_t iterations = 0;
+	for (uint32_t i = 0; i < loop->n_stretches && loop->schedule == WP_SCHEDULE_STATIC; i++)
+		iterations += model->stretches.at[loop->first_stretch + i].iterations;
+	return model->pools.at[loop->pool].resizable && iterations / MAX(loop->chunk, 1) >= workers;
+}
+
+static enum wp_scaling_limit limit_at(const struct wp_model *model,
+                                      const struct wp_trace_node *node, bool long_task,
+                                      uint32_t workers)
+{
+	const struct wp_task *task = &model->tasks.at[node->task];
+	const struct wp_pool *pool = &model->pools.at[task->pool];
+	if (node->limit != WP_SCALING_LIMIT_COUNT)
+		return node->limit;
+	if (node->kind == WP_LIMIT_WAIT)
+		return WP_SCALING_WAITING;
+	if (!task->pool)
+		return WP_SCALING_SERIAL;
+	if (!node->starving)
+		return WP_SCALING_WORK;
+	/* In an OpenMP phase without tasks, all but the loops is `single` and `master` blocks. */
+	if (!task->schedule && pool->policy == WP_POLICY_QUEUE && pool->rule == WP_RULE_OBSERVED)
+		return WP_SCALING_SERIAL;
+	if (has_block_for_each(model, task, workers))
+		return WP_SCALING_IMBALANCE;
+	return long_task        ? WP_SCALING_LONGEST_TASK
+	       : task->schedule ? WP_SCALING_FEW_CHUNKS
+	                        : WP_SCALING_CHAIN;
+}
+
 enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
                                             const struct wp_outcome *outcome, uint32_t *function)
 {
@@ -78,14 +111,9 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 			long_task = (double)stay_length(&outcome->trace, at) >
 			            LONG_FACTOR * usual_length(model, task, means);
 		last_task = node->starving ? node->task : 0;
-		enum wp_scaling_limit limit = wanted                        ? WP_SCALING_LOCK
-		                              : build                       ? WP_SCALING_CHAIN
-		                              : node->kind == WP_LIMIT_WAIT ? WP_SCALING_WAITING
-		                              : !task->pool                 ? WP_SCALING_SERIAL
-		                              : !node->starving             ? WP_SCALING_WORK
-		                              : long_task                   ? WP_SCALING_LONGEST_TASK
-		                              : task->schedule              ? WP_SCALING_FEW_CHUNKS
-		                                                            : WP_SCALING_CHAIN;
+		enum wp_scaling_limit limit = wanted  ? WP_SCALING_LOCK
+		                              : build ? WP_SCALING_CHAIN
+		                                      : limit_at(model, node, long_task, outcome->cpus);
 		totals[limit] += (double)node->ns;
 		by_function[(size_t)limit * n_functions + node->function] += (double)node->ns;
 	}
@@ -94,7 +122,7 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 	for (enum wp_scaling_limit limit = 0; limit < WP_SCALING_LIMIT_COUNT; limit++)
 		found = totals[limit] > totals[found] ? limit : found;
 	const double *ns = &by_function[(size_t)found * n_functions];
-	for (uint32_t id = 0; found && id < n_functions; id++)
+	for (uint32_t id = 0; found && !build && id < n_functions; id++)
 		*function = ns[id] > ns[*function] ? id : *function;
 	return found;
 }

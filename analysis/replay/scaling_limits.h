@@ -4,17 +4,6 @@
 #include "analysis/replay/outcome.h"
 #include "analysis/replay/replay.h"
 
-enum wp_scaling_limit {
-	WP_SCALING_WORK, /* the CPUs are busy: more would help */
-	WP_SCALING_SERIAL,
-	WP_SCALING_LOCK,
-	WP_SCALING_LONGEST_TASK,
-	WP_SCALING_FEW_CHUNKS,
-	WP_SCALING_CHAIN,
-	WP_SCALING_WAITING, /* for sleeps and I/O */
-	WP_SCALING_LIMIT_COUNT
-};
-
 /* What limits a traced replay, going by its critical path. Sets `function` to the one that has most
  * of that limit's time, or to 0. */
 enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,

@@ -31,11 +31,41 @@ static double busy_time(const struct wp_model *model, const struct wp_summed *su
 	return MAX(ns, summed->held_ns);
 }
 
+static enum wp_scaling_limit limit_of(const struct wp_summed_work *work, uint32_t threads)
+{
+	if (work->span_ns > 0)
+		return WP_SCALING_CHAIN;
+	if (work->pieces > 0 && work->pieces < threads)
+		return work->pieces > 1 ? WP_SCALING_FEW_CHUNKS : WP_SCALING_SERIAL;
+	return work->team ? WP_SCALING_FEW_CHUNKS : WP_SCALING_IMBALANCE;
+}
+
+/* Each construct's time beyond its even share counts for its limit. */
+static enum wp_scaling_limit main_limit(const struct wp_model *model,
+                                        const struct wp_summed *summed, uint32_t threads)
+{
+	double ns[WP_SCALING_LIMIT_COUNT] = {0}, all = 0;
+
+	for (uint32_t i = 0; i < summed->n_works; i++) {
+		const struct wp_summed_work *work = &model->summed_works.at[summed->first_work + i];
+		double time = time_of(work, threads, false);
+
+		all += time;
+		ns[WP_SCALING_WORK] += work->ns / threads;
+		ns[limit_of(work, threads)] += time - work->ns / threads;
+	}
+	enum wp_scaling_limit most = WP_SCALING_WORK;
+
+	for (enum wp_scaling_limit limit = 0; limit < WP_SCALING_LIMIT_COUNT; limit++)
+		most = ns[limit] > ns[most] ? limit : most;
+	return summed->held_ns > all ? WP_SCALING_LOCK : most;
+}
+
 struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
                                              const struct wp_summed *summed, uint32_t threads,
                                              bool pessimistic)
 {
-	struct wp_summed_forecast forecast = {0};
+	struct wp_summed_forecast forecast = {.limit = main_limit(model, summed, threads)};
 	double total = 0;
 	bool has_tasks = false;
 

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "analysis/model/model.h"
+#include "analysis/replay/outcome.h"
 
 struct wp_summed_forecast {
 	double work_ns; /* from the forks to the joins, without the runtime's overhead */
 	double overhead_ns;
-	uint32_t ways; /* CPUs that the work keeps busy, on average */
+	uint32_t ways;               /* CPUs that the work keeps busy, on average */
+	enum wp_scaling_limit limit; /* what takes most of `work_ns` */
 };
 
 /* `pessimistic` takes WP_RULE_TEAM_COSTS the other way. */

@@ -9,6 +9,10 @@
  * that has more is replayed in larger ones, which cost as much as all that they stand for. */
 #define MAX_CHUNKS_PER_WORKER 64
 
+/* Handing out a chunk is an atomic addition to a counter that the team shares, so it takes at least
+ * as long as a cache line needs to move between two cores. */
+#define LEAST_HAND_OUT_NS 50
+
 void wp_dispatch_init(struct wp_machine *m)
 {
 	const struct wp_pools *pools = &m->graph->model->pools;
@@ -131,6 +135,23 @@ static void seek(struct wp_actor *chunk)
 	chunk->step = &program->steps[at];
 }
 
+/* A static loop or a team of one did not show what a shared counter costs. At worst, its workers
+ * get their chunks one at a time. */
+static double hand_out_ns(struct wp_machine *m, const struct wp_task *loop, enum wp_schedule kind)
+{
+	const struct wp_pool *pool = &m->graph->model->pools.at[loop->pool];
+	uint32_t workers = m->pools[loop->pool].size;
+	bool was_static = loop->schedule == WP_SCHEDULE_STATIC;
+	if (!loop->counted || kind == WP_SCHEDULE_STATIC || workers == 1 ||
+	    (workers <= pool->size && !was_static))
+		return (double)pool->task_ns;
+	double ns = (double)MAX(pool->task_ns, LEAST_HAND_OUT_NS);
+	m->outcome->doubts.pessimistic |= WP_RULE_BIT(WP_RULE_TEAM_COSTS);
+	return m->variant.pessimistic & WP_RULE_BIT(WP_RULE_TEAM_COSTS)
+	           ? ns * wp_team_cost_factor(workers, was_static ? 1 : pool->size, true)
+	           : ns;
+}
+
 /* Sets `to`, `stride` and `extra_ns` of a loop's next chunk. Returns whether it is the last. */
 static bool cut_chunk(struct wp_machine *m, const struct wp_actor *loop, struct wp_actor *chunk)
 {
@@ -160,7 +181,8 @@ static bool cut_chunk(struct wp_machine *m, const struct wp_actor *loop, struct 
 		hand_outs = 1;
 	}
 	chunk->to = chunk->from + size;
-	chunk->extra_ns = hand_outs * (double)m->graph->model->pools.at[task->pool].task_ns;
+	chunk->extra_ns =
+		hand_outs * hand_out_ns(m, task, balanced ? WP_SCHEDULE_STATIC : schedule.kind);
 	return chunk->to >= total || (chunk->stride > 0 && loop->chunks + 1 >= workers);
 }
 

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "analysis/model/openmp.h"
+#include "analysis/replay/scaling.h"
 #include "tests/support/forecast.h"
 #include "tests/support/openmp.h"
 
@@ -80,11 +81,12 @@ static void tasks_keep_to_their_depend_clauses(void **state G_GNUC_UNUSED)
 	}
 }
 
-static struct wp_forecast region_of(uint64_t master_ms, uint64_t worker_ms, bool fixed)
+static struct wp_forecast region_of(uint64_t master_ms, uint64_t worker_ms, bool fixed,
+                                    uint64_t cost_ms)
 {
 	struct wp_synth_team team = wp_team_new(2, 10 * MS);
 
-	team.cost_ns = MS;
+	team.cost_ns = cost_ms * MS;
 	wp_team_fork(&team);
 	wp_team_join(&team);
 	team.member.fixed = fixed;
@@ -98,22 +100,27 @@ static struct wp_forecast region_of(uint64_t master_ms, uint64_t worker_ms, bool
 /* Each region forks for 1 ms, and joins for 1 ms. Eight threads make the join cost twice that. */
 static void hidden_loops_divide_but_master_blocks_and_fixed_teams_do_not(void **state G_GNUC_UNUSED)
 {
-	g_auto(WpForecast) even = region_of(40, 40, false), lone = region_of(40, 0, false);
-	g_auto(WpForecast) fixed = region_of(40, 40, true);
+	g_auto(WpForecast) even = region_of(40, 40, false, 1), lone = region_of(40, 0, false, 1);
+	g_auto(WpForecast) fixed = region_of(40, 40, true, 1);
 
 	assert_ms(with_threads(&even, 8), 10 + 3 + 3 + 10);
 	assert_ms(with_threads(&lone, 8), 10 + 3 + 3 + 40);
 	assert_ms(with_threads(&fixed, 8), 10 + 3 + 2 + 40);
 }
 
-static double fold_ms(unsigned size, uint64_t held_ns, uint32_t threads)
+static struct wp_forecast fold_of(unsigned size, uint64_t held_ns)
 {
 	struct wp_synth_team team = wp_team_new(size, 10 * MS);
 
 	wp_team_fork(&team);
 	wp_team_join(&team);
 	wp_team_fold(&team, 4, 32 * MS / size, 3 * MS, held_ns / size);
-	g_auto(WpForecast) forecast = wp_forecast_of(wp_team_finish(&team));
+	return wp_forecast_of(wp_team_finish(&team));
+}
+
+static double fold_ms(unsigned size, uint64_t held_ns, uint32_t threads)
+{
+	g_auto(WpForecast) forecast = fold_of(size, held_ns);
 
 	return with_threads(&forecast, threads);
 }
@@ -127,6 +134,115 @@ static void sums_are_enough_for_another_team(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* The master has `block_ms` in a `single`. After that the members share 40 ms. */
+static struct wp_forecast single_of(unsigned size, const char *options, uint64_t block_ms)
+{
+	struct wp_synth_team team = wp_team_new(size, 10 * MS);
+
+	team.single_options = options;
+	wp_team_fork(&team);
+	wp_team_step(&team, 0, WP_OMP_SINGLE_BEGIN, 0, WP_OMP_WORK, WP_OMP_SINGLE);
+	wp_team_work(&team, 0, block_ms * MS, "print");
+	for (unsigned i = 0; i < size; i++)
+		wp_team_work(&team, i, 40 * MS / size, "item");
+	wp_team_join(&team);
+	return wp_forecast_of(wp_team_finish(&team));
+}
+
+static struct wp_prediction *predict_threads(struct wp_forecast *forecast, uint32_t threads)
+{
+	wp_scenario_set_threads(forecast->scenario, threads);
+	return wp_forecast_predict(forecast, NULL);
+}
+
+static void the_loop_behind_a_single_nowait_is_not_serial(void **state G_GNUC_UNUSED)
+{
+	for (unsigned size = 1; size <= 2; size++) {
+		g_auto(WpForecast) brief = single_of(size, "{short}", 0);
+
+		assert_ms(with_threads(&brief, 8), 10 + 5);
+	}
+	g_auto(WpForecast) pair = single_of(2, "{open}", 16), closed = single_of(1, "", 0);
+	g_auto(WpForecast) alone = single_of(1, "{open}", 0);
+	g_autoptr(WpPrediction) doubted = predict_threads(&alone, 8);
+
+	assert_ms(with_threads(&pair, 8), 10 + 16);
+	assert_ms(with_threads(&closed, 8), 10 + 40);
+	assert_ms((double)doubted->predicted_ns / MS, 10 + 5);
+	assert_true(doubted->high_ns >= 50 * MS);
+}
+
+static double four_tasks_ms(enum wp_omp_step creation)
+{
+	struct wp_synth_team team = wp_team_new(1, 10 * MS);
+
+	wp_team_fork(&team);
+	wp_team_step(&team, 0, WP_OMP_SINGLE_BEGIN, 0, WP_OMP_WORK, WP_OMP_SINGLE);
+	for (int i = 0; i < 4; i++)
+		wp_team_task(&team, creation, 10 * MS);
+	wp_team_join(&team);
+	g_auto(WpForecast) forecast = wp_forecast_of(wp_team_finish(&team));
+
+	return with_threads(&forecast, 8);
+}
+
+static void an_undeferred_task_holds_up_its_creator(void **state G_GNUC_UNUSED)
+{
+	assert_ms(four_tasks_ms(WP_OMP_CREATE), 10 + 10);
+	assert_ms(four_tasks_ms(WP_OMP_CREATE_UNDEFERRED), 10 + 40);
+}
+
+/* Of the region's 60 ms, another program takes 12, and the hooks 8. */
+static void another_team_has_its_own_cpus_and_no_hooks(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth_team team = wp_team_new(1, 10 * MS);
+
+	wp_team_fork(&team);
+	wp_team_work(&team, 0, 20 * MS, "item");
+	wp_synth_block(team.synth, team.threads[0], team.now[0], WP_OFF_PREEMPTED, 0, "main;item");
+	team.now[0] += 12 * MS;
+	wp_team_work(&team, 0, 8 * MS, "libwallprof-hooks.so!tick");
+	wp_team_work(&team, 0, 20 * MS, "item");
+	wp_team_join(&team);
+	g_auto(WpForecast) forecast = wp_forecast_of(wp_team_finish(&team));
+	g_autoptr(WpPrediction) prediction = predict_threads(&forecast, 4);
+	g_autofree char *notes = g_strjoinv(" ", prediction->notes);
+
+	assert_in_range(prediction->predicted_ns, 20 * MS, 25 * MS + 10 * US);
+	assert_non_null(strstr(notes, "to other programs"));
+	assert_non_null(strstr(notes, "hooks took"));
+	assert_ms(with_threads(&forecast, 1), 70);
+}
+
+static void a_range_allows_for_work_that_slows_beside_other_work(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) forecast = loop_of(2, 50, 2, 2, 0);
+	g_autoptr(WpPrediction) fewer = predict_threads(&forecast, 1),
+							same = predict_threads(&forecast, 2);
+
+	assert_ms((double)fewer->low_ns / MS, 60 / (60 / 110.0 + 0.1 * 50 / 110));
+	assert_int_equal(same->low_ns, same->high_ns);
+}
+
+static enum wp_scaling_limit limit_at_most_cpus(struct wp_forecast forecast)
+{
+	struct wp_scaling scaling;
+
+	assert_true(wp_scaling_compute(forecast.graph, &scaling, NULL));
+	wp_forecast_clear(&forecast);
+	return scaling.points[scaling.n_points - 1].limit;
+}
+
+static void the_scaling_table_names_each_limit(void **state G_GNUC_UNUSED)
+{
+	assert_int_equal(limit_at_most_cpus(loop_of(2, 31, 40, 2, 0)), WP_SCALING_LONGEST_TASK);
+	assert_int_equal(limit_at_most_cpus(loop_of(2, 6, 20, 20, 0)), WP_SCALING_FEW_CHUNKS);
+	assert_int_equal(limit_at_most_cpus(loop_of(1, 40, 4, 4, 1)), WP_SCALING_LOCK);
+	assert_int_equal(limit_at_most_cpus(single_of(1, "", 0)), WP_SCALING_SERIAL);
+	assert_int_equal(limit_at_most_cpus(fold_of(2, 8 * MS)), WP_SCALING_LOCK);
+	assert_int_equal(limit_at_most_cpus(region_of(4, 4, false, 4)), WP_SCALING_OVERHEAD);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +252,11 @@ int main(void)
 		cmocka_unit_test(tasks_keep_to_their_depend_clauses),
 		cmocka_unit_test(hidden_loops_divide_but_master_blocks_and_fixed_teams_do_not),
 		cmocka_unit_test(sums_are_enough_for_another_team),
+		cmocka_unit_test(the_loop_behind_a_single_nowait_is_not_serial),
+		cmocka_unit_test(an_undeferred_task_holds_up_its_creator),
+		cmocka_unit_test(another_team_has_its_own_cpus_and_no_hooks),
+		cmocka_unit_test(a_range_allows_for_work_that_slows_beside_other_work),
+		cmocka_unit_test(the_scaling_table_names_each_limit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,8 @@ static const char *const limit_words[WP_SCALING_LIMIT_COUNT] = {
 	[WP_SCALING_FEW_CHUNKS] = "too few chunks",
 	[WP_SCALING_CHAIN] = "a dependency chain",
 	[WP_SCALING_WAITING] = "I/O or sleep",
+	[WP_SCALING_IMBALANCE] = "load imbalance",
+	[WP_SCALING_OVERHEAD] = "the runtime's overhead",
 };
 
 static bool is_doubted(const struct wp_scaling_point *point)
