@@ -23,11 +23,10 @@ static bool run_both_ways(const struct wp_image *image, const struct wp_instruct
 	       run_on(image, branch->address + branch->size, &ends[1]);
 }
 
-static bool either_calls(const struct wp_instruction ends[2], const char *prefix,
-                         wp_import_finder *find, void *context)
+static bool calls(const struct wp_instruction *end, const char *prefix, wp_import_finder *find,
+                  void *context)
 {
-	return g_str_has_prefix(find(context, &ends[0]) ?: "", prefix) ||
-	       g_str_has_prefix(find(context, &ends[1]) ?: "", prefix);
+	return g_str_has_prefix(find(context, end) ?: "", prefix);
 }
 
 /* It does not matter which way is the block's: one that gets to a barrier has it behind it. */
@@ -40,12 +39,15 @@ enum wp_single_block wp_single_block_at(const struct wp_image *image, uint64_t a
 		return WP_SINGLE_CLOSED;
 	if (ends[0].address == ends[1].address)
 		return WP_SINGLE_SHORT;
-	if (either_calls(ends, "GOMP_", find, context))
-		return WP_SINGLE_CLOSED;
-	for (int way = 0; outlined && way < 2; way++)
-		if (ends[way].kind == WP_INSTRUCTION_RETURN ||
-		    (run_both_ways(image, &ends[way], next) &&
-		     either_calls(next, "__stack_chk_fail", find, context)))
+	for (const struct wp_instruction *way = ends; way < ends + 2; way++) {
+		const struct wp_instruction *end = way;
+
+		/* The stack protector's check is none of the program's code. */
+		for (int failure = 0; failure < 2 && run_both_ways(image, way, next); failure++)
+			if (calls(&next[failure], "__stack_chk_fail", find, context))
+				end = &next[!failure];
+		if (calls(end, "GOMP_", find, context) || (outlined && end->kind == WP_INSTRUCTION_RETURN))
 			return WP_SINGLE_CLOSED;
+	}
 	return WP_SINGLE_OPEN;
 }
