@@ -15,7 +15,7 @@ static void print(const struct wp_session *session, const struct wp_event_counts
 	wp_event_counts_print_totals(term, session->run, event_counts);
 	wp_event_counts_print_rows(term, session->run, event_counts, limit);
 	if (!event_counts->metrics->count)
-		wp_term_print(term, WP_DIM, "\nFor counts and mappings, record with '-e paging'.\n");
+		wp_term_paragraph(term, WP_DIM, 0, "For counts and mappings, record with '-e paging'.");
 	else if (mappings)
 		wp_event_counts_print_rows(term, session->run, mappings, limit);
 }

@@ -207,8 +207,8 @@ on_terminal() {
 }
 
 @test "no table is wider than a terminal of 48 columns" {
-	for command in report "report --view callers" "report --by process" bottlenecks locks \
-		"annotate setup" info "diff wallprof.data wallprof.data"; do
+	for command in report "report --view "{callers,top-down} "report --by process" bottlenecks \
+		critical-path locks "annotate setup" info "diff wallprof.data wallprof.data"; do
 		read -ra words <<<"$command"
 		NO_COLOR=1 LC_ALL=C on_terminal 48 "${words[@]}" >shown
 		(($(wc -l <shown) > 5))

@@ -45,8 +45,8 @@ static void add_losses(const struct wp_quality *quality, GPtrArray *list)
 		ADD(list, "%" PRIu64 " samples were lost; their time went to the samples beside them.",
 		    quality->lost[WP_LOSS_SAMPLES]);
 	if (quality->lost[WP_LOSS_STACKS])
-		ADD(list, "%" PRIu64 " stacks were lost; their time is under [no stack].",
-		    quality->lost[WP_LOSS_STACKS]);
+		ADD(list, "%" PRIu64 " %s time is under [no stack].", quality->lost[WP_LOSS_STACKS],
+		    quality->lost[WP_LOSS_STACKS] == 1 ? "stack was lost; its" : "stacks were lost; their");
 	if (quality->lost[WP_LOSS_PROGRAM])
 		ADD(list,
 		    "%" PRIu64 " records from inside the program were lost, so MPI and OpenMP dependencies "

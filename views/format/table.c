@@ -81,10 +81,12 @@ static int row_width(const struct wp_table *table, const int *widths, int cap)
 static int *lay_out(const struct wp_table *table, int indent)
 {
 	int *widths = g_new0(int, table->n_columns);
+	int prefix = 0; /* the widest. It cannot be cut, and must leave room for a name */
 	for (size_t i = 0; i < table->cells->len; i++) {
 		const struct wp_table_cell *cell = &g_array_index(table->cells, struct wp_table_cell, i);
 		const char *title = table->columns[i % table->n_columns].title;
 		int width = wp_term_columns(cell->text) + wp_term_columns(cell->prefix ?: "");
+		prefix = MAX(prefix, wp_term_columns(cell->prefix ?: ""));
 		if (width)
 			width = MAX(width, wp_term_columns(title ?: ""));
 		widths[i % table->n_columns] = MAX(widths[i % table->n_columns], width);
@@ -96,10 +98,10 @@ static int *lay_out(const struct wp_table *table, int indent)
 		for (size_t i = table->n_columns; i-- && row_width(table, widths, COMFORTABLE) > room;)
 			if (table->columns[i].optional)
 				widths[i] = 0;
-		while (cap > NARROWEST && row_width(table, widths, cap) > room)
+		while (cap > prefix + NARROWEST && row_width(table, widths, cap) > room)
 			cap--;
 		if (row_width(table, widths, cap) > room)
-			cap = MIN(COMFORTABLE, room - HANGING_INDENT);
+			cap = MIN(prefix + COMFORTABLE, room - HANGING_INDENT);
 	}
 	for (size_t i = 0; i < table->n_columns; i++)
 		if (can_shrink(&table->columns[i]))

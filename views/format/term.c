@@ -138,6 +138,16 @@ static const char *const codes[WP_STYLE_COUNT] = {
 	[WP_WARNING] = "33", [WP_BAD] = "31", [WP_ACCENT] = "36",
 };
 
+void wp_term_heading(const struct wp_term *term, const char *title, const char *remark)
+{
+	g_autofree char *aside = remark ? g_strdup_printf(" (%s)", remark) : g_strdup("");
+	bool fits = !term->width || wp_term_columns(title) + wp_term_columns(aside) <= term->width;
+	wp_term_print(term, WP_BOLD, "\n%s", title);
+	wp_term_print(term, WP_DIM, "%s\n", fits ? aside : "");
+	if (remark && !fits)
+		wp_term_paragraph(term, WP_DIM, 0, "(%s)", remark);
+}
+
 char *wp_term_take_run(const char **printed, enum wp_style *style)
 {
 	const char *text = *printed;

@@ -60,6 +60,9 @@ void wp_term_print(const struct wp_term *term, enum wp_style style, const char *
 void wp_term_paragraph(const struct wp_term *term, enum wp_style style, int indent,
                        const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* A title after an empty line. The remark follows in brackets, on the next line if it must. */
+void wp_term_heading(const struct wp_term *term, const char *title, const char *remark);
+
 /* Reads back what those printed: the text up to the next change of style, which it steps over. */
 char *wp_term_take_run(const char **printed, enum wp_style *style);
 

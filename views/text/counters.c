@@ -211,12 +211,11 @@ void wp_event_counts_print_rows(const struct wp_term *term, const struct wp_run 
 		add_subject(table, run, options->key, row->id);
 		add_figures(table, event_counts, &row->in[options->order]);
 	}
-	wp_term_print(term, WP_BOLD, "\nBy %s%s", wp_count_key_names[options->key],
-	              options->order == WP_ON_PATH ? ", on the critical path" : "");
-	wp_term_print(term, WP_DIM, "%s\n",
-	              options->innermost || options->key >= WP_COUNT_BY_THREAD
-	                  ? ""
-	                  : " (with calls into the system and runtimes)");
+	g_autofree char *title =
+		g_strdup_printf("By %s%s", wp_count_key_names[options->key],
+	                    options->order == WP_ON_PATH ? ", on the critical path" : "");
+	bool with_calls = !options->innermost && options->key < WP_COUNT_BY_THREAD;
+	wp_term_heading(term, title, with_calls ? "with calls into the system and runtimes" : NULL);
 	wp_table_print(table, 2);
 	if (shown < count)
 		wp_term_print(term, WP_DIM, "  and %s more; --limit 0 shows all\n",

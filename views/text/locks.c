@@ -39,7 +39,7 @@ static void print_sites(const struct wp_term *term, const struct wp_run *run, co
 		shown++;
 	}
 	if (!shown)
-		wp_term_print(term, WP_DIM, "  %s waits, at stacks that were not recorded.\n", verb);
+		wp_term_paragraph(term, WP_DIM, 2, "%s waits, at stacks that were not recorded.", verb);
 }
 
 static void print_table(const struct wp_term *term, const struct wp_run *run,

@@ -134,8 +134,7 @@ static void print_functions(const struct wp_term *term, const struct wp_path_vie
 		add_waiting(table, view, part);
 		wp_table_cell(table, WP_DIM, "%s", named_caller(calls, node));
 	}
-	wp_term_print(term, WP_BOLD, "\nFunctions on the path");
-	wp_term_print(term, WP_DIM, " (with their calls into the system and runtimes)\n");
+	wp_term_heading(term, "Functions on the path", "with their calls into the system and runtimes");
 	wp_table_print(table, 2);
 	print_rest(term, breakdown->functions, rows, breakdown->n_functions, breakdown->total_ns);
 }
