@@ -5,6 +5,13 @@ them. Prefer *--sudo* to *sudo wallprof*, since sudo strips *OMP\_\** and
 *LD_LIBRARY_PATH*, which changes what you measure. Without root, a backend that
 sees less is taken, and wallprof says so.
 
+# HOOKS
+
+A preloaded library reports the constructs of OpenMP programs, and the calls of
+MPI programs where it has a wrapper for their MPI. After a build, the rules of
+ninja or make are read; for make, that takes a dry run. *--hooks off* and
+*--build-graph off* turn these off.
+
 # PRIVACY
 
 A recording holds command lines, directories, the host's name, and the names of

@@ -47,7 +47,7 @@ _wallprof.data_
 	_wallprof.data.old_.
 
 _$XDG_CONFIG_HOME/wallprof/runtimes.conf_
-	Your own rules about runtimes that spin, by default under _~/.config_.
+	Your own rules about runtimes and thread pools, by default under _~/.config_.
 
 _/usr/share/doc/wallprof/_, _/usr/local/share/doc/wallprof/_
 	The manual, in Markdown. Begin with _docs/tutorial.md_.
@@ -73,9 +73,10 @@ _/usr/share/doc/wallprof/_, _/usr/local/share/doc/wallprof/_
 
 ```
 wallprof record --sudo -- ./app input.dat
-wallprof critical-path
 wallprof bottlenecks
-wallprof what-if --speedup load_input=2
+wallprof what-if --speedup load_input=2 --threads 64
+wallprof export -o report.html
+wallprof scale --sudo -- ./app input.dat
 ```
 
 # SEE ALSO

@@ -48,7 +48,7 @@ static int run_what_if(int argc, char **argv)
 	     .most = WP_MAX_JOBS},
 		{"unpin", 0, NULL, "Let every thread run on every CPU", .flag = &changes.unpin},
 		{"idle-machine", 0, NULL, "Let no other program take a CPU", .flag = &changes.idle},
-		{"pools", 0, "HOW", "Say whether like threads' work is shared or separate",
+		{"pools", 0, "HOW", "Take inferred pools' work as shared or separate",
 	     .text = &changes.pools},
 		{"explain", 0, NULL, "Show the inferences that the prediction rests on", .flag = &explain},
 		{0},
