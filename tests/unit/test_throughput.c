@@ -172,6 +172,8 @@ static void rings_hold_many_stacks_within_their_total(void **state G_GNUC_UNUSED
 			            GIB);
 			assert_true(cpus > 256 || settings.data_size >= 10 * WP_BPF_MAX_STACK);
 		}
+	wp_ring_sizes(&(struct wp_collector_options){0}, 8, 8 * GIB, &settings);
+	assert_true(settings.data_size >= 40 * WP_BPF_MAX_STACK);
 	wp_ring_sizes(&(struct wp_collector_options){0}, 64, 2 * GIB, &settings);
 	assert_int_equal(settings.data_size, 512 << 10);
 	wp_ring_sizes(&(struct wp_collector_options){.buffer_kib = 100}, 256, 2 * GIB, &settings);

@@ -6,6 +6,9 @@
 /* A data ring holds this many milliseconds of samples with stacks as large as a compiler's. */
 #define DATA_MS 64
 #define LARGE_STACK (32 << 10)
+/* Where this much for all CPUs allows, it holds as many of the largest stacks. The collector is
+ * most often late where CPUs are few, since it has to take one from the program. */
+#define ALL_SPARE_DATA (64 << 20)
 #define SMALLEST_DEFAULT (256 << 10)
 #define LARGEST_DEFAULT_DATA (32 << 20)
 #define LARGEST_DEFAULT_RECORDS (2 << 20)
@@ -34,7 +37,8 @@ void wp_ring_sizes(const struct wp_collector_options *options, unsigned cpus, ui
 
 		records = MIN(ALL_RECORD_RINGS / cpus, share / 3);
 		records = power_of_two_below(CLAMP(records, SMALLEST_DEFAULT, LARGEST_DEFAULT_RECORDS));
-		data = MIN(samples * LARGE_STACK, share - MIN(share, records + WP_BPF_DATA_SLACK));
+		data = MAX(samples * LARGE_STACK, MIN(samples * WP_BPF_MAX_STACK, ALL_SPARE_DATA / cpus));
+		data = MIN(data, share - MIN(share, records + WP_BPF_DATA_SLACK));
 		data = power_of_two_below(CLAMP(data, SMALLEST_DEFAULT, LARGEST_DEFAULT_DATA));
 	}
 	settings->slots = records / sizeof(struct wp_bpf_record);
