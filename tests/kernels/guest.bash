@@ -25,9 +25,10 @@ copy_libraries() {
 
 # in_guest [KERNEL_ARGUMENT...] <SCRIPT
 #
-# Boots $KERNEL and runs the script as root with busybox's `sh -e`, in a copy of the current
-# directory, whose files come back afterwards. wallprof is on PATH, executables in the directory
-# get their libraries, and cgroup2 and securityfs are mounted. Gives the script's output and status.
+# Boots $KERNEL, with $GUEST_CPUS if that is set, and runs the script as root with busybox's `sh
+# -e`, in a copy of the current directory, whose files come back afterwards. wallprof is on PATH,
+# executables in the directory get their libraries, and cgroup2 and securityfs are mounted. Gives
+# the script's output and status.
 in_guest() {
 	local machine qemu arguments
 	machine=$(mktemp -d "$BATS_FILE_TMPDIR.XXXXXX")
@@ -54,8 +55,8 @@ in_guest() {
 	# name could be in a freed BPF program, and stays a failure.
 	for _ in 1 2 3; do
 		timeout 500 "${qemu[0]}" -serial "file:$machine/console" "${qemu[@]:1}" \
-			-chardev "file,id=work,path=$machine/work.tar" -accel tcg,thread=multi -smp 8 -m 2G \
-			-nic none -display none -monitor none -no-reboot \
+			-chardev "file,id=work,path=$machine/work.tar" -accel tcg,thread=multi -m 2G \
+			-smp "${GUEST_CPUS:-8}" -nic none -display none -monitor none -no-reboot \
 			-kernel "${KERNEL:?name a kernel image}" -initrd "$machine/initramfs" \
 			-append "$arguments quiet panic=-1 $*" </dev/null 3>&- || true
 		grep -A 8 -m 1 'int3: 0000' "$machine/console" | grep 'RIP: 0010:[a-z_]' >&2 || break
