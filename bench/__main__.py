@@ -8,6 +8,7 @@ import argparse
 import os
 import platform
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -27,18 +28,29 @@ RECORDING_PARTS: dict[str, Part] = {
     "xz": partial(recording.slowdown, "`xz -T2`", workloads.xz, 1),
     "openmp": partial(recording.slowdown, "the OpenMP example", workloads.openmp, 1),
     "make": partial(recording.slowdown, "`make -j2`", workloads.make, 3),
+    "command": recording.own_command,
     "short-regions": recording.short_regions,
+    "behind": recording.falling_behind,
     "many-cpus": many_cpus.stages,
+    "rings": many_cpus.rings,
     "startup": recording.startup,
     "clang-report": partial(recording.turnaround, "a clang compile", workloads.clang, 3),
     "xz-report": partial(recording.turnaround, "`xz -T2`", workloads.xz, 1),
     "regions": library.regions,
     "memory": recording.memory,
 }
-PARTS = RECORDING_PARTS | {"analysis": analysis.speed, "scaling": analysis.scaling,
-                           "part": analysis.part,
-                           "export": exports.exports, "deep-stacks": exports.deep_stacks,
-                           "view": view.keys, "merge": cluster.merge}
+PARTS = RECORDING_PARTS | {
+    "analysis": analysis.speed,
+    "scaling": analysis.scaling,
+    "long-run": analysis.long_run,
+    "part": analysis.part,
+    "bottlenecks": analysis.bottlenecks,
+    "deep-stacks": exports.deep_stacks,
+    "chrome": exports.chrome,
+    "page": exports.page,
+    "view": view.keys,
+    "merge": cluster.merge,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -52,6 +64,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, metavar="N", help="runs of each variant")
     parser.add_argument("--scale", type=float, default=1, metavar="FACTOR",
                         help="shorten or lengthen the runs, such as 0.1 for a first look")
+    parser.add_argument("--command", type=shlex.split, default=[], metavar="'PATH ARGUMENT...'",
+                        help="a program of your own, by its full path, for the part 'command'")
     parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR")
     arguments = parser.parse_args()
     for name in arguments.parts + arguments.skip:
@@ -84,7 +98,7 @@ def describe_machine(rig: Rig) -> str:
 
 def main() -> int:
     arguments = parse_arguments()
-    rig = Rig(arguments.build.resolve(), arguments.scale, arguments.rounds)
+    rig = Rig(arguments.build.resolve(), arguments.scale, arguments.rounds, arguments.command)
     prepare_environment()
     print(describe_machine(rig), end="\n\n")
     table = Table(lambda line: print(line, flush=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bench.figures import Row, estimate, ratio, verdict
-from bench.rig import Rig, Timing, run, timed
+from bench.rig import MB, Rig, Timing, run, timed
 
 MILLION = 1_000_000
 
@@ -38,6 +38,7 @@ SHAPES = (
 )
 
 LONG_RUN = Synthetic("barriers", 10 * MILLION, 256, 256)
+HOUR = Synthetic("barriers", 460 * MILLION, 128, 128)  # 1,000 events a second on each CPU
 
 # Each is a recording, one with ten times as much of everything named, and the rounds to run.
 GROWTH = {
@@ -88,6 +89,32 @@ def scaling(rig: Rig) -> Iterator[Row]:
         size = max(big.peak_bytes for big, _ in pairs) / events["large.data"]
         yield Row("- the larger run", f"{rate.value:.1f} M events/s, {size:.1f} B each", "",
                   "5 M/s, 48 B", verdict(rate.value >= 5 and size <= 48))
+
+
+def long_run(rig: Rig) -> Iterator[Row]:
+    """Past the limit on memory, where the rest goes to a temporary file."""
+    cpu: list[float] = []
+    for recording in (replace(HOUR, events=HOUR.events // 10), HOUR):
+        events = recording.generate(rig, "wallprof.data")
+        timing = timed([], rig.wallprof("critical-path"))
+        cpu.append(timing.program_cpu / events)
+        yield Row(f"`critical-path`: {events / MILLION:.0f} million events, 128 CPUs",
+                  f"{timing.peak_bytes / MB:,.0f} MB in {timing.program:.0f} s", "", "4,000 MB",
+                  verdict(timing.peak_bytes <= 4000 * MB))
+    yield Row("- CPU time for an event, in each", ", ".join(f"{x * 1e9:.0f} ns" for x in cpu))
+
+
+def bottlenecks(rig: Rig) -> Iterator[Row]:
+    for recording in (*SHAPES, replace(SHAPES[2], events=10 * SHAPES[2].events)):
+        events = recording.generate(rig, "wallprof.data")
+        timings: dict[str, list[Timing]] = {"bottlenecks": [], "critical-path": []}
+        for name in rig.interleave(list(timings), rounds=3):
+            timings[name].append(timed([], rig.wallprof(name)))
+        cost = ratio(*([timing.program for timing in runs] for runs in timings.values()))
+        busy = estimate(timing.program_cpu / timing.program for timing in timings["bottlenecks"])
+        yield Row(f"`bottlenecks` against `critical-path`: {recording.shape}, "
+                  f"{events / MILLION:.0f} million", f"{cost.show('x', 1)} on {busy.value:.1f} CPUs",
+                  "", "3x", cost.at_most(3))
 
 
 def part(rig: Rig) -> Iterator[Row]:

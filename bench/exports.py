@@ -40,14 +40,20 @@ def open_page(rig: Rig) -> Iterator[Row]:
               step.at_most(0.25))
 
 
-def exports(rig: Rig) -> Iterator[Row]:
+def chrome(rig: Rig) -> Iterator[Row]:
     for recording, limit in ((STORM, 3), (replace(STORM, events=10 * STORM.events), 30)):
         events = recording.generate(rig, "wallprof.data")
         yield export(rig, "chrome", "trace.json", f"{events:,} events of locks", limit, 50)
     what = f"{LONG_RUN.generate(rig, 'wallprof.data') / MILLION:.0f} million events, 256 threads"
     yield export(rig, "chrome", "trace.json", what, None, 50)
-    yield export(rig, "html", "page.html", what, 5, 20)
-    yield from open_page(rig)
+
+
+def page(rig: Rig) -> Iterator[Row]:
+    for factor in (1, 10):
+        events = replace(LONG_RUN, events=factor * LONG_RUN.events).generate(rig, "wallprof.data")
+        yield export(rig, "html", "page.html",
+                     f"{events / MILLION:.0f} million events, 256 threads", factor * 5, 20)
+        yield from open_page(rig)
     LARGE_BUILD.generate(rig, "wallprof.data")
     yield export(rig, "html", "page.html", "a build of 2,000 processes", 5, 20)
     yield from open_page(rig)

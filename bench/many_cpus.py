@@ -1,38 +1,58 @@
-"""What a sample costs each stage of the collector, on 256 simulated CPUs."""
+"""The collector on hundreds of simulated CPUs: what a sample costs each stage, and the rings."""
 
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench import workloads
-from bench.figures import Row, estimate
-from bench.rig import Rig
+from bench.figures import Estimate, Row, estimate, verdict
+from bench.rig import Command, Rig, perf_record, program, timed
 
 SERIAL_STAGES = ("drain", "merge", "write", "naming")
 STAGES = (*SERIAL_STAGES, "unwind")
+LARGEST_STACK = 192 << 10
+MIB = 1 << 20
 
-Costs = dict[str, float]
+
+def simulate(rig: Rig, *arguments: str | Path) -> dict[str, dict[str, float]]:
+    """The figures that tests/tools/many_cpus prints: by line, then by name."""
+    output = subprocess.check_output(rig.tool("many_cpus", *arguments), text=True)
+    return {label: {key: float(value) for key, value in (field.split("=") for field in fields)}
+            for label, *fields in map(str.split, output.splitlines())}
 
 
-def measure(rig: Rig) -> dict[str, Costs]:
-    """By pass, then by stage, in microseconds."""
-    command = rig.tool("many_cpus", f"--stacks={max(256, int(8000 * rig.scale))}",
-                       *workloads.clang(rig, 0))
-    lines = (line.split() for line in subprocess.check_output(command, text=True).splitlines())
-    return {label: {key.removesuffix("_ns"): float(value) / 1000
-                    for key, value in (field.split("=") for field in fields)}
-            for label, *fields in lines}
+def perf_cost(command: Command) -> float:
+    """Seconds of CPU for a sample. perf unwinds when it reports, so that counts too."""
+    recording = timed(perf_record("--call-graph", "dwarf,65528"), command)
+    report = timed([], ["perf", "report", "--stdio", "--no-inline"])
+    samples = subprocess.check_output(["perf", "script", "-G", "-F", "tid"]).count(b"\n")
+    return (recording.recorder_cpu + report.program_cpu) / samples
 
 
 def stages(rig: Rig) -> Iterator[Row]:
-    rounds = [measure(rig) for _ in rig.interleave(["clang"], rounds=5)]
-    total = estimate(sum(costs["known"][stage] for stage in STAGES) for costs in rounds)
-    yield Row("Collector's CPU for a sample of `clang++`", total.show(" µs", 1), "", "10 µs",
-              total.at_most(10))
+    command = workloads.clang(rig, 0)
+    rounds = [simulate(rig, f"--stacks={max(256, int(8000 * rig.scale))}", *command)
+              for _ in rig.interleave(["clang"], rounds=5)]
+
+    def cost(line: str, *names: str) -> Estimate:
+        return estimate(sum(costs[line][f"{name}_ns"] for name in names) / 1000 for costs in rounds)
+
+    total = cost("known", *STAGES)
+    yield Row("Collector's CPU for a sample of `clang++`", total.show(" µs", 1),
+              f"{perf_cost(command) * 1e6:.0f} µs", "10 µs", total.at_most(10))
     for stage in SERIAL_STAGES:
-        cost = estimate(costs["known"][stage] for costs in rounds)
-        yield Row(f"- {stage}, one thread", cost.show(" µs"), "", "1.5 µs", cost.at_most(1.5))
-    yield Row("- unwind, on the workers",
-              estimate(costs["known"]["unwind"] for costs in rounds).show(" µs", 1))
-    first = {stage: estimate(costs["new"][stage] for costs in rounds).value for stage in STAGES}
+        serial = cost("known", stage)
+        yield Row(f"- {stage}, one thread", serial.show(" µs"), "", "1.5 µs", serial.at_most(1.5))
+    yield Row("- unwind, on the workers", cost("known", "unwind").show(" µs", 1))
     yield Row("- while all code is new, in that order",
-              ", ".join(f"{first[stage]:.1f}" for stage in STAGES) + " µs")
+              ", ".join(f"{cost('new', stage).value:.1f}" for stage in STAGES) + " µs")
+
+
+def rings(rig: Rig) -> Iterator[Row]:
+    """A quarter of a ring starts a turn, so a turn's worth needs four times the largest stack."""
+    sizes = simulate(rig, "--cpus=128", "--stacks=1", "--passes=0", program("depths"))["rings"]
+    stacks = int(sizes["data_bytes"] // LARGEST_STACK)
+    yield Row("Ring of a CPU on a machine of 128", f"{stacks} of the largest stacks", "", "4",
+              verdict(stacks >= 4))
+    yield Row("- all rings", f"{sizes['total_bytes'] / MIB:.0f} MiB", "", "1 GiB",
+              verdict(sizes["total_bytes"] <= 1024 * MIB))

@@ -1,5 +1,6 @@
 """What recording costs, beside perf."""
 
+import shlex
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from os import sched_getaffinity
 from pathlib import Path
 
 from bench.figures import MET, Row, estimate, ratio, verdict
-from bench.rig import (CPUS, MB, PROGRAMS, Command, Rig, Timing, perf_record, program, run,
+from bench.rig import (MB, PROGRAMS, Command, Rig, Timing, perf_record, program, run,
                        status_bytes, timed)
 
 Workload = Callable[[Rig, float], Command]
@@ -21,7 +22,8 @@ MOST_MEMORY = 200 * MB
 class Comparison:
     """A program alone, under perf with switch events, and under wallprof."""
 
-    def __init__(self, rig: Rig, command: Command, rounds: int) -> None:
+    def __init__(self, rig: Rig, command: Command, rounds: int, *options: str) -> None:
+        recorder = rig.wallprof("record", "-q", *options, "--")
         self.alone: list[float] = []
         self.perf: list[float] = []
         self.wallprof: list[float] = []
@@ -34,15 +36,22 @@ class Comparison:
                 self.perf.append(timed(PERF_SWITCHES, command).program)
                 self.perf_size = PERF_DATA.stat().st_size
             else:
-                self.wallprof.append(timed(rig.wallprof("record", "-q", "--"), command).program)
-                info = rig.info()
+                self.wallprof.append(timed(recorder, command).program)
+                info = rig.ask("info")
                 self.lost += info["lost_events"]
                 self.stacks += info["stacks"]
                 self.complete += info["complete_stacks"]
                 self.size = RECORDING.stat().st_size
         # Timing the BPF programs slows them, so that is done in runs of its own.
-        self.costs: list[Timing] = [timed(rig.wallprof("record", "-q", "--"), command, bpf=True)
+        self.costs: list[Timing] = [timed(recorder, command, bpf=True)
                                     for _ in rig.interleave(("wallprof",), rounds=3)]
+
+    def cpu(self) -> Row:
+        """As a share of the program's own CPU time, which other work on the machine leaves alone."""
+        collector = estimate(100 * cost.recorder_cpu / cost.program_cpu for cost in self.costs)
+        bpf = estimate(100 * cost.bpf_cpu / cost.program_cpu for cost in self.costs)
+        return Row("- CPU of collector + BPF, of the program's",
+                   f"{collector.value:.2f}% + {bpf.value:.2f}%")
 
     def quality(self) -> Row:
         whole = self.complete / max(self.stacks, 1)
@@ -77,21 +86,47 @@ def slowdown(name: str, workload: Workload, percent: float, rig: Rig) -> Iterato
                    for times in (runs.wallprof, runs.perf))
     yield Row(f"Slowdown of {name} ({estimate(runs.alone).value:.1f} s alone)", ours.show("%", 1),
               perfs.show("%", 1), f"{percent}%", ours.at_most(percent))
-    collector = estimate(100 * t.recorder_cpu / (CPUS * t.program) for t in runs.costs)
-    bpf = estimate(100 * t.bpf_cpu / (CPUS * t.program) for t in runs.costs)
-    yield Row("- CPU of collector + BPF, of all CPUs",
-              f"{collector.value:.2f}% + {bpf.value:.2f}%")
+    yield runs.cpu()
     yield runs.quality()
+
+
+def own_command(rig: Rig) -> Iterator[Row]:
+    if rig.command:
+        name = shlex.join([Path(rig.command[0]).name, *map(str, rig.command[1:])])
+        yield from slowdown(f"`{name}`", lambda *_: rig.command, 3, rig)
 
 
 def short_regions(rig: Rig) -> Iterator[Row]:
     run(["gcc", "-O2", "-g", "-fopenmp", PROGRAMS / "short_regions.c", "-o", "short_regions"])
-    runs = Comparison(rig, ["./short_regions", str(int(600_000 * rig.scale))], rounds=11)
-    against_perf = ratio(runs.wallprof, runs.perf)
-    yield Row(f"Very short OpenMP regions ({estimate(runs.alone).value:.1f} s alone)",
-              ratio(runs.wallprof, runs.alone).show("x"), ratio(runs.perf, runs.alone).show("x"))
-    yield Row("- against perf", against_perf.show("x"), "", "1x", against_perf.at_most(1))
-    yield runs.quality()
+    for hooks in ("on", "off"):
+        runs = Comparison(rig, ["./short_regions", str(int(600_000 * rig.scale))], 11,
+                          "--hooks", hooks)
+        against_perf = ratio(runs.wallprof, runs.perf)
+        yield Row(f"Very short OpenMP regions, hooks {hooks} "
+                  f"({estimate(runs.alone).value:.1f} s alone)",
+                  ratio(runs.wallprof, runs.alone).show("x"),
+                  ratio(runs.perf, runs.alone).show("x"))
+        yield Row("- against perf", against_perf.show("x"), "", "1x", against_perf.at_most(1))
+        yield runs.cpu()
+        yield runs.quality()
+
+
+def falling_behind(rig: Rig) -> Iterator[Row]:
+    """Stacks come faster than small rings can take them. Half of the time is under large ones."""
+    shares: list[float] = []
+    advised = True
+    for _ in rig.interleave(["wallprof"], rounds=6):
+        run(rig.wallprof("record", "-q", "-F", "20000", "--buffer-size", "1M", "--",
+                         program("depths"), str(2 * rig.scale)))
+        report = rig.ask("report")
+        cpu = {row["name"]: row["cpu_total_ns"] for row in report["functions"]}
+        shares.append(100 * cpu.get("under_large_stack", 0) / cpu["take_turns"])
+        advised &= any("Record with -F" in caveat for caveat in report["caveats"])
+    share = estimate(shares)
+    yield Row("Fallen behind: the share of deep stacks", share.show("%", 1), "", "50% ± 3",
+              estimate(abs(value - 50) for value in shares).at_most(3))
+    yield Row("- lowers the rate, and names the remedy", "yes" if advised else "no", "", "yes",
+              verdict(advised))
 
 
 def startup(rig: Rig) -> Iterator[Row]:

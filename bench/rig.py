@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 CPUS = 2  # that everything is confined to, so that two threads keep every CPU busy
@@ -34,6 +34,7 @@ class Timing:
     """Of a program under a recorder, in seconds. The CPU times are those while the program ran."""
 
     program: float
+    program_cpu: float
     recorder_cpu: float
     bpf_cpu: float
     after_exit: float  # until the recorder was done
@@ -85,9 +86,9 @@ def timed(recorder: Command, command: Command, bpf: bool = False,
             old.unlink()
     usage = run([*recorder, *stopwatch, *command], watch)
     *nanoseconds, peak_kib = map(int, Path("times.txt").read_text().split())
-    start, end, recorder_cpu, bpf_cpu = (ns / 1e9 for ns in nanoseconds)
-    return Timing(end - start, recorder_cpu, bpf_cpu, usage.started + usage.seconds - end,
-                  peak_kib * 1024)
+    start, end, program_cpu, recorder_cpu, bpf_cpu = (ns / 1e9 for ns in nanoseconds)
+    return Timing(end - start, program_cpu, recorder_cpu, bpf_cpu,
+                  usage.started + usage.seconds - end, peak_kib * 1024)
 
 
 def perf_record(*options: str) -> Command:
@@ -99,6 +100,7 @@ class Rig:
     build: Path
     scale: float  # of every run's length and every recording's size
     fixed_rounds: int | None
+    command: Command  # the user's own, or empty
 
     def wallprof(self, *arguments: str | Path) -> Command:
         return [self.build / "wallprof", *arguments]
@@ -106,10 +108,9 @@ class Rig:
     def tool(self, name: str, *arguments: str | Path) -> Command:
         return [self.build / "tests/tools" / name, *arguments]
 
-    def info(self) -> dict[str, int]:
-        answer = subprocess.run(self.wallprof("info", "--json"), capture_output=True, check=True)
-        return {key: value for key, value in json.loads(answer.stdout).items()
-                if isinstance(value, int)}
+    def ask(self, command: str) -> Any:
+        """The JSON answer about wallprof.data."""
+        return json.loads(subprocess.check_output(self.wallprof(command, "--json")))
 
     def interleave(self, variants: Sequence[Variant], rounds: int) -> Iterator[Variant]:
         """Each variant once in each round, and none always first."""

@@ -2,9 +2,9 @@
  *
  *     stopwatch FILE plain|bpf COMMAND...
  *
- * FILE gets five numbers: the command's start and end on CLOCK_MONOTONIC and the CPU time that the
- * parent and its BPF programs used in between, in nanoseconds; and the command's peak memory in
- * KiB. The kernel times BPF programs only in the `bpf` mode, which makes each a little slower.
+ * FILE gets six numbers: the command's start and end on CLOCK_MONOTONIC and the CPU time that it,
+ * the parent and the parent's BPF programs used in between, in nanoseconds; and the command's peak
+ * memory in KiB. The kernel times BPF programs only in the `bpf` mode, which slows each a little.
  */
 #include <glob.h>
 #include <linux/bpf.h>
@@ -32,6 +32,12 @@ static long long read_clock(clockid_t clock)
 
 	check(clock_gettime(clock, &now) == 0, "clock_gettime");
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static long long cpu_time(const struct rusage *usage)
+{
+	return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000000LL +
+	       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000LL;
 }
 
 static long long parents_bpf_time(void)
@@ -90,8 +96,8 @@ int main(int argc, char **argv)
 
 	FILE *out = fopen(argv[1], "w");
 	check(out &&
-	          fprintf(out, "%lld %lld %lld %lld %ld\n", start, end, recorder, bpf,
-	                  usage.ru_maxrss) > 0 &&
+	          fprintf(out, "%lld %lld %lld %lld %lld %ld\n", start, end, cpu_time(&usage), recorder,
+	                  bpf, usage.ru_maxrss) > 0 &&
 	          fclose(out) == 0,
 	      argv[1]);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

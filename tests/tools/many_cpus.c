@@ -109,6 +109,9 @@ static void build_machine(struct machine *machine, unsigned cpus)
 	kernel->records = g_new0(struct wp_bpf_record, (size_t)cpus * kernel->settings.slots);
 	kernel->data = g_malloc0_n(cpus, kernel->settings.data_size + WP_BPF_DATA_SLACK);
 	machine->rings = wp_rings_new(kernel);
+	printf("rings data_bytes=%u total_bytes=%zu\n", kernel->settings.data_size,
+	       cpus * (kernel->settings.data_size + WP_BPF_DATA_SLACK +
+	               kernel->settings.slots * sizeof(struct wp_bpf_record)));
 }
 
 static void free_machine(struct machine *machine)
