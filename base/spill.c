@@ -116,7 +116,8 @@ void *wp_spill_allocate(struct wp_spill *spill, size_t size, bool zeroed)
 	while (size_class < WP_SPILL_CLASSES && !fits(size, size_class))
 		size_class++;
 
-	struct wp_spill_slot *slot = size_class < WP_SPILL_CLASSES ? take_slot(spill, size_class) : NULL;
+	struct wp_spill_slot *slot =
+		size_class < WP_SPILL_CLASSES ? take_slot(spill, size_class) : NULL;
 	if (!slot) {
 		errno = ENOMEM;
 		return NULL;

@@ -20,7 +20,7 @@
 #include "cli/values.h"
 
 #define DEFAULT_LIMIT UINT64_C(4000000000)
-#define LEAST_LIMIT (UINT64_C(64) << 20)
+#define LEAST_LIMIT (UINT64_C(32) << 20)
 #define LARGE_BYTES 4096
 /* Measuring the heap walks its free lists, so it is done once for each such part of the limit. */
 #define HEAP_CHECKS 64
@@ -43,7 +43,7 @@ bool wp_limit_memory(GError **error)
 	if (text && *text && !wp_cli_parse_size("WALLPROF_MEMORY", text, &limit, error))
 		return false;
 	if (limit < LEAST_LIMIT)
-		return wp_cli_reject(error, "WALLPROF_MEMORY must be at least 64M, and is '%s'", text);
+		return wp_cli_reject(error, "WALLPROF_MEMORY must be at least 32M, and is '%s'", text);
 	/* /tmp is often in memory itself. */
 	memory.directory = directory && *directory ? directory : "/var/tmp";
 	memory.limit = limit;

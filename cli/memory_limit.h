@@ -5,5 +5,6 @@
 #include <stdbool.h>
 
 /* From now on the limit holds: WALLPROF_MEMORY, or 4 GB. Fails if that is not a size. Call it
- * before other threads allocate. */
+ * before other threads allocate. A child that is forked later shares the large blocks, so it may
+ * do nothing but exec. */
 bool wp_limit_memory(GError **error);

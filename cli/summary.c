@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "cli/memory_limit.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "views/text/summary.h"
@@ -8,7 +9,7 @@ void wp_cli_print_summary(const char *path)
 {
 	wp_progress("The file is whole; summing it up");
 	g_autoptr(GError) error = NULL;
-	g_autoptr(WpRun) run = wp_run_load(path, NULL, &error);
+	g_autoptr(WpRun) run = wp_limit_memory(&error) ? wp_run_load(path, NULL, &error) : NULL;
 	if (!run) {
 		wp_cli_warning("%s", error->message);
 		return;

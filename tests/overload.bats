@@ -44,6 +44,25 @@ load events
 	refute_contains "$output" GLib
 }
 
+@test "past WALLPROF_MEMORY the analysis uses a temporary file, and says when that is full" {
+	require_root
+	"$TOOLS/generate" barriers --events 2500000
+	"$WALLPROF" critical-path --json >in-memory.json
+	mkdir disk
+	export WALLPROF_MEMORY=32M TMPDIR=$PWD/disk
+	# The limit on data leaves mapped files out. Without the file it is too low, as shown below.
+	prlimit --data=48000000 "$WALLPROF" critical-path --json | cmp - in-memory.json
+	assert_equal "$(ls -A disk)" ""
+	run -1 prlimit --data=48000000 --fsize=1000000 "$WALLPROF" critical-path
+	assert_contains "$output" "No temporary file can be mapped"
+	# shellcheck disable=SC2016 # for the inner shell
+	run -1 unshare --mount sh -c 'mount -t tmpfs -o size=1m tmpfs disk; "$WALLPROF" critical-path'
+	assert_contains "$output" "wallprof: out of temporary space"
+	assert_contains "$output" TMPDIR
+	WALLPROF_MEMORY=lots run -2 "$WALLPROF" critical-path
+	assert_contains "$output" "WALLPROF_MEMORY takes a size"
+}
+
 @test "a merge that is interrupted leaves the earlier file, and nothing else" {
 	"$TOOLS/generate" barriers --events 1500000 -o large.data
 	mkdir out

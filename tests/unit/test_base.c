@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "base/search.h"
 #include "base/sort.h"
+#include "base/spill.h"
 
 struct item {
 	uint32_t serial;
@@ -93,6 +94,42 @@ static void a_parallel_loop_does_each_iteration_once(void **state G_GNUC_UNUSED)
 	}
 }
 
+static bool is_filled(const uint8_t *block, size_t size, uint8_t value)
+{
+	return block[0] == value && memcmp(block, block + 1, size - 1) == 0;
+}
+
+static void spilled_blocks_keep_their_contents(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct wp_spill spill = {0};
+	uint8_t *blocks[8] = {0};
+	size_t sizes[8] = {0};
+
+	assert_false(wp_spill_open(&spill, "/no/such/directory"));
+	assert_true(wp_spill_open(&spill, g_get_tmp_dir()));
+	assert_false(wp_spill_owns(&spill, blocks));
+	for (int step = 0; step < 300; step++) {
+		int i = g_rand_int_range(random, 0, G_N_ELEMENTS(blocks));
+		size_t size = g_rand_int_range(random, 1, 2 << g_rand_int_range(random, 10, 21));
+
+		if (blocks[i] && step % 2) {
+			blocks[i] = wp_spill_resize(&spill, blocks[i], size);
+			assert_true(is_filled(blocks[i], MIN(size, sizes[i]), i + 1));
+		} else {
+			if (blocks[i])
+				wp_spill_free(&spill, blocks[i]);
+			blocks[i] = wp_spill_allocate(&spill, size, true);
+			assert_true(is_filled(blocks[i], size, 0));
+		}
+		assert_true(wp_spill_owns(&spill, blocks[i]));
+		memset(blocks[i], i + 1, sizes[i] = size);
+		if (step % 16 == 0)
+			wp_spill_evict(&spill);
+	}
+	assert_null(wp_spill_allocate(&spill, SIZE_MAX, false));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -100,6 +137,7 @@ int main(void)
 		cmocka_unit_test(a_heap_gives_the_lowest_key_first),
 		cmocka_unit_test(a_search_finds_every_boundary),
 		cmocka_unit_test(a_parallel_loop_does_each_iteration_once),
+		cmocka_unit_test(spilled_blocks_keep_their_contents),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
