@@ -58,6 +58,12 @@ include_cycles() {
 	assert_contains "$(include_cycles tree module)" a/sub/two
 }
 
+@test "the includes of the collector and the recording have no cycle" {
+	mkdir tree
+	cp -r "$ROOT"/{bpf,collector,recording} tree
+	assert_equal "$(include_cycles tree module)$(include_cycles tree folder)" ""
+}
+
 @test "analysis/model/ includes nothing else of analysis/" {
 	run -1 grep -rnP '#\s*include\s*"analysis/(?!model/)' "$ROOT/analysis/model"
 }

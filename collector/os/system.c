@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collector/collector.h"
+#include "collector/os/error.h"
 
 void wp_close_fd(int *fd)
 {

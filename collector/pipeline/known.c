@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "collector/os/machine.h"
-#include "collector/sources/pt_regs.h"
+#include "collector/os/pt_regs.h"
 
 #ifdef __aarch64__
 #define FRAME_POINTER WP_ARM64_FP

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "collector/builds/watch.h"
-#include "collector/collector.h"
 #include "collector/pipeline/known.h"
+#include "collector/pipeline/statistics.h"
 #include "collector/pipeline/walker.h"
+#include "recording/writer.h"
 
 struct wp_translator;
 

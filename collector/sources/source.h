@@ -2,7 +2,9 @@
  * The calls mirror those of collector/collector.h, and `source` is what `open` returned. */
 #pragma once
 
+#include "collector/os/error.h"
 #include "collector/pipeline/pipeline.h"
+#include "collector/sources/options.h"
 
 struct wp_source_type {
 	/* An error other than WP_COLLECTOR_ERROR_FAILED lets `auto` try the next backend. */

@@ -16,9 +16,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/os/pt_regs.h"
 #include "collector/sources/bpf/ring_sizes.h"
 #include "collector/sources/bpf/rings.h"
-#include "collector/sources/pt_regs.h"
 #include "symbols/elf/proc.h"
 
 #define PERIOD_NS 1000000

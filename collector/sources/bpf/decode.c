@@ -6,9 +6,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "collector/os/pt_regs.h"
 #include "collector/os/syscalls.h"
 #include "collector/sources/command.h"
-#include "collector/sources/pt_regs.h"
 
 static void set_registers(struct wp_raw_stack *stack, const struct wp_bpf_stack *from)
 {

@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/collector.h"
+#include "collector/os/error.h"
 #include "collector/os/kernel_limits.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"

@@ -3,8 +3,10 @@
 
 #include "bpf/known.h"
 #include "bpf/protocol.h"
-#include "collector/collector.h"
+#include "collector/os/error.h"
+#include "collector/sources/options.h"
 #include "recording/cpulist.h"
+#include "recording/writer.h"
 
 struct wp_kernel_side {
 	struct wp_bpf_settings settings;

@@ -1,5 +1,7 @@
 #include "collector/sources/bpf/ring_sizes.h"
 
+#include <glib.h>
+
 #define SMALLEST_RING (4 << 10)
 #define LARGEST_RING (256 << 20)
 

@@ -1,8 +1,10 @@
 /* How large each CPU's two rings are. */
 #pragma once
 
+#include <stdint.h>
+
 #include "bpf/protocol.h"
-#include "collector/collector.h"
+#include "collector/sources/options.h"
 
 /* The most data that a ring can have before Linux 6.0. */
 #define WP_PORTABLE_RING_DATA (2 << 20)

@@ -7,14 +7,9 @@
  */
 #pragma once
 
-#include "collector/collector.h"
-
-struct wp_import_options {
-	/* NULL-ended pids or names, each taken with its descendants. With none, it takes the command
-	 * that perf ran, and failing that every process. */
-	const char *const *processes;
-	bool all; /* every process, even if perf ran a command */
-};
+#include "collector/pipeline/statistics.h"
+#include "collector/sources/import/options.h"
+#include "recording/writer.h"
 
 struct wp_import_result {
 	struct wp_collector_statistics statistics;

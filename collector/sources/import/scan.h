@@ -3,7 +3,7 @@
  * The facts come in the file's order, not in that of time. */
 #pragma once
 
-#include "collector/sources/import/import.h"
+#include "collector/sources/import/options.h"
 #include "collector/sources/import/origin.h"
 
 #define WP_SCAN_BLOCK 1024 /* facts */

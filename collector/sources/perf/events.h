@@ -5,9 +5,11 @@
  */
 #pragma once
 
-#include "collector/collector.h"
+#include "collector/os/error.h"
+#include "collector/sources/options.h"
 #include "collector/sources/perf/records.h"
 #include "collector/sources/perf_ring.h"
+#include "recording/writer.h"
 
 struct wp_event_ring {
 	struct wp_perf_ring *ring;

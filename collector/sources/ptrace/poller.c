@@ -8,8 +8,8 @@
 
 #include "bpf/protocol.h"
 #include "collector/os/machine.h"
+#include "collector/os/pt_regs.h"
 #include "collector/sources/command.h"
-#include "collector/sources/pt_regs.h"
 #include "collector/sources/ptrace/tracee.h"
 #include "symbols/elf/proc.h"
 

@@ -9,8 +9,8 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
+#include "collector/os/pt_regs.h"
 #include "collector/os/syscalls.h"
-#include "collector/sources/pt_regs.h"
 
 #define SMALLEST_PAGE 4096
 #define MAX_PAGES 128
