@@ -2,6 +2,7 @@
 
 #include "analysis/load/runtimes.h"
 #include "cli/filters.h"
+#include "cli/memory_limit.h"
 
 #define READING "Reading the recording"
 
@@ -152,7 +153,8 @@ static void warn_of_unmatched_patterns(const struct wp_session *session)
 bool wp_session_load(struct wp_session *session, GError **error)
 {
 	struct wp_session_private *private = session->private;
-	if (!wp_cli_check_directories("--symbols", private->symbol_dirs, error) ||
+	if (!wp_limit_memory(error) ||
+	    !wp_cli_check_directories("--symbols", private->symbol_dirs, error) ||
 	    !wp_cli_check_directories("--source", session->source_dirs, error))
 		return false;
 
