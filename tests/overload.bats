@@ -47,11 +47,11 @@ load events
 @test "past WALLPROF_MEMORY the analysis uses a temporary file, and says when that is full" {
 	require_root
 	"$TOOLS/generate" barriers --events 2500000
-	"$WALLPROF" critical-path --json >in-memory.json
+	"$WALLPROF" critical-path >in-memory.txt
 	mkdir disk
 	export WALLPROF_MEMORY=32M TMPDIR=$PWD/disk
 	# The limit on data leaves mapped files out. Without the file it is too low, as shown below.
-	prlimit --data=48000000 "$WALLPROF" critical-path --json | cmp - in-memory.json
+	prlimit --data=48000000 "$WALLPROF" critical-path | cmp - in-memory.txt
 	assert_equal "$(ls -A disk)" ""
 	run -1 prlimit --data=48000000 --fsize=1000000 "$WALLPROF" critical-path
 	assert_contains "$output" "No temporary file can be mapped"
