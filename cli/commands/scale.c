@@ -3,6 +3,7 @@
 
 #include "analysis/load/runtimes.h"
 #include "analysis/scale/load.h"
+#include "cli/memory_limit.h"
 #include "cli/replacement.h"
 #include "cli/running.h"
 #include "cli/session.h"
@@ -123,7 +124,7 @@ static bool analyse(const struct wp_study_options *options, char *const *recorde
 	g_auto(GStrv) runtimes = wp_cli_runtime_files(options->runtime_files);
 	g_auto(wp_ids) counts = {0};
 
-	if (!recorded && !wp_study_options_counts(options, &counts, error))
+	if (!wp_limit_memory(error) || (!recorded && !wp_study_options_counts(options, &counts, error)))
 		return false;
 
 	const struct wp_study_source source = {
