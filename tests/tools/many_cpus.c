@@ -273,7 +273,7 @@ int main(int argc, char **argv)
 		{"stacks", 0, 0, G_OPTION_ARG_INT, &count, "The most to capture; default 8000", "N"},
 		{"interval-us", 0, 0, G_OPTION_ARG_INT, &interval_us, "Between them; default 500", "N"},
 		{"passes", 0, 0, G_OPTION_ARG_INT, &passes, "After the first; default 10", "N"},
-		G_OPTION_ENTRY_NULL,
+		{0},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("COMMAND... (writes wallprof.data)");
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(g_free);
