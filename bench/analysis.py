@@ -113,8 +113,8 @@ def bottlenecks(rig: Rig) -> Iterator[Row]:
         cost = ratio(*([timing.program for timing in runs] for runs in timings.values()))
         busy = estimate(timing.program_cpu / timing.program for timing in timings["bottlenecks"])
         yield Row(f"`bottlenecks` against `critical-path`: {recording.shape}, "
-                  f"{events / MILLION:.0f} million", f"{cost.show('x', 1)} on {busy.value:.1f} CPUs",
-                  "", "3x", cost.at_most(3))
+                  f"{events / MILLION:.0f} million",
+                  f"{cost.show('x', 1)} on {busy.value:.1f} CPUs", "", "3x", cost.at_most(3))
 
 
 def part(rig: Rig) -> Iterator[Row]:

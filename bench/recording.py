@@ -47,7 +47,7 @@ class Comparison:
                                     for _ in rig.interleave(("wallprof",), rounds=3)]
 
     def cpu(self) -> Row:
-        """As a share of the program's own CPU time, which other work on the machine leaves alone."""
+        """As a share of the program's CPU time, which depends little on the machine's load."""
         collector = estimate(100 * cost.recorder_cpu / cost.program_cpu for cost in self.costs)
         bpf = estimate(100 * cost.bpf_cpu / cost.program_cpu for cost in self.costs)
         return Row("- CPU of collector + BPF, of the program's",
