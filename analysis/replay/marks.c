@@ -75,13 +75,22 @@ static void mark_wait(struct wp_builder *builder, const struct wp_edge *edge, ui
 	builder->has_start[place.program] |= place.position == WP_BEFORE_TASK;
 }
 
+/* The queue behind a pool grows with the pool, and its items are not the pieces that a replay hands
+ * out. So its guessed bound holds no task of an inferred pool back. */
+static bool is_left_out(const struct wp_builder *builder, const struct wp_edge *edge)
+{
+	const struct wp_graph *graph = builder->graph;
+	return !wp_graph_has_task(graph, edge->from.task) || !wp_graph_has_task(graph, edge->to.task) ||
+	       (graph->beliefs && edge->rule == WP_RULE_BOUNDED_QUEUE &&
+	        target_of(builder, edge->to).program >= builder->segments.n_threads);
+}
+
 static void mark_edges(struct wp_builder *builder)
 {
 	const struct wp_edges *edges = &builder->graph->model->edges;
 	struct wp_latches *latches = &builder->graph->latches;
 	WP_EACH (edge, *edges) {
-		if (!wp_graph_has_task(builder->graph, edge->from.task) ||
-		    !wp_graph_has_task(builder->graph, edge->to.task))
+		if (is_left_out(builder, edge))
 			continue;
 		if (edge == edges->at || !share_latch(edge, edge - 1)) {
 			wp_latches_add(latches, (struct wp_latch){0, edge->kind, edge->rule, edge->belief});

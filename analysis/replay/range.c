@@ -17,6 +17,7 @@
 struct basis {
 	double sampled_ns; /* running time, known by its samples */
 	double exact_ns;
+	double saved_ns;     /* of the running time, what it takes away */
 	double stackless_ns; /* running time that it would change too, for all that anyone knows */
 };
 
@@ -57,6 +58,8 @@ static struct basis find_basis(const struct wp_graph *graph, const struct wp_sce
 			if (!wp_step_takes_time(step) || step->flags)
 				continue;
 			bool works = step->kind == WP_STEP_WORK;
+			if (works && scenario->stack_scale)
+				basis.saved_ns += (double)step->ns * (1 - scenario->stack_scale[step->stack]);
 			if ((scenario->stack_scale && scenario->stack_scale[step->stack] != 1) ||
 			    (scenario->ways && scenario->ways[step->stack]))
 				*(works ? &basis.sampled_ns : &basis.exact_ns) += (double)step->ns;
@@ -108,6 +111,22 @@ static double gaps(const struct wp_graph *graph, double change, GPtrArray *notes
 			"time is replayed unchanged, and widens the range.",
 			wp_percent_of_run(graph, blind));
 	return blind * MIN(1, 2 * change / wall);
+}
+
+/* The gain that is missed where a pool's work came in rounds too short to be cut into tasks, and so
+ * was replayed thread by thread: its workers would have shared the saving. */
+static double unshared_gain(const struct wp_graph *graph, const struct wp_scenario *scenario,
+                            const struct basis *basis, double gain, GPtrArray *notes)
+{
+	double wall = (double)MAX(graph->run->wall, 1);
+	double ns = (basis->saved_ns / graph->model->cpus - gain) *
+	            MIN(1, (double)graph->model->unpooled_ns / wall);
+	if (ns <= 0 || (scenario->pessimistic & WP_RULE_BIT(WP_RULE_SHARED_QUEUE)))
+		return 0;
+	if (ns > WP_NOTABLE * wall)
+		WP_NOTE(notes, "Some of a pool's work was replayed thread by thread. The low end of the "
+		               "range takes its workers to share the saving.");
+	return ns;
 }
 
 static void note_rules(const struct wp_variant *variant, const char *end, GPtrArray *notes)
@@ -175,6 +194,9 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 	if (scenario->labels->len) {
 		struct basis basis = find_basis(graph, scenario);
 		try_doubts(graph, scenario, outcome, &basis, &low, &high, notes);
+		double gain = (double)graph->replayed_ns - predicted;
+		double unshared = unshared_gain(graph, scenario, &basis, gain, notes);
+		low = MIN(low, predicted - unshared);
 		margin += sampling_error(graph, &basis, change, notes);
 		margin += lost_samples(graph, &basis, change, notes);
 		margin += gaps(graph, change, notes);

@@ -83,6 +83,26 @@ static void workers_that_finish_apart_keep_their_work(void **state G_GNUC_UNUSED
 	assert_true(big->low_ns < 68 * MS); /* but they may share it after all */
 }
 
+/* Three threads start in one wrapper. Two compress, and hand the third a block every 5 ms. */
+static void a_pools_writer_is_none_of_its_workers(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(4, 3);
+	wp_scene_work(synth, 2, 0, 100, "start;compress");
+	wp_scene_work(synth, 3, 0, 100, "start;compress");
+	for (int at = 0; at < 100; at += 5) {
+		wp_scene_wait(synth, 4, at ? at + 0.5 : 0, at + 5, 2, 0, "start;write" WP_COND_WAIT);
+		wp_scene_work(synth, 4, at + 5, at + 5.5, "start;write");
+	}
+	wp_scene_wait(synth, 1, 0, 100.5, 4, 0, WP_JOIN_STACK);
+	for (uint32_t thread = 4; thread > 0; thread--)
+		wp_scene_exit(synth, thread, thread == 2 || thread == 3 ? 100.1 : 100.5, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	assert_int_equal(WP_LAST(wp_model_of(f.analysed.run)->pools).size, 2);
+	wp_scenario_set_threads(f.scenario, 8);
+	wp_scenario_set_cpus(f.scenario, 9);
+	assert_within_percent(wp_forecast_ms(&f), 27, 8);
+}
+
 static void threads_with_different_entries_are_no_pool(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) f = wp_forecast_of(two_workers("logger;small", 90));
@@ -123,6 +143,22 @@ static void a_known_runtime_shares_within_each_round(void **state G_GNUC_UNUSED)
 	assert_true(scaling.resized && !most->extrapolated);
 	assert_within_percent((double)most->ns / MS, 60, 3);
 	assert_int_equal(most->function, wp_forecast_function(&f, "long_task"));
+}
+
+/* Rounds of 1 ms are too short to be cut into tasks. In each, the worker runs `left` and sleeps. */
+static void short_rounds_widen_the_range_to_sharing(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_scene_work(synth, 1, 0, 100, TBB_CALLER "right");
+	for (int round = 0; round < 100; round++) {
+		wp_scene_work(synth, 2, round, round + 0.9, TBB_WORKER "left");
+		wp_scene_wait(synth, 2, round + 0.9, round + 1, 1, 0, TBB_WORKER "libc.so.6!syscall");
+	}
+	wp_scene_exit(synth, 1, 100, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	g_autoptr(WpPrediction) prediction = speed_up(&f, "left", 2);
+	assert_within_percent(ms_of(prediction), 100, 1);
+	assert_in_range(prediction->low_ns, 75 * MS, 82 * MS);
 }
 
 /* One long item beside eight short ones, which thread 3 reads from a pipe, or does not. */
@@ -249,8 +285,10 @@ int main(void)
 		cmocka_unit_test(workers_that_finish_together_share_a_saving),
 		cmocka_unit_test(a_worker_that_pauses_has_not_finished),
 		cmocka_unit_test(workers_that_finish_apart_keep_their_work),
+		cmocka_unit_test(a_pools_writer_is_none_of_its_workers),
 		cmocka_unit_test(threads_with_different_entries_are_no_pool),
 		cmocka_unit_test(a_known_runtime_shares_within_each_round),
+		cmocka_unit_test(short_rounds_widen_the_range_to_sharing),
 		cmocka_unit_test(items_that_are_seen_to_be_taken_are_shared),
 		cmocka_unit_test(a_moment_between_tasks_ends_no_round),
 		cmocka_unit_test(a_call_owns_the_work_of_a_known_librarys_threads),
