@@ -4,7 +4,7 @@ RECORDER_SOURCES := $(filter-out collector/sources/import/% collector/study/%,\
 		$(call sources,base recording symbols collector)) \
 	lib/hooks/preload.c views/format/json.c views/format/term.c \
 	$(addprefix cli/,main.c options.c help.c perf_hints.c messages.c progress.c values.c suggest.c \
-		out_of_memory.c running.c commands/record.c commands/ctl.c commands/doctor.c)
+		interrupt.c out_of_memory.c running.c commands/record.c commands/ctl.c commands/doctor.c)
 
 .PHONY: static static-arm64
 
