@@ -52,14 +52,14 @@ class Rig:
                              + " ".join(errors.split())[-300:])
         return output
 
+    def time_ns(self, argv: list[str], env: Environment, cpus: int = 2) -> int:
+        start = time.monotonic_ns()
+        self.run(argv, env, cpus)
+        return time.monotonic_ns() - start
+
     def elapsed_ns(self, argv: list[str], env: Environment, cpus: int = 2) -> int:
         """The faster of two runs, since other work on the machine can only add time."""
-        times = []
-        for _ in range(2):
-            start = time.monotonic_ns()
-            self.run(argv, env, cpus)
-            times.append(time.monotonic_ns() - start)
-        return min(times)
+        return min(self.time_ns(argv, env, cpus) for _ in range(2))
 
     def build(self, case: Case) -> list[str]:
         """Compiles the case and makes its input, once. Returns its command line."""

@@ -116,14 +116,17 @@ def real_figures(rig: Rig, case: Case) -> Iterator[Figure]:
     for name in case.slows:
         slowed, plain = (["env", f"LD_PRELOAD={library}", f"SLOW_MODULE={name}",
                           f"SLOW_FACTOR={factor}", *argv] for factor in (SLOW_FACTOR, 1))
+        # A machine's speed drifts, so the timed runs stand on both sides of the recorded one.
+        plain_ns, slowed_ns = rig.time_ns(plain, case.env), rig.time_ns(slowed, case.env)
         rig.record(slowed, case.env)
+        slowed_ns = min(slowed_ns, rig.time_ns(slowed, case.env))
+        plain_ns = min(plain_ns, rig.time_ns(plain, case.env))
         modules = [row["module"] for row in rig.ask("report")["functions"]
                    if row["module"].rsplit("/", 1)[-1].startswith(name)]
         if not modules:
             raise CaseFailed(f"no sample fell in {name}")
         answer = rig.ask("what-if", "--speedup", f"module:{modules[0]}={SLOW_FACTOR}")
-        truth = rig.elapsed_ns(plain, case.env) / rig.elapsed_ns(slowed, case.env)
-        yield forecast(f"{name}={SLOW_FACTOR}", answer, truth)
+        yield forecast(f"{name}={SLOW_FACTOR}", answer, plain_ns / slowed_ns)
 
 
 def advice_figures(rig: Rig, case: Case) -> Iterator[Figure]:
