@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Forecasts against runs that were really changed, and the arithmetic of `make accuracy`.
 
+# bats file_tags=timed
+
 load helpers
 load changed_run
 

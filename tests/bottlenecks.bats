@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # For each kind of finding, a real program in which it ranks first.
 
+# bats file_tags=timed
+
 load helpers
 
 # first_finding PROGRAM KIND FUNCTION. Also checks the replay, and the what-if that it suggests.

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # MPI jobs on several hosts: merging, aligning clocks, and the PMPI library.
 
+# bats file_tags=timed
+
 load helpers
 load team
 

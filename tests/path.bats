@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The critical path and wall weights of real programs.
 
+# bats file_tags=timed
+
 load helpers
 load team
 
