@@ -140,32 +140,37 @@ static uint64_t wait_length(const struct wp_thread *thread, const struct wp_span
 	return wp_span_end(last) - first->start;
 }
 
-/* The waits at the finding's line. With `after`, those that follow work in its function instead. */
-static void add_waits(const struct wp_highlight_scope *scope, struct collector *collector,
-                      const struct wp_finding *finding, bool after)
+/* The waits at the finding's line. An imbalance may be placed in the work that comes before them,
+ * as at an OpenMP region's pragma. So it also has the waits that follow work in its function. */
+static void add_waits_at(const struct wp_highlight_scope *scope, struct collector *collector,
+                         const struct wp_finding *finding)
 {
 	const struct wp_run *run = scope->run;
-	g_autofree bool *stacks = after ? stacks_through(&run->calls, finding->node)
-	                                : stacks_at(&run->calls, &run->calls.nodes[finding->node]);
+	g_autofree bool *at_line = stacks_at(&run->calls, &run->calls.nodes[finding->node]);
+	g_autofree bool *inside = stacks_through(&run->calls, finding->node);
 	bool for_lock = finding->kind == WP_FINDING_LOCK;
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
 		bool lit = false;
-		uint64_t worked = 0; /* since its last wait */
+		uint64_t worked = 0, worked_inside = 0; /* since its last wait */
 		for (uint32_t i = 0; i < thread->n_spans; i++) {
 			const struct wp_span *span = &thread->spans[i];
-			if (span->state == WP_RUNNING && (!after || stacks[span->stack]))
-				worked += wp_span_length(span);
+			uint64_t work = span->state == WP_RUNNING ? wp_span_length(span) : 0;
+			worked += work;
+			worked_inside += inside[span->stack] ? work : 0;
 			if (!span->reason || span->reason == WP_REASON_TIMER ||
 			    (span->reason == WP_REASON_LOCK) != for_lock)
 				continue;
-			if (!i || span[-1].reason != span->reason || span[-1].waker)
-				lit = (after || stacks[stack_of_wait(run, thread, span)]) &&
-				      (finding->kind != WP_FINDING_IMBALANCE ||
-				       worked * LEAST_WORK_PART >= wait_length(thread, span));
+			if (!i || span[-1].reason != span->reason || span[-1].waker) {
+				lit = at_line[stack_of_wait(run, thread, span)];
+				if (finding->kind == WP_FINDING_IMBALANCE && (lit || !inside[span->stack]))
+					lit = (lit ? worked : worked_inside) * LEAST_WORK_PART >=
+					      wait_length(thread, span);
+			}
 			if (lit)
 				add_piece(scope, collector, piece_of(id, span));
-			worked = span->waker ? 0 : worked;
+			if (span->waker)
+				worked = worked_inside = 0;
 		}
 	}
 }
@@ -232,10 +237,7 @@ static bool add_stretches(const struct wp_highlight_scope *scope, struct collect
 	case WP_FINDING_LATE_SENDER:
 	case WP_FINDING_COMMUNICATION:
 		if (finding->node)
-			add_waits(scope, collector, finding, false);
-		/* The hooks place a region at its pragma, in its body. Its threads wait outside that. */
-		if (finding->node && finding->kind == WP_FINDING_IMBALANCE && !collector->open.end)
-			add_waits(scope, collector, finding, true);
+			add_waits_at(scope, collector, finding);
 		return collector->open.end && finding->kind != WP_FINDING_COMMUNICATION;
 	case WP_FINDING_SERIAL:
 	case WP_FINDING_WAIT:
