@@ -36,10 +36,11 @@ dist: $(BUILD)/dist/wallprof $(READ_TRACE) $(DIST_MPI_LIBRARIES) manual | $(OLD_
 		--file $(BUILD)/$(DIST_NAME).tar.gz --directory $(dir $(DIST_TREE)) $(DIST_NAME)
 	@echo $(BUILD)/$(DIST_NAME).tar.gz
 
+# cli/memory_limit.c stands in for glibc's malloc(), and comes first.
 $(BUILD)/dist/wallprof: $(CLI_OBJECTS) $(STATIC_OBJECTS) $(BUILD)/mk/static/trace_pipe.o \
 		$(BUILD)/core.a $(BUILD)/zydis.a
 	@mkdir -p $(@D)
-	$(call link_statically,$(filter-out libtracecmd,$(PACKAGES)),-u pfm_initialize -lpfm)
+	$(call link_statically,$(filter-out libtracecmd,$(PACKAGES)),-z muldefs -u pfm_initialize -lpfm)
 
 $(READ_TRACE): $(BUILD)/mk/static/read_trace.o $(BUILD)/core.a
 	@mkdir -p $(@D)
