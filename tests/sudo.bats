@@ -65,8 +65,8 @@ assert_testers_recording() {
 @test "--sudo needs only a rule for the collector" {
 	local documented
 	documented=$(grep -oP '^%profilers .*/wallprof \K.*' "$ROOT/docs/permissions.md")
-	# sudo-rs takes no bare = in a command, and no wildcard but a last word of its own.
-	[[ ${documented//\\=/} =~ ^[^*=]*\ \*$ ]]
+	# sudo-rs takes no bare = in a command, and its older versions no wildcard.
+	[[ ${documented//\\=/} =~ ^[^*=]+$ ]]
 	for rule in "$documented" 'record --serve=*'; do
 		add_tester "NOPASSWD: /mnt/.etc/bin/wallprof $rule"
 		as_tester wallprof record -q --sudo -- true
@@ -80,7 +80,7 @@ assert_testers_recording() {
 	assert_testers_recording
 	in_background sh -c "$UNTIL_STOPPED"
 	run -125 as_tester setsid --wait wallprof record --sudo --duration 0.1 -p "$background"
-	assert_contains "$output" 'record --serve-all\=socket *'
+	assert_contains "$output" 'record --serve-all\=socket'
 
 	add_tester
 	as_tester wallprof record -q --sudo --duration 0.1 -p "$background"

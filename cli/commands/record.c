@@ -265,10 +265,8 @@ static int run(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	parse(&flags, &argc, &argv);
 	/* A sudo rule for the first matches a command line that has both. */
-	if (flags.serve || flags.serve_all) {
-		const char *socket_name = argc > 1 ? argv[1] : flags.serve ?: flags.serve_all;
-		return wp_helper_main(socket_name, !flags.serve, &error) ? WP_EXIT_OK : wp_cli_fail(error);
-	}
+	if (flags.serve || flags.serve_all)
+		return wp_helper_main(!flags.serve, &error) ? WP_EXIT_OK : wp_cli_fail(error);
 	if (argc < 2 && !flags.pids && !flags.cgroup)
 		return wp_cli_usage_error("name a command to record: wallprof record -- ./app");
 

@@ -1,13 +1,20 @@
 #include "collector/launch/helper.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collector/launch/message.h"
 #include "collector/launch/process.h"
 #include "collector/os/system.h"
+
+#define SOCKET_PREFIX "wallprof/helper/"
+#define UUID_LENGTH 36
 
 /* `owner`: whose processes may be recorded; 0 for anyone's. */
 static void answer_requests(int socket_fd, struct wp_service *service, uid_t owner)
@@ -88,10 +95,12 @@ int wp_helper_fork(const struct wp_invoker *user, GError **error)
 	return socket_fd;
 }
 
-bool wp_helper_main(const char *socket_name, bool all, GError **error)
+bool wp_helper_main(bool all, GError **error)
 {
 	struct wp_invoker user;
-	if (!wp_invoker_behind_sudo(&user) || !g_str_has_prefix(socket_name, "wallprof/helper/"))
+	char socket_name[sizeof(SOCKET_PREFIX) + UUID_LENGTH];
+	if (!wp_invoker_behind_sudo(&user) || !fgets(socket_name, sizeof(socket_name), stdin) ||
+	    !g_str_has_prefix(socket_name, SOCKET_PREFIX))
 		return wp_fail(error, "--" WP_HELPER_OPTION " is only for `record --sudo` to use");
 	WP_AUTO_FD int socket_fd = wp_socket_connect(socket_name);
 	if (socket_fd < 0)
@@ -111,6 +120,18 @@ static void unblock_signals(void *signals)
 	wp_signals_unblock(signals);
 }
 
+/* Returns the reading end of a pipe that holds `text`, which is short; or -1. */
+static int pipe_with(const char *text)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return -1;
+	if (!wp_write_all(ends[1], text, strlen(text)))
+		wp_close_fd(&ends[0]);
+	close(ends[1]);
+	return ends[0];
+}
+
 static bool run_sudo(const char *socket_name, bool all, const struct wp_signals *signals,
                      GError **error)
 {
@@ -119,15 +140,21 @@ static bool run_sudo(const char *socket_name, bool all, const struct wp_signals 
 		return false;
 	const char *name = all ? WP_HELPER_OPTION_ALL : WP_HELPER_OPTION;
 	g_autofree char *option = g_strdup_printf("--%s=" WP_HELPER_VALUE, name);
-	char *argv[] = {"sudo", "--", self, "record", option, (char *)socket_name, NULL};
+	char *argv[] = {"sudo", "--", self, "record", option, NULL};
+	WP_AUTO_FD int input = pipe_with(socket_name);
+	if (input < 0)
+		return wp_fail_errno(error, "cannot make a pipe for sudo");
+	GSpawnFlags flags =
+		G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD;
+	GPid sudo;
 	int status;
-	if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
-	                  unblock_signals, (void *)signals, NULL, NULL, &status, NULL))
+	if (!g_spawn_async_with_fds(NULL, argv, NULL, flags, unblock_signals, (void *)signals, &sudo,
+	                            input, -1, -1, NULL))
 		return wp_fail(error, "cannot run sudo. Install it, or run wallprof as root");
-	if (status != 0)
+	if (TEMP_FAILURE_RETRY(waitpid(sudo, &status, 0)) != sudo || status != 0)
 		return wp_fail(error,
 		               "sudo did not start the collector. Without a terminal, run `sudo -v` "
-		               "first or allow '%s record --%s\\=" WP_HELPER_VALUE " *' with NOPASSWD",
+		               "first or allow '%s record --%s\\=" WP_HELPER_VALUE "' with NOPASSWD",
 		               self, name);
 	return true;
 }
@@ -135,7 +162,7 @@ static bool run_sudo(const char *socket_name, bool all, const struct wp_signals 
 int wp_helper_sudo(bool all, const struct wp_signals *signals, GError **error)
 {
 	g_autofree char *unique = g_uuid_string_random();
-	g_autofree char *name = g_strconcat("wallprof/helper/", unique, NULL);
+	g_autofree char *name = g_strconcat(SOCKET_PREFIX, unique, NULL);
 	WP_AUTO_FD int listener = wp_socket_listen(name);
 	if (listener < 0) {
 		wp_fail_errno(error, "cannot make a socket for the collector");

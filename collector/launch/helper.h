@@ -15,8 +15,8 @@
  */
 #define WP_HELPER_OPTION "serve"
 #define WP_HELPER_OPTION_ALL "serve-all"
-/* Their value. The socket's name follows as a word of its own, since sudo-rs allows only a separate
- * last `*` in a rule. sudo's `--serve=*` matches that command line too. */
+/* Their value. The socket's name comes on standard input, so that a rule needs no wildcard: older
+ * versions of sudo-rs have none. sudo's `--serve=*` matches that command line too. */
 #define WP_HELPER_VALUE "socket"
 
 /* Both return a socket for wp_helper_open(), or -1. The first is for a process that is root and
@@ -30,4 +30,4 @@ bool wp_helper_open(int socket_fd, int output_fd, const struct wp_collector_opti
 
 /* What sudo runs. It leaves the helper in the background and returns at once, because a sudo that
  * stayed would take the terminal's input away from the command. */
-bool wp_helper_main(const char *socket_name, bool all, GError **error);
+bool wp_helper_main(bool all, GError **error);
