@@ -74,6 +74,20 @@ static __always_inline void describe_mapping(struct wp_bpf_use *use, struct task
 	name_object(use, touched.file);
 }
 
+static __always_inline void describe_access(struct wp_bpf_record *record,
+                                            struct bpf_perf_event_data *context)
+{
+	struct perf_sample_data *data = BPF_CORE_READ((struct bpf_perf_event_data_kern *)context, data);
+
+	record->detail = 1;
+	record->access = (struct wp_bpf_access){
+		.address = context->addr,
+		.period = record->use.value,
+		.source = BPF_CORE_READ(data, data_src.val),
+		.latency = bpf_core_field_exists(data->weight.full) ? BPF_CORE_READ(data, weight.full) : 0,
+	};
+}
+
 SEC("perf_event")
 int on_count(struct bpf_perf_event_data *context)
 {
@@ -107,6 +121,8 @@ int on_count(struct bpf_perf_event_data *context)
 	          in_kernel ? STACK_KERNEL | STACK_INTERRUPTED : 0);
 	if (counter->of_faults)
 		describe_mapping(&draft.record->use, task, context->addr);
+	else if (counter->of_accesses)
+		describe_access(draft.record, context);
 	commit(&draft);
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "collector/counters/accesses.h"
 #include "collector/os/pt_regs.h"
 #include "collector/os/syscalls.h"
 #include "collector/sources/command.h"
@@ -107,6 +108,14 @@ static void set_mapping(struct wp_raw_event *event, const struct wp_bpf_record *
 	event->object = (struct wp_raw_object){record->use.key, record->use.device, 0};
 	event->object_kind = record->use.mode ? WP_OBJECT_FILE : WP_OBJECT_MAPPING;
 	event->has_object = record->use.mode || record->use.device;
+}
+
+static void set_access(struct wp_raw_event *event, const struct wp_bpf_access *access)
+{
+	event->value = access->period;
+	event->detail = wp_memory_level_of(access->source);
+	event->call = event->detail ? wp_memory_latency_of(access->latency) : 0;
+	event->object.key = access->address;
 }
 
 static enum wp_off_cpu off_cpu(enum wp_bpf_state state, const struct wp_bpf_use *use, uint8_t flags)
@@ -223,7 +232,9 @@ static void decode_sample(struct wp_decoder *decoder, const struct wp_bpf_record
 	event->counter = record->other ?: decoder->counter;
 	event->value = record->other ? record->use.value : record->tick.period;
 	event->flags = record->flags & WP_BPF_IN_KERNEL ? WP_EVF_KERNEL : 0;
-	if (record->other)
+	if (record->other && record->detail)
+		set_access(event, &record->access);
+	else if (record->other)
 		set_mapping(event, record);
 	if (carries) {
 		decode_carried(decoder, &record->tick, memory);
