@@ -107,7 +107,7 @@ struct wp_omp_stretch {
 	uint32_t parts; /* the first */
 	bool fixed;
 	bool nested; /* its team is inside another */
-	bool rigid;  /* it is nested, or holds a nested team or a doacross loop */
+	bool rigid;  /* it is nested, holds a nested team or a doacross loop, or lies in a gap */
 	bool spins; /* its members also wait in the program's own code, where the hooks do not see it */
 
 	/* For a phase. */

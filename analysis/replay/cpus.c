@@ -284,6 +284,13 @@ void wp_unschedule(struct wp_machine *m, uint32_t id)
 	actor->left = -1;
 }
 
+/* Whether a thread's work is its part of what several do: an uneven load, or in a hooked region. */
+static bool is_share(const struct wp_machine *m, const struct wp_actor *actor)
+{
+	const struct wp_run *run = m->graph->run;
+	return actor->sharing || (run->openmp && run->calls.nodes[actor->step->stack].region);
+}
+
 /* Adds the slice or the delay that ends now to the actor's list. */
 static void trace(struct wp_machine *m, struct wp_actor *actor)
 {
@@ -308,7 +315,7 @@ static void trace(struct wp_machine *m, struct wp_actor *actor)
 		node.limit = WP_SCALING_OVERHEAD;
 	} else if (actor->summed && works && (!step->ns || works_for_team(m, actor))) {
 		node.limit = step->ns ? actor->forecast.limit : WP_SCALING_OVERHEAD;
-	} else if (works && actor->sharing && !actor->program->task) { /* one of several uneven loads */
+	} else if (works && !actor->program->task && is_share(m, actor)) {
 		node.limit = 2 * m->working < m->cpus ? WP_SCALING_IMBALANCE : WP_SCALING_WORK;
 	}
 	const struct wp_trace_node *last = &nodes->at[actor->node];

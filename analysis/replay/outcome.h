@@ -23,9 +23,10 @@ enum wp_scaling_limit {
 	WP_SCALING_LONGEST_TASK,
 	WP_SCALING_FEW_CHUNKS,
 	WP_SCALING_CHAIN,
-	WP_SCALING_WAITING,   /* for sleeps and I/O */
-	WP_SCALING_IMBALANCE, /* threads bring unequal work to a barrier */
-	WP_SCALING_OVERHEAD,  /* forks, barriers, and handing out work */
+	WP_SCALING_WAITING,      /* for sleeps and I/O */
+	WP_SCALING_IMBALANCE,    /* threads bring unequal work to a barrier */
+	WP_SCALING_OVERHEAD,     /* forks, barriers, and handing out work */
+	WP_SCALING_KEPT_THREADS, /* OpenMP regions that the replay cannot give more threads */
 	WP_SCALING_LIMIT_COUNT
 };
 

@@ -204,7 +204,8 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 	if (scenario->threads && outcome->ns > graph->replayed_ns)
 		low = MIN(low, deflated(predicted, (double)graph->replayed_ns));
 	if (scenario->threads)
-		low -= wp_unreplayed_gain(graph->run, MIN(scenario->threads, outcome->cpus));
+		low -= wp_unreplayed_gain(graph->model, MIN(scenario->threads, outcome->cpus)) +
+		       wp_contention_gain(graph->model, scenario->threads);
 	if (outcome->cpus > graph->model->cpus || scenario->threads || scenario->ways ||
 	    scenario->uncontended || scenario->jobs || scenario->balanced || scenario->unpinned)
 		high = MAX(high, predicted + INFLATION_ALLOWANCE * change);

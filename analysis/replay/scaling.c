@@ -17,6 +17,7 @@ const char *wp_scaling_limit_name(enum wp_scaling_limit limit)
 		[WP_SCALING_WAITING] = "io_or_sleep",
 		[WP_SCALING_IMBALANCE] = "load_imbalance",
 		[WP_SCALING_OVERHEAD] = "runtime_overhead",
+		[WP_SCALING_KEPT_THREADS] = "not_replayed",
 	};
 	return names[limit];
 }

@@ -2,9 +2,12 @@
 
 #include "analysis/model/places.h"
 #include "analysis/replay/graph.h"
+#include "analysis/replay/teams.h"
 
 /* With its CPUs this busy, nothing but the amount of work limits a run. */
 #define BUSY_SHARE 0.8
+/* A time that may be this much shorter says little of what limits the program. */
+#define UNKNOWN_SHARE 0.25
 /* A task or a chunk is a long one if it has this many times the work of the usual one. */
 #define LONG_FACTOR 2
 /* A function is one thread's own if the others have less than this share of its time. */
@@ -14,11 +17,11 @@
 static double usual_length(const struct wp_model *model, const struct wp_task *task,
                            double *by_pool)
 {
-	double total = 0, count = 0;
-	for (uint32_t i = 0; task->schedule && i < task->n_stretches; i++, count++)
+	double total = 0;
+	for (uint32_t i = 0; task->schedule && i < task->n_stretches; i++)
 		total += (double)(model->stretches.at[task->first_stretch + i].end -
 		                  model->stretches.at[task->first_stretch + i].start);
-	return task->schedule ? total / MAX(count, 1) : by_pool[task->pool];
+	return task->schedule ? total / MAX(task->n_stretches, 1) : by_pool[task->pool];
 }
 
 static double *mean_task_lengths(const struct wp_model *model)
@@ -97,6 +100,8 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 		work += level * (double)outcome->level_ns[level];
 	if (work >= BUSY_SHARE * (double)outcome->ns * outcome->cpus)
 		return WP_SCALING_WORK;
+	if (wp_unreplayed_gain(model, outcome->cpus) > UNKNOWN_SHARE * (double)outcome->ns)
+		return WP_SCALING_KEPT_THREADS;
 
 	uint32_t n_functions = graph->run->calls.n_functions, wanted = 0, last_task = 0;
 	g_autofree double *means = mean_task_lengths(model);

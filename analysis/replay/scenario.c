@@ -138,6 +138,12 @@ void wp_scenario_uncontend(struct wp_scenario *scenario, const struct wp_lock *l
 	g_autofree bool *waiters = g_new0(bool, run->calls.n_nodes);
 	for (uint32_t i = 0; i < lock->n_waiters; i++)
 		waiters[run->calls.nodes[lock->waiters[i].stack].owner] = true;
+	const struct wp_model *model = wp_model_of(run);
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		WP_EACH (wait, model->waits[id])
+			if (wait->cause == WP_WAIT_MODEL && wait->reason == WP_REASON_LOCK &&
+			    waiters[run->calls.nodes[wait->stack].owner] && wait->id)
+				scenario->uncontended[model->resources.at[wait->id].object] = true;
 	g_autofree char *label = g_strdup_printf("no waiting for %s", lock->name);
 	wp_scenario_shorten_waits(scenario, WP_REASON_LOCK, waiters, INFINITY, label);
 }

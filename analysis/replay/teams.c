@@ -31,15 +31,28 @@ static bool keeps_threads(const struct wp_omp_stretch *stretch)
 	       (stretch->kind == WP_OMP_EXACT && !wp_omp_is_replayed(stretch));
 }
 
-double wp_unreplayed_gain(const struct wp_run *run, uint32_t threads)
+/* A team with no phase that can be replayed is left to the rule that infers pools. */
+double wp_unreplayed_gain(const struct wp_model *model, uint32_t threads)
 {
+	const struct wp_run *run = model->run;
+	g_autofree bool *inferred = g_new0(bool, run->n_threads);
 	double ns = 0;
+	WP_EACH (worker, model->workers)
+		inferred[worker->thread] |= model->pools.at[worker->pool].rule == WP_RULE_SHARED_QUEUE;
 	for (size_t id = 1; run->openmp && id < run->openmp->stretches.n; id++) {
 		const struct wp_omp_stretch *stretch = &run->openmp->stretches.at[id];
 		if (keeps_threads(stretch) && !stretch->nested && !stretch->fixed &&
-		    threads > stretch->size)
+		    !inferred[stretch->master] && threads > stretch->size)
 			ns += length_of(stretch) * (1 - (double)stretch->size / threads);
 	}
+	return ns;
+}
+
+double wp_contention_gain(const struct wp_model *model, uint32_t threads)
+{
+	double ns = 0;
+	WP_EACH (summed, model->summed)
+		ns += threads < summed->size ? summed->shared_ns / summed->size : 0;
 	return ns;
 }
 

@@ -14,4 +14,8 @@ void wp_note_teams(const struct wp_graph *graph, const struct wp_scenario *scena
 
 /* What `threads` would save if they could share the work of the OpenMP regions that a replay leaves
  * with their recorded threads. */
-double wp_unreplayed_gain(const struct wp_run *run, uint32_t threads);
+double wp_unreplayed_gain(const struct wp_model *model, uint32_t threads);
+
+/* The time that summed stretches of more than `threads` spent on handing out work. Much of it may
+ * have been contention, which fewer threads would not have. */
+double wp_contention_gain(const struct wp_model *model, uint32_t threads);

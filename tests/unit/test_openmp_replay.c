@@ -214,6 +214,27 @@ static void another_team_has_its_own_cpus_and_no_hooks(void **state G_GNUC_UNUSE
 	assert_ms(with_threads(&forecast, 1), 70);
 }
 
+static void sums_leave_out_the_time_of_another_program(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth_team team = wp_team_new(1, 10 * MS);
+
+	wp_team_fork(&team);
+	wp_team_join(&team);
+	team.member.region++;
+	wp_team_step(&team, 0, WP_OMP_FOLD, wp_omp_pack_member(team.member), WP_OMP_WORK,
+	             WP_OMP_PARALLEL);
+	wp_team_work(&team, 0, 20 * MS, "item");
+	wp_synth_block(team.synth, team.threads[0], team.now[0], WP_OFF_PREEMPTED, 0,
+	               "main;libgomp.so.1!GOMP_parallel;solve._omp_fn.0;item");
+	team.now[0] += 12 * MS;
+	wp_team_work(&team, 0, 20 * MS, "item");
+	wp_team_step(&team, 0, WP_OMP_SUM, 52 * MS, WP_OMP_WORK, WP_OMP_PARALLEL);
+	wp_team_step(&team, 0, WP_OMP_UNFOLD, 0, WP_OMP_OUTSIDE, WP_OMP_PARALLEL);
+	g_auto(WpForecast) forecast = wp_forecast_of(wp_team_finish(&team));
+
+	assert_ms(with_threads(&forecast, 4), 10 + 10);
+}
+
 static void a_range_allows_for_work_that_slows_beside_other_work(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) forecast = loop_of(2, 50, 2, 2, 0);
@@ -222,6 +243,30 @@ static void a_range_allows_for_work_that_slows_beside_other_work(void **state G_
 
 	assert_ms((double)fewer->low_ns / MS, 60 / (60 / 110.0 + 0.1 * 50 / 110));
 	assert_int_equal(same->low_ns, same->high_ns);
+}
+
+static struct wp_forecast doacross(void)
+{
+	struct wp_synth_team team = wp_team_new(2, 10 * MS);
+
+	wp_team_fork(&team);
+	wp_team_dynamic_loop(&team, (uint64_t[]){MS, MS}, 2, 0);
+	wp_team_join(&team);
+	wp_team_fork(&team);
+	wp_team_step(&team, 0, WP_OMP_DOACROSS, 0, WP_OMP_WORK, WP_OMP_PARALLEL);
+	for (unsigned i = 0; i < team.size; i++)
+		wp_team_work(&team, i, 40 * MS, "item");
+	wp_team_join(&team);
+	return wp_forecast_of(wp_team_finish(&team));
+}
+
+static void a_region_that_keeps_its_threads_widens_the_range(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) forecast = doacross();
+	g_autoptr(WpPrediction) prediction = predict_threads(&forecast, 8);
+
+	assert_ms((double)prediction->predicted_ns / MS, 10 + 1 + 40);
+	assert_ms((double)prediction->low_ns / MS, 10 + 1 + 10);
 }
 
 static enum wp_scaling_limit limit_at_most_cpus(struct wp_forecast forecast)
@@ -241,6 +286,7 @@ static void the_scaling_table_names_each_limit(void **state G_GNUC_UNUSED)
 	assert_int_equal(limit_at_most_cpus(single_of(1, "", 0)), WP_SCALING_SERIAL);
 	assert_int_equal(limit_at_most_cpus(fold_of(2, 8 * MS)), WP_SCALING_LOCK);
 	assert_int_equal(limit_at_most_cpus(region_of(4, 4, false, 4)), WP_SCALING_OVERHEAD);
+	assert_int_equal(limit_at_most_cpus(doacross()), WP_SCALING_KEPT_THREADS);
 }
 
 int main(void)
@@ -255,7 +301,9 @@ int main(void)
 		cmocka_unit_test(the_loop_behind_a_single_nowait_is_not_serial),
 		cmocka_unit_test(an_undeferred_task_holds_up_its_creator),
 		cmocka_unit_test(another_team_has_its_own_cpus_and_no_hooks),
+		cmocka_unit_test(sums_leave_out_the_time_of_another_program),
 		cmocka_unit_test(a_range_allows_for_work_that_slows_beside_other_work),
+		cmocka_unit_test(a_region_that_keeps_its_threads_widens_the_range),
 		cmocka_unit_test(the_scaling_table_names_each_limit),
 	};
 

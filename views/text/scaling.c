@@ -16,6 +16,7 @@ static const char *const limit_words[WP_SCALING_LIMIT_COUNT] = {
 	[WP_SCALING_WAITING] = "I/O or sleep",
 	[WP_SCALING_IMBALANCE] = "load imbalance",
 	[WP_SCALING_OVERHEAD] = "the runtime's overhead",
+	[WP_SCALING_KEPT_THREADS] = "unknown: regions keep their threads",
 };
 
 static bool is_doubted(const struct wp_scaling_point *point)

@@ -140,6 +140,43 @@ static void compare_with_spans(const struct wp_run *run, struct wp_summed *summe
 	summed->serial_scale = sampled_serial > 0 ? MAX(serial, 0) / sampled_serial : 1;
 }
 
+/* The hooks' clock runs on while a member is preempted, and the others wait for that one. A team of
+ * another size would not have lost that time. */
+static void take_out_preemptions(struct wp_model *model, const struct wp_omp_stretch *stretch,
+                                 struct wp_summed *summed)
+{
+	const struct wp_run *run = model->run;
+	struct wp_summed_work *works = &model->summed_works.at[summed->first_work];
+	double lost = 0, lost_at_work = 0, work = 0;
+
+	for (uint32_t id = stretch->parts; id; id = run->openmp->parts.at[id].next) {
+		uint32_t thread = run->openmp->parts.at[id].thread;
+		uint64_t start = MAX(summed->start, run->threads[thread].start);
+		uint64_t end = MIN(summed->end, run->threads[thread].end);
+
+		for (const struct wp_span *span = wp_span_at(run, thread, start);
+		     start < end && span->start < end; span++) {
+			if (!wp_span_preempted(span) ||
+			    (thread == summed->master && !wp_summed_covers(run, summed, span->stack)))
+				continue;
+			double ns = (double)(MIN(end, wp_span_end(span)) - MAX(start, (uint64_t)span->start));
+
+			lost += ns;
+			lost_at_work += span->reason ? 0 : ns;
+		}
+	}
+	for (uint32_t i = 0; i < summed->n_works; i++)
+		work += works[i].ns;
+	double kept = MAX(work - lost_at_work, 0) / work;
+
+	for (uint32_t i = 0; i < summed->n_works; i++)
+		works[i].ns *= kept;
+	summed->held_ns *= kept;
+	double least = work * kept / summed->size + summed->barriers_ns;
+
+	summed->length_ns = MAX(summed->length_ns - lost, MIN(summed->length_ns, least));
+}
+
 static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stretch)
 {
 	const struct wp_openmp *openmp = summer->openmp;
@@ -167,6 +204,7 @@ static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stre
 		resizable |= !model->summed_works.at[summed.first_work + i].team;
 	if (!resizable)
 		return;
+	take_out_preemptions(model, stretch, &summed);
 	wp_summeds_add(&model->summed, summed);
 	for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next) {
 		const struct wp_omp_part *part = &openmp->parts.at[id];

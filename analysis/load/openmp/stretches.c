@@ -218,7 +218,9 @@ static bool in_gap(const struct wp_run *run, const struct wp_omp_stretch *stretc
 	return after < run->n_gaps && run->gaps[after].start < stretch->end;
 }
 
-/* Steps from before the run began have no time. One lost step could be any, so none is trusted. */
+/* Steps from before the run began have no time. One lost step could be any, so none is trusted.
+ * Lost scheduler events leave the steps and their totals whole, but not the spans that tasks are
+ * made of. */
 static void check_stretches(const struct sorter *sorter)
 {
 	const struct wp_run *run = sorter->run;
@@ -230,8 +232,9 @@ static void check_stretches(const struct sorter *sorter)
 		             (sorter->counts.at[id] == stretch->size && stretch->barrier);
 
 		if (lost || !whole || !stretch->start || stretch->end <= stretch->start ||
-		    in_gap(run, stretch))
+		    (run->quality.paused_ns && in_gap(run, stretch)))
 			stretch->kind = WP_OMP_INCOMPLETE;
+		stretch->rigid |= in_gap(run, stretch);
 	}
 }
 
