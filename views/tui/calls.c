@@ -15,7 +15,7 @@ static const double OPEN_SHARE = 0.05, SHOWN_SHARE = 0.01;
 
 static struct wp_outline *outline_of(const struct wp_ui *ui)
 {
-	const struct wp_job *costs = ui->answers[WP_JOB_COSTS];
+	const struct wp_query *costs = ui->answers[WP_QUERY_COSTS];
 	return costs ? costs->outlines[ui->tab - WP_TAB_FLAT] : NULL;
 }
 
@@ -253,7 +253,7 @@ static bool take_key(struct wp_ui *ui, int key)
 
 GPtrArray *wp_calls_next_match(const struct wp_ui *ui)
 {
-	const struct wp_job *costs = ui->answers[WP_JOB_COSTS];
+	const struct wp_query *costs = ui->answers[WP_QUERY_COSTS];
 	if (!costs)
 		return NULL;
 	const struct wp_calls *calls = &ui->run->calls;

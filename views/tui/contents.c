@@ -68,7 +68,7 @@ static void print_help(const struct wp_ui *ui, const struct wp_term *term)
 
 static void print_source(const struct wp_ui *ui, const struct wp_term *term, GArray *marks)
 {
-	const struct wp_job *costs = ui->answers[WP_JOB_COSTS];
+	const struct wp_query *costs = ui->answers[WP_QUERY_COSTS];
 	const struct wp_calls *calls = &ui->run->calls;
 	if (!ui->annotated)
 		wp_term_paragraph(term, WP_PLAIN, 0, "Move the cursor to a function and press a.");
@@ -104,28 +104,28 @@ static void print_findings(const struct wp_ui *ui, const struct wp_term *term,
 
 void wp_contents_print(const struct wp_ui *ui, const struct wp_term *term, GArray *marks)
 {
-	const struct wp_job *job = ui->answers[wp_job_for(ui->tab)];
-	const struct wp_job *phases = ui->answers[WP_JOB_PHASES];
+	const struct wp_query *query = ui->answers[wp_query_for(ui->tab)];
+	const struct wp_query *phases = ui->answers[WP_QUERY_PHASES];
 	if (ui->tab == WP_TAB_HELP) {
 		print_help(ui, term);
 	} else if (ui->tab == WP_TAB_SOURCE) {
 		print_source(ui, term, marks);
-	} else if (!job || (ui->tab == WP_TAB_WHAT_IF && wp_ui_pending(ui))) {
+	} else if (!query || (ui->tab == WP_TAB_WHAT_IF && wp_ui_pending(ui))) {
 		return;
-	} else if (job->error) {
-		g_auto(GStrv) lines = g_strsplit(job->error->message, "\n", -1);
+	} else if (query->error) {
+		g_auto(GStrv) lines = g_strsplit(query->error->message, "\n", -1);
 		for (char **line = lines; *line; line++)
 			wp_term_paragraph(term, WP_WARNING, 0, "%s", *line);
-	} else if (job->findings) {
-		print_findings(ui, term, job->findings, marks);
-	} else if (job->kind == WP_JOB_TOPICS) {
-		fputs(job->topics ?: "", term->out);
-	} else if (job->locks) {
-		wp_locks_print(term, ui->run, job->locks, LISTED_LOCKS);
-		wp_lock_uses_print(term, ui->run, job->locks, job->lock_uses);
+	} else if (query->findings) {
+		print_findings(ui, term, query->findings, marks);
+	} else if (query->kind == WP_QUERY_TOPICS) {
+		fputs(query->topics ?: "", term->out);
+	} else if (query->locks) {
+		wp_locks_print(term, ui->run, query->locks, LISTED_LOCKS);
+		wp_lock_uses_print(term, ui->run, query->locks, query->lock_uses);
 	} else {
-		mark(term, marks, &ui->run->calls.functions[job->function]);
-		wp_prediction_print(term, ui->run, job->prediction);
+		mark(term, marks, &ui->run->calls.functions[query->function]);
+		wp_prediction_print(term, ui->run, query->prediction);
 	}
 	if (ui->tab == WP_TAB_FINDINGS && phases)
 		wp_phases_print(term, ui->run, phases->phases);

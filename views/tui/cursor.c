@@ -219,15 +219,15 @@ static bool zoom_key(struct wp_ui *ui, int key)
 
 static void select_phase(struct wp_ui *ui)
 {
-	const struct wp_job *job = ui->answers[WP_JOB_PHASES];
+	const struct wp_query *query = ui->answers[WP_QUERY_PHASES];
 	wp_ui_say(ui, "The phases are not known yet.");
-	for (uint32_t i = 0; job && i < job->phases->n_phases; i++) {
-		const struct wp_phase *phase = &job->phases->phases[i];
+	for (uint32_t i = 0; query && i < query->phases->n_phases; i++) {
+		const struct wp_phase *phase = &query->phases->phases[i];
 		if (phase->start <= ui->timeline.cursor && ui->timeline.cursor < phase->end) {
 			ui->timeline.selecting = false;
 			select_range(ui, phase->start, phase->end);
 			wp_ui_say(ui, "Phase %u of %u, with %.1f threads working.", i + 1,
-			          job->phases->n_phases, phase->parallelism);
+			          query->phases->n_phases, phase->parallelism);
 		}
 	}
 }

@@ -6,7 +6,7 @@
 
 static struct wp_outline *outline_of(const struct wp_ui *ui)
 {
-	const struct wp_job *costs = ui->answers[WP_JOB_COSTS];
+	const struct wp_query *costs = ui->answers[WP_QUERY_COSTS];
 	return costs ? costs->outlines[WP_OUTLINE_TOP_DOWN] : NULL;
 }
 

@@ -76,7 +76,7 @@ static char *describe_selection(const struct wp_ui *ui)
 static void draw_selection(const struct wp_ui *ui, int row)
 {
 	const struct wp_screen *screen = &ui->screen;
-	const struct wp_job *costs = ui->answers[WP_JOB_COSTS];
+	const struct wp_query *costs = ui->answers[WP_QUERY_COSTS];
 	bool weighted = wp_pane_of(ui->tab) != &wp_page_pane;
 	g_autofree char *selection = ui->tab == WP_TAB_WHAT_IF ? NULL : describe_selection(ui);
 	int column = 0;

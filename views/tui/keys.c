@@ -45,7 +45,7 @@ static void predict(struct wp_ui *ui, const char *text)
 		return;
 	}
 	ui->factor = factor;
-	ui->versions[WP_JOB_WHAT_IF]++;
+	ui->versions[WP_QUERY_WHAT_IF]++;
 	ui->lists[WP_TAB_WHAT_IF] = (struct wp_list){0};
 	wp_ui_show(ui, WP_TAB_WHAT_IF);
 }
@@ -163,7 +163,7 @@ static void common_key(struct wp_ui *ui, int key)
 	} else if (key == 'm' || key == 's') {
 		ui->order.weight = (ui->order.weight + (key == 'm')) % WP_WEIGHT_COUNT;
 		ui->order.by_total ^= key == 's';
-		ui->versions[WP_JOB_COSTS]++;
+		ui->versions[WP_QUERY_COSTS]++;
 	} else if (key == '/') {
 		open_prompt(ui, WP_PROMPT_SEARCH);
 	} else if (key == 'n') {
@@ -178,7 +178,7 @@ static void common_key(struct wp_ui *ui, int key)
 void wp_ui_key(struct wp_ui *ui, int key)
 {
 	if (key == KEY_RESIZE) {
-		ui->versions[WP_JOB_TOPICS]++;
+		ui->versions[WP_QUERY_TOPICS]++;
 		g_clear_pointer(&ui->page, g_array_unref);
 		return;
 	}

@@ -1,4 +1,4 @@
-/* What is selected and shown, and the jobs that follow from it. */
+/* What is selected and shown, and the queries that follow from it. */
 #include <string.h>
 
 #include "views/tui/ui.h"
@@ -14,10 +14,10 @@ void wp_ui_say(struct wp_ui *ui, const char *format, ...)
 
 void wp_ui_reselect(struct wp_ui *ui)
 {
-	ui->versions[WP_JOB_COSTS]++;
-	ui->versions[WP_JOB_LOCKS]++;
-	ui->versions[WP_JOB_FINDINGS]++;
-	ui->versions[WP_JOB_TOPICS]++;
+	ui->versions[WP_QUERY_COSTS]++;
+	ui->versions[WP_QUERY_LOCKS]++;
+	ui->versions[WP_QUERY_FINDINGS]++;
+	ui->versions[WP_QUERY_TOPICS]++;
 }
 
 void wp_ui_show(struct wp_ui *ui, enum wp_tab tab)
@@ -30,32 +30,32 @@ void wp_ui_show(struct wp_ui *ui, enum wp_tab tab)
 	g_clear_pointer(&ui->page, g_array_unref);
 }
 
-enum wp_job_kind wp_job_for(enum wp_tab tab)
+enum wp_query_kind wp_query_for(enum wp_tab tab)
 {
-	return tab == WP_TAB_FINDINGS  ? WP_JOB_FINDINGS
-	       : tab == WP_TAB_LOCKS   ? WP_JOB_LOCKS
-	       : tab == WP_TAB_TOPICS  ? WP_JOB_TOPICS
-	       : tab == WP_TAB_WHAT_IF ? WP_JOB_WHAT_IF
-	                               : WP_JOB_COSTS;
+	return tab == WP_TAB_FINDINGS  ? WP_QUERY_FINDINGS
+	       : tab == WP_TAB_LOCKS   ? WP_QUERY_LOCKS
+	       : tab == WP_TAB_TOPICS  ? WP_QUERY_TOPICS
+	       : tab == WP_TAB_WHAT_IF ? WP_QUERY_WHAT_IF
+	                               : WP_QUERY_COSTS;
 }
 
-static bool is_stale(const struct wp_ui *ui, enum wp_job_kind kind)
+static bool is_stale(const struct wp_ui *ui, enum wp_query_kind kind)
 {
 	return !ui->answers[kind] || ui->answers[kind]->version != ui->versions[kind];
 }
 
 bool wp_ui_pending(const struct wp_ui *ui)
 {
-	return is_stale(ui, wp_job_for(ui->tab));
+	return is_stale(ui, wp_query_for(ui->tab));
 }
 
-/* One job of a kind runs at a time, so a selection that is being dragged makes no backlog. */
-static void ask(struct wp_ui *ui, enum wp_job_kind kind)
+/* One query of a kind runs at a time, so a selection that is being dragged makes no backlog. */
+static void ask(struct wp_ui *ui, enum wp_query_kind kind)
 {
 	if (ui->running[kind] || !is_stale(ui, kind))
 		return;
-	struct wp_job *job = g_new(struct wp_job, 1);
-	*job = (struct wp_job){
+	struct wp_query *query = g_new(struct wp_query, 1);
+	*query = (struct wp_query){
 		.kind = kind,
 		.version = ui->versions[kind],
 		.filter = wp_filter_narrow(ui->run, ui->input.filter, &ui->narrowing),
@@ -66,23 +66,23 @@ static void ask(struct wp_ui *ui, enum wp_job_kind kind)
 		.file = ui->input.file,
 	};
 	ui->running[kind] = true;
-	wp_jobs_start(ui->jobs, job);
+	wp_queries_start(ui->queries, query);
 }
 
-bool wp_ui_tend_jobs(struct wp_ui *ui)
+bool wp_ui_tend_queries(struct wp_ui *ui)
 {
 	bool any = false;
-	for (struct wp_job *job; (job = wp_jobs_collect(ui->jobs)); any = true) {
-		for (int kind = 0; job->kind == WP_JOB_COSTS && kind < WP_OUTLINE_KIND_COUNT; kind++)
+	for (struct wp_query *query; (query = wp_queries_collect(ui->queries)); any = true) {
+		for (int kind = 0; query->kind == WP_QUERY_COSTS && kind < WP_OUTLINE_KIND_COUNT; kind++)
 			g_clear_pointer(&ui->calls[kind].rows, g_array_unref);
 		g_clear_pointer(&ui->page, g_array_unref);
-		wp_jobs_discard(ui->jobs, ui->answers[job->kind]);
-		ui->answers[job->kind] = job;
-		ui->running[job->kind] = false;
+		wp_queries_discard(ui->queries, ui->answers[query->kind]);
+		ui->answers[query->kind] = query;
+		ui->running[query->kind] = false;
 	}
-	ask(ui, wp_job_for(ui->tab));
-	ask(ui, WP_JOB_COSTS);
-	ask(ui, WP_JOB_PHASES);
+	ask(ui, wp_query_for(ui->tab));
+	ask(ui, WP_QUERY_COSTS);
+	ask(ui, WP_QUERY_PHASES);
 	return any;
 }
 

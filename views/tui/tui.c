@@ -14,7 +14,7 @@ enum {
 
 static bool any_running(const struct wp_ui *ui)
 {
-	for (int kind = 0; kind < WP_JOB_KIND_COUNT; kind++)
+	for (int kind = 0; kind < WP_QUERY_KIND_COUNT; kind++)
 		if (ui->running[kind])
 			return true;
 	return false;
@@ -23,7 +23,7 @@ static bool any_running(const struct wp_ui *ui)
 static void loop(struct wp_ui *ui)
 {
 	for (bool changed = true; !ui->quit;) {
-		if (wp_ui_tend_jobs(ui) || changed)
+		if (wp_ui_tend_queries(ui) || changed)
 			wp_ui_draw(ui);
 		timeout(any_running(ui) ? BUSY_POLL_MS : IDLE_POLL_MS);
 		int key = getch();
@@ -55,9 +55,9 @@ static char **list_caveats(const struct wp_tui_input *input)
 
 static void clear_ui(struct wp_ui *ui)
 {
-	wp_jobs_free(ui->jobs);
-	for (int kind = 0; kind < WP_JOB_KIND_COUNT; kind++)
-		wp_job_free(ui->answers[kind]);
+	wp_queries_free(ui->queries);
+	for (int kind = 0; kind < WP_QUERY_KIND_COUNT; kind++)
+		wp_query_free(ui->answers[kind]);
 	for (int kind = 0; kind < WP_OUTLINE_KIND_COUNT; kind++) {
 		g_clear_pointer(&ui->calls[kind].rows, g_array_unref);
 		g_hash_table_unref(ui->calls[kind].open);
@@ -79,7 +79,7 @@ enum wp_tui_end wp_tui_run(const struct wp_tui_input *input, GError **error)
 		.run = input->run,
 		.caveats = list_caveats(input),
 		.narrowing.hidden = g_ptr_array_new(),
-		.jobs = wp_jobs_new(input->run, input->path),
+		.queries = wp_queries_new(input->run, input->path),
 		.in_timeline = true,
 		.flame.trail = g_ptr_array_new(),
 		.typed = g_string_new(NULL),

@@ -2,7 +2,7 @@
  *
  * The screen has the timeline above, and below it one pane out of several tabs. Keys only change
  * this state; every frame is then drawn whole from it. The panes show the latest answers of the
- * background jobs, which may lag behind the selection: see wp_ui_pending().
+ * background queries, which may lag behind the selection: see wp_ui_pending().
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include "analysis/explore/moment.h"
 #include "analysis/explore/narrow.h"
 #include "views/tui/input.h"
-#include "views/tui/jobs.h"
+#include "views/tui/queries.h"
 #include "views/tui/screen.h"
 
 enum {
@@ -79,10 +79,10 @@ struct wp_ui {
 	const struct wp_call_function *annotated, *sped_up;
 	double factor;
 
-	struct wp_jobs *jobs;
-	struct wp_job *answers[WP_JOB_KIND_COUNT];
-	unsigned versions[WP_JOB_KIND_COUNT]; /* raised when an answer no longer holds */
-	bool running[WP_JOB_KIND_COUNT];
+	struct wp_queries *queries;
+	struct wp_query *answers[WP_QUERY_KIND_COUNT];
+	unsigned versions[WP_QUERY_KIND_COUNT]; /* raised when an answer no longer holds */
+	bool running[WP_QUERY_KIND_COUNT];
 
 	enum wp_tab tab, tab_below;
 	bool in_timeline;     /* which half the arrow keys go to */
@@ -107,9 +107,9 @@ void wp_ui_say(struct wp_ui *ui, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* To be called after a change to `narrowing`. */
 void wp_ui_reselect(struct wp_ui *ui);
 void wp_ui_show(struct wp_ui *ui, enum wp_tab tab);
-enum wp_job_kind wp_job_for(enum wp_tab tab);
-/* Collects answers, and starts the jobs that the current tab needs. Returns whether any came. */
-bool wp_ui_tend_jobs(struct wp_ui *ui);
+enum wp_query_kind wp_query_for(enum wp_tab tab);
+/* Collects answers, and starts the queries that the current tab needs. Returns whether any came. */
+bool wp_ui_tend_queries(struct wp_ui *ui);
 /* Whether the current tab waits for an answer. */
 bool wp_ui_pending(const struct wp_ui *ui);
 /* Whether `text` has what was searched for, in any case. */

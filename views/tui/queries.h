@@ -7,19 +7,19 @@
 #include "analysis/summary/phases.h"
 #include "views/format/term.h"
 
-enum wp_job_kind {
-	WP_JOB_COSTS,
-	WP_JOB_LOCKS,
-	WP_JOB_PHASES,
-	WP_JOB_FINDINGS,
-	WP_JOB_WHAT_IF,
-	WP_JOB_TOPICS,
-	WP_JOB_KIND_COUNT
+enum wp_query_kind {
+	WP_QUERY_COSTS,
+	WP_QUERY_LOCKS,
+	WP_QUERY_PHASES,
+	WP_QUERY_FINDINGS,
+	WP_QUERY_WHAT_IF,
+	WP_QUERY_TOPICS,
+	WP_QUERY_KIND_COUNT
 };
 
 /* A question and, once it is collected, its answer. It owns both. */
-struct wp_job {
-	enum wp_job_kind kind;
+struct wp_query {
+	enum wp_query_kind kind;
 	unsigned version; /* the asker's own count of its questions */
 	struct wp_filter filter;
 	struct wp_order order;
@@ -40,15 +40,15 @@ struct wp_job {
 	GError *error;
 };
 
-void wp_job_free(struct wp_job *job);
+void wp_query_free(struct wp_query *query);
 
 /* Borrows both. */
-struct wp_jobs *wp_jobs_new(const struct wp_run *run, const struct wp_path *path);
-/* Every job has been collected. */
-void wp_jobs_free(struct wp_jobs *jobs);
+struct wp_queries *wp_queries_new(const struct wp_run *run, const struct wp_path *path);
+/* Every query has been collected. */
+void wp_queries_free(struct wp_queries *queries);
 
-void wp_jobs_start(struct wp_jobs *jobs, struct wp_job *job);
-/* A finished job, or NULL. Does not wait. */
-struct wp_job *wp_jobs_collect(struct wp_jobs *jobs);
-/* Frees a job on another thread, since large trees take a while. */
-void wp_jobs_discard(struct wp_jobs *jobs, struct wp_job *job);
+void wp_queries_start(struct wp_queries *queries, struct wp_query *query);
+/* A finished query, or NULL. Does not wait. */
+struct wp_query *wp_queries_collect(struct wp_queries *queries);
+/* Frees a query on another thread, since large trees take a while. */
+void wp_queries_discard(struct wp_queries *queries, struct wp_query *query);
