@@ -178,6 +178,16 @@ quit() {
 	see "app 1001 waited 400 ms for holder 1002"
 }
 
+@test "the last tab has a build's targets, and what limits more CPUs" {
+	"$TOOLS/generate" build --events 500
+	open_view
+	press 9 o
+	see "The longest chain"
+	see "% +ld -o app"
+	press End
+	see "256 .* a dependency chain"
+}
+
 @test "hostile names stay text, with colour and without" {
 	open_view
 	press 2 Tab '>' '>' '>' '>' '>' Down Down
