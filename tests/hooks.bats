@@ -62,6 +62,16 @@ assert_hooks() {
 		| unique | add' trace.json)" '"be"'
 }
 
+@test "undeferred tasks add up to their creator's span, with either compiler" {
+	for compiler in gcc clang; do
+		OMP_NUM_THREADS=1 record -q -- "$(COMPILER=$compiler compile openmp/undeferred.c -fopenmp)"
+		ask openmp
+		# Seven of the first region's tasks lie beside its span, and all of the others' in theirs.
+		assert_json '[.constructs | sort_by(.line)[] | select(.kind == "parallel")]
+			| .[0].task_work_ns - .[0].span_ns >= 7e6 and .[1].span_ns >= 8e6 and .[2].span_ns >= 8e6'
+	done
+}
+
 @test "--schedule needs a kind and a loop" {
 	fixture=$ROOT/tests/fixtures/v1/openmp.data
 	ask what-if -i "$fixture" --schedule "app.c:13=Dynamic, 3"

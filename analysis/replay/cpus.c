@@ -78,7 +78,10 @@ static double hooks_share(const struct wp_machine *m, const struct wp_actor *mas
 	double ns = 0;
 	for (const struct wp_step *step = master->step + 1;
 	     m->in_hooks && step->kind != WP_STEP_SUMMED && step->kind != WP_STEP_EXIT; step++)
-		ns += step->kind == WP_STEP_WORK && m->in_hooks[step->stack] ? (double)step->ns : 0;
+		ns += step->kind == WP_STEP_WORK && !(step->flags & WP_STEP_OVERHEAD) &&
+		              m->in_hooks[step->stack]
+		          ? (double)step->ns
+		          : 0;
 	return MIN(1, ns / MAX(master->summed->sampled_ns, 1));
 }
 

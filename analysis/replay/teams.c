@@ -66,8 +66,10 @@ static void note_other_run(const struct wp_graph *graph, const struct wp_scenari
 			const struct wp_step *step = &graph->programs[id].steps[i];
 			if (step->kind != WP_STEP_WORK)
 				continue;
-			outsiders += step->flags & WP_STEP_OUTSIDER ? (double)step->ns : 0;
-			hooks += in_hooks[step->stack] ? (double)step->ns : 0;
+			if (step->flags & WP_STEP_OUTSIDER)
+				outsiders += (double)step->ns;
+			else if (in_hooks[step->stack])
+				hooks += (double)step->ns;
 		}
 	if (outsiders > WP_NOTABLE * all && !scenario->idle_machine)
 		WP_NOTE(notes,

@@ -167,11 +167,12 @@ static void take_out_preemptions(struct wp_model *model, const struct wp_omp_str
 	}
 	for (uint32_t i = 0; i < summed->n_works; i++)
 		work += works[i].ns;
-	double kept = MAX(work - lost_at_work, 0) / work;
+	double kept = MAX(1 - lost_at_work / (work + summed->shared_ns), 0);
 
 	for (uint32_t i = 0; i < summed->n_works; i++)
 		works[i].ns *= kept;
 	summed->held_ns *= kept;
+	summed->shared_ns *= kept;
 	double least = work * kept / summed->size + summed->barriers_ns;
 
 	summed->length_ns = MAX(summed->length_ns - lost, MIN(summed->length_ns, least));
