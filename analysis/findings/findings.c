@@ -4,7 +4,6 @@
 #include "analysis/findings/searches.h"
 #include "analysis/replay/twins.h"
 #include "base/keys.h"
-#include "base/parallel.h"
 
 /* The share of the run that a remedy must gain. */
 #define MIN_GAIN 0.03
@@ -50,6 +49,14 @@ const char *wp_finding_kind_name(enum wp_finding_kind kind)
  * cost little. */
 static uint64_t time_when_idle(const struct wp_graph *graph)
 {
+	uint64_t kept_off = 0;
+	for (uint32_t id = 1; id < graph->run->n_threads; id++) {
+		const struct wp_times *idle = &graph->model->idle_cpus[id];
+		for (size_t i = 0; i + 1 < idle->n; i += 2)
+			kept_off += idle->at[i + 1] - idle->at[i];
+	}
+	if ((double)kept_off < MIN_GAIN * (double)graph->replayed_ns)
+		return 0;
 	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
 	wp_scenario_idle_machine(scenario);
 	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
@@ -58,23 +65,9 @@ static uint64_t time_when_idle(const struct wp_graph *graph)
 	           : 0;
 }
 
-static void find_cause(void *branches, size_t index, G_GNUC_UNUSED unsigned worker)
+static void find_cause(struct wp_survey *survey, size_t index, G_GNUC_UNUSED const void *context)
 {
-	searches[index].find((struct wp_survey *)branches + index);
-}
-
-static void run_searches(struct wp_survey *survey)
-{
-	struct wp_survey branches[N_CAUSES];
-
-	for (size_t i = 0; i < N_CAUSES; i++)
-		branches[i] = wp_survey_branch(survey);
-	wp_parallel_for(N_CAUSES, wp_workers_for(survey->run->quality.events, N_CAUSES), find_cause,
-	                branches);
-	for (size_t i = 0; i < N_CAUSES; i++)
-		wp_survey_merge(survey, &branches[i]);
-	for (size_t i = N_CAUSES; i < G_N_ELEMENTS(searches); i++)
-		searches[i].find(survey);
+	searches[index].find(survey);
 }
 
 static int tier_of(const struct wp_finding *finding)
@@ -142,7 +135,9 @@ struct wp_findings *wp_findings_new(const struct wp_graph *graph, const struct w
 	survey->idle_ns = survey->replays ? time_when_idle(graph) : 0;
 	survey->notable = MIN_GAIN * survey->wall *
 	                  (survey->idle_ns ? (double)survey->idle_ns / (double)graph->replayed_ns : 1);
-	run_searches(survey);
+	wp_survey_each(survey, N_CAUSES, find_cause, NULL);
+	for (size_t i = N_CAUSES; i < G_N_ELEMENTS(searches); i++)
+		searches[i].find(survey);
 	wp_survey_blind(
 		survey, (double)path->unresolved_ns, "waiting whose cause is unknown",
 		"critical-path shows where. For MPI, record with the PMPI library, and merge all hosts.");

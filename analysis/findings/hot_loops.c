@@ -39,8 +39,9 @@ static char *describe_counters(const struct wp_survey *survey, uint32_t function
 	return g_string_free(text, false);
 }
 
-static void try_faster(struct wp_survey *survey, uint32_t function)
+static void try_faster(struct wp_survey *survey, size_t index, const void *functions)
 {
+	uint32_t function = ((const uint32_t *)functions)[index];
 	const struct wp_run *run = survey->run;
 	const struct wp_function_cost *cost = &survey->profile->functions[function];
 	g_autoptr(WpScenario) remedy = wp_scenario_new(run);
@@ -98,14 +99,17 @@ void wp_find_hot_loops(struct wp_survey *survey)
 		    own->cpu - own->spin >= least_threads * own->wall)
 			work[f] += survey->profile->self[id].cpu - survey->profile->self[id].spin;
 	}
+	uint32_t hot[WP_MAX_CANDIDATES];
+	size_t n_hot = 0;
 	for (int i = 0; i < WP_MAX_CANDIDATES; i++) {
 		uint32_t function = wp_index_of_max(work, calls->n_functions);
 		if (work[function] > HOT_SHARE * MAX(all->cpu - all->spin, survey->wall))
-			try_faster(survey, function);
+			hot[n_hot++] = function;
 		/* Others that go by the same name would only repeat it. */
 		for (uint32_t f = 1; f < calls->n_functions; f++)
 			if (work[f] > 0 && has_same_name(survey, f, function))
 				work[f] = 0;
 		work[function] = 0;
 	}
+	wp_survey_each(survey, n_hot, try_faster, hot);
 }

@@ -1,6 +1,7 @@
 #include "analysis/findings/survey.h"
 
 #include "analysis/summary/serial_code.h"
+#include "base/parallel.h"
 
 /* With more of the run than this beyond judging, it cannot be called balanced. */
 #define MAX_BLIND 0.1
@@ -55,15 +56,7 @@ void wp_survey_free(struct wp_survey *survey)
 	g_free(survey);
 }
 
-struct wp_survey wp_survey_branch(const struct wp_survey *survey)
-{
-	struct wp_survey branch = *survey;
-
-	begin_results(&branch);
-	return branch;
-}
-
-void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch)
+static void merge(struct wp_survey *survey, struct wp_survey *branch)
 {
 	g_array_append_vals(survey->findings, branch->findings->data, branch->findings->len);
 	survey->refusal = survey->refusal ?: g_steal_pointer(&branch->refusal);
@@ -76,18 +69,38 @@ void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch)
 	clear_results(branch);
 }
 
-static double gain_of(const struct wp_survey *survey, const struct wp_prediction *prediction)
+struct branches {
+	struct wp_survey *surveys;
+	wp_search *search;
+	const void *context;
+};
+
+static void search_branch(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
 {
-	return MIN((double)(survey->idle_ns ?: prediction->replayed_ns) -
-	               (double)prediction->predicted_ns,
-	           (double)survey->run->wall);
+	const struct branches *branches = context;
+
+	branches->search(&branches->surveys[index], index, branches->context);
+}
+
+void wp_survey_each(struct wp_survey *survey, size_t count, wp_search *search, const void *context)
+{
+	g_autofree struct wp_survey *surveys = g_new(struct wp_survey, count);
+
+	for (size_t i = 0; i < count; i++) {
+		surveys[i] = *survey;
+		begin_results(&surveys[i]);
+	}
+	wp_parallel_for(count, wp_workers_for(survey->run->quality.events, MAX(count, 1)),
+	                search_branch, &(struct branches){surveys, search, context});
+	for (size_t i = 0; i < count; i++)
+		merge(survey, &surveys[i]);
 }
 
 static void set_gain(const struct wp_survey *survey, struct wp_finding *finding,
                      const struct wp_prediction *prediction)
 {
 	double wall = (double)survey->run->wall, after = (double)prediction->predicted_ns;
-	double gain = gain_of(survey, prediction);
+	double gain = MIN((double)(survey->idle_ns ?: prediction->replayed_ns) - after, wall);
 
 	finding->forecast = true;
 	/* The remedy has its part of the range, and the idle machine the rest. */
@@ -120,11 +133,13 @@ struct wp_finding *wp_try_remedy(struct wp_survey *survey, enum wp_finding_kind 
 
 	if (survey->idle_ns)
 		wp_scenario_idle_machine(remedy);
+	uint64_t wanted =
+		(uint64_t)MAX((double)(survey->idle_ns ?: survey->graph->replayed_ns) - least, 0);
 	g_autoptr(WpPrediction) prediction =
-		survey->replays
-			? wp_predict(survey->graph, remedy, survey->refusal ? NULL : &survey->refusal)
-			: NULL;
-	if ((prediction ? gain_of(survey, prediction) : MIN(observed_ns, survey->wall)) <= least)
+		survey->replays ? wp_predict_time(survey->graph, remedy, wanted,
+	                                      survey->refusal ? NULL : &survey->refusal)
+						: NULL;
+	if (prediction ? prediction->predicted_ns >= wanted : MIN(observed_ns, survey->wall) <= least)
 		return NULL;
 	struct wp_finding *finding = wp_add_unforecast(survey, kind, stack, observed_ns);
 	if (prediction)

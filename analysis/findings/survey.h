@@ -51,10 +51,10 @@ struct wp_survey *wp_survey_new(const struct wp_graph *graph, const struct wp_pa
 void wp_survey_free(struct wp_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpSurvey, wp_survey_free)
 
-/* A view of `survey` for one search, which has found and explained nothing yet. Searches that each
- * have one may run side by side. wp_survey_merge() adds its results to `survey`, and clears it. */
-struct wp_survey wp_survey_branch(const struct wp_survey *survey);
-void wp_survey_merge(struct wp_survey *survey, struct wp_survey *branch);
+/* Runs `count` searches side by side, and then adds their results to `survey` in order. Each gets a
+ * survey of its own, in which nothing has been found or explained yet. */
+typedef void wp_search(struct wp_survey *survey, size_t index, const void *context);
+void wp_survey_each(struct wp_survey *survey, size_t count, wp_search *search, const void *context);
 
 /* Replays the remedy of a cause that was seen at `stack` for `observed_ns` of wall time. If it
  * gains enough, returns a new finding at the user's own frame of that stack. It is valid until the

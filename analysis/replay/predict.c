@@ -156,9 +156,8 @@ static char **null_ended(GPtrArray *strings)
 	return (char **)g_ptr_array_free(strings, false);
 }
 
-static struct wp_prediction *conclude(const struct wp_graph *graph,
-                                      const struct wp_scenario *scenario,
-                                      const struct wp_outcome *outcome, GError **error)
+static struct wp_prediction *begin_prediction(const struct wp_graph *graph,
+                                              const struct wp_outcome *outcome, GError **error)
 {
 	if (outcome->abandoned) {
 		g_set_error(
@@ -175,6 +174,16 @@ static struct wp_prediction *conclude(const struct wp_graph *graph,
 		.cpus = outcome->cpus,
 		.recorded_cpus = graph->model->cpus,
 	};
+	return prediction;
+}
+
+static struct wp_prediction *conclude(const struct wp_graph *graph,
+                                      const struct wp_scenario *scenario,
+                                      const struct wp_outcome *outcome, GError **error)
+{
+	struct wp_prediction *prediction = begin_prediction(graph, outcome, error);
+	if (!prediction)
+		return NULL;
 	for (uint32_t level = 1; outcome->ns && level < outcome->n_levels; level++)
 		prediction->parallelism += level * (double)outcome->level_ns[level] / (double)outcome->ns;
 	wp_find_limits(graph, outcome, prediction);
@@ -197,6 +206,20 @@ struct wp_prediction *wp_predict(const struct wp_graph *graph, const struct wp_s
 	g_autoptr(WpOutcome) outcome =
 		wp_simulate(graph, scenario, &(struct wp_variant){.traced = true});
 	return conclude(graph, scenario, outcome, error);
+}
+
+struct wp_prediction *wp_predict_time(const struct wp_graph *graph,
+                                      const struct wp_scenario *scenario, uint64_t wanted_ns,
+                                      GError **error)
+{
+	if (!has_basis(graph, scenario, error))
+		return NULL;
+	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	struct wp_prediction *prediction = begin_prediction(graph, outcome, error);
+	if (prediction && outcome->ns < wanted_ns)
+		wp_find_range(graph, scenario, outcome, prediction, notes);
+	return prediction;
 }
 
 /* The unchanged replay and the changed one, which run side by side. */

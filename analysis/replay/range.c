@@ -58,10 +58,12 @@ static struct basis find_basis(const struct wp_graph *graph, const struct wp_sce
 			if (!wp_step_takes_time(step) || step->flags)
 				continue;
 			bool works = step->kind == WP_STEP_WORK;
+			const double *waits = scenario->wait_scale[step->reason];
 			if (works && scenario->stack_scale)
 				basis.saved_ns += (double)step->ns * (1 - scenario->stack_scale[step->stack]);
 			if ((scenario->stack_scale && scenario->stack_scale[step->stack] != 1) ||
-			    (scenario->ways && scenario->ways[step->stack]))
+			    (scenario->ways && scenario->ways[step->stack]) ||
+			    (!works && waits && waits[step->stack] != 1))
 				*(works ? &basis.sampled_ns : &basis.exact_ns) += (double)step->ns;
 			else if (works &&
 			         (!step->stack || (graph->run->calls.nodes[step->stack].flags & WP_NODE_CUT)))

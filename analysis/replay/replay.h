@@ -110,6 +110,11 @@ enum wp_replay_error {
 /* Fails, with the reason and the remedy, where the recording gives a forecast no basis. */
 struct wp_prediction *wp_predict(const struct wp_graph *graph, const struct wp_scenario *scenario,
                                  GError **error);
+/* The same and sooner, with only the times set. The range is found only if the run would take less
+ * than `wanted_ns`. */
+struct wp_prediction *wp_predict_time(const struct wp_graph *graph,
+                                      const struct wp_scenario *scenario, uint64_t wanted_ns,
+                                      GError **error);
 void wp_prediction_free(struct wp_prediction *prediction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpPrediction, wp_prediction_free)
 
