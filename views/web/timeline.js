@@ -155,7 +155,8 @@ class Timeline {
 		byId("tracks-extent").style.height = `${extent}px`;
 		const width = Math.max(this.box.clientWidth, 200);
 		const gutter = Math.round(clamp(width * (this.hasCommands ? 0.16 : 0.1), 100, 280));
-		this.layout = {width, height, gutter, levelTop: 18, pathTop: 64, rowsTop, row};
+		const scroll = this.box.scrollTop; /* slow to read, and needed for every slice */
+		this.layout = {width, height, gutter, levelTop: 18, pathTop: 64, rowsTop, row, scroll};
 		new Painter(this, this.canvas).paint();
 		byId("zoom-selection").disabled = !this.scope.bins;
 		Object.assign(this.box.dataset, {from: this.start, to: this.end, rows: this.rows.length});
@@ -178,7 +179,7 @@ class Timeline {
 
 	/* NaN for a thread that has no row. */
 	topOf(thread) {
-		return this.layout.rowsTop + this.rowOf.get(thread) * this.layout.row - this.box.scrollTop;
+		return this.layout.rowsTop + this.rowOf.get(thread) * this.layout.row - this.layout.scroll;
 	}
 
 	threadAt(y) {

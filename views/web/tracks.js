@@ -144,16 +144,21 @@ class Painter {
 	/* By column and state: the part of the column that the slices spend in that state. */
 	coverOf(slices) {
 		const states = this.fills.length;
-		const cover = new Float32Array(this.layout.width * states);
-		let slice;
-		const add = (column, part) => {
-			if (!slice.mix)
-				cover[column * states + slice.state] += part;
-			for (let each = 0; slice.mix && each < states; each++)
-				cover[column * states + each] += part * slice.mix[each] / 1000;
-		};
-		for (slice of slices)
-			this.spread(slice.start, slice.end, add);
+		const {timeline: {start: first, end: last}, layout: {gutter, width}} = this;
+		const scale = (width - gutter) / (last - first || 1);
+		const cover = new Float32Array(width * states);
+		/* As spread(), but with no calls: this runs for every slice in view. */
+		for (const {start, end, state, mix} of slices) {
+			const left = gutter + Math.max(start - first, 0) * scale;
+			const right = Math.min(gutter + (end - first) * scale, width);
+			for (let column = Math.floor(left); column < right; column++) {
+				const part = Math.min(right, column + 1) - Math.max(left, column);
+				if (!mix)
+					cover[column * states + state] += part;
+				for (let each = 0; mix && each < states; each++)
+					cover[column * states + each] += part * mix[each] / 1000;
+			}
+		}
 		return cover;
 	}
 
@@ -273,7 +278,8 @@ class Painter {
 			const y = this.timeline.topOf(path[first].other) + barHeight;
 			const [left, right] = [path[first].start, path[last].end]
 				.map(time => clamp(this.x(time), 0, this.layout.width));
-			this.box(ink, left, y, right - left, thickness);
+			if (y > this.layout.rowsTop && y < this.layout.height)
+				this.box(ink, left, y, right - left, thickness);
 			if (hops <= MOST_RISERS && first && path[first - 1].end === path[first].start)
 				this.box(ink, left - 0.5, previous + thickness / 2, 1, y - previous);
 			previous = y;
