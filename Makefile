@@ -184,7 +184,7 @@ $(call objects,views/export): | $(PROTO_SOURCES)
 
 # Files that .incbin embeds, which the compiler's dependency lists do not name.
 $(BUILD)/analysis/load/runtimes.o: analysis/load/runtimes.conf
-$(BUILD)/views/export/html.o: $(wildcard views/web/*)
+$(BUILD)/views/export/html.o $(BUILD)/views/export/scale_page.o: $(wildcard views/web/*)
 
 # For scripts/lint. mpicc tells where mpi.h is.
 host-flags: $(SKELETONS) $(PROTO_SOURCES)

@@ -1,6 +1,9 @@
 #include "cli/session.h"
 
 #include "analysis/load/runtimes.h"
+#include "analysis/scale/checks.h"
+#include "analysis/scale/inflated_run.h"
+#include "analysis/scale/load.h"
 #include "cli/filters.h"
 #include "cli/memory_limit.h"
 
@@ -9,6 +12,8 @@
 struct wp_session_private {
 	char **symbol_dirs, **runtime_files;
 	struct wp_filter_options filters;
+	const char *study_folder;
+	struct wp_study *study;
 	bool accepts_empty, read_all;
 };
 
@@ -57,6 +62,10 @@ struct wp_session *wp_session_new(const struct wp_cli_usage *usage, int *argc, c
 	if (usage->shows_source)
 		add(own, (struct wp_option){"source", 0, "DIR", "Look for source files under DIR",
 		                            .list = &session->source_dirs});
+	if (usage->takes_study)
+		add(own, (struct wp_option){"study", 0, "DIR",
+		                            "Use the work inflation that 'wallprof scale' measured",
+		                            .text = &session->private->study_folder});
 	session->private->read_all = !usage->reads_part;
 	if (usage->reads_part)
 		add(own, (struct wp_option){"read-all", 0, NULL,
@@ -104,6 +113,8 @@ void wp_session_free(struct wp_session *session)
 		g_strfreev(session->private->filters.values[i]);
 	g_strfreev(session->private->symbol_dirs);
 	g_strfreev(session->private->runtime_files);
+	wp_inflated_run_free(session->inflated);
+	wp_study_free(session->private->study);
 	g_free(session->private);
 	wp_filter_release(&session->filter);
 	g_clear_pointer(&session->path, wp_path_free);
@@ -150,6 +161,24 @@ static void warn_of_unmatched_patterns(const struct wp_session *session)
 	}
 }
 
+static bool load_study(struct wp_session *session, struct wp_load_options options, GError **error)
+{
+	struct wp_session_private *private = session->private;
+	options.progress = NULL;
+	wp_progress("Reading the study");
+	private->study = wp_study_load(
+		&(struct wp_study_source){(char *[]){(char *)private->study_folder, NULL}, .load = options},
+		error);
+	if (!private->study)
+		return false;
+	g_auto(GStrv) caveats = wp_study_caveats(private->study);
+	for (char **caveat = caveats; *caveat; caveat++)
+		wp_cli_warning("in the study: %s", *caveat);
+	session->inflated =
+		wp_inflated_run_check(private->study, session->run, session->path, session->input, error);
+	return session->inflated;
+}
+
 bool wp_session_load(struct wp_session *session, GError **error)
 {
 	struct wp_session_private *private = session->private;
@@ -178,6 +207,8 @@ bool wp_session_load(struct wp_session *session, GError **error)
 	}
 	wp_progress("Finding the critical path");
 	session->path = wp_path_new(session->run);
+	if (private->study_folder && !load_study(session, options, error))
+		return false;
 	wp_progress("Adding up costs");
 	session->selection = wp_filter_options_describe(&private->filters);
 	return wp_filter_options_resolve(&private->filters, session->run, session->path,

@@ -33,6 +33,7 @@ struct wp_session {
 	struct wp_path *path;
 	struct wp_filter filter;
 	char *selection; /* the filters as they were given, or NULL if there are none */
+	struct wp_inflated_run *inflated; /* for --study, or NULL: see analysis/scale/inflated_run.h */
 
 	struct wp_session_private *private;
 };

@@ -38,6 +38,7 @@ struct wp_cli_usage {
 	bool no_json;
 	bool accepts_empty; /* answers even for a file that was cut before its first event */
 	bool reads_part;    /* --time spares it the rest of a large recording; adds --read-all */
+	bool takes_study;   /* adds --study */
 	bool shows_source;  /* adds --source */
 	const char *rows;   /* adds --limit, and says what it counts: "locks" */
 	uint32_t default_limit;

@@ -135,6 +135,25 @@ study() {
 }
 
 # bats test_tags=sanitize
+@test "what-if and bottlenecks forecast with a study's inflation, or say that they have none" {
+	"$TOOLS/make_study" out 16
+	"$TOOLS/make_study" other 2 zstd
+	# This run's work takes 1.5 s more than that of the run on one thread, which takes 4,125 ms.
+	cp out/threads-16.run-1.data wallprof.data
+	ask what-if --cpus 1
+	assert_near '.predicted_ns / 1e6' 5625 30
+	ask what-if --cpus 1 --study out
+	assert_near '.predicted_ns / 1e6' 4125 30
+	ask bottlenecks --study out
+	assert_near '.scaling.points[0].predicted_ns / 1e6' 4125 30
+	assert_json '.scaling.points[-1] | .predicted_high_ns > 1.5 * .predicted_ns'
+	run -0 wallprof bottlenecks
+	assert_contains "$output" "wallprof scale -- app"
+	run -1 wallprof what-if --cpus 1 --study other
+	assert_contains "$output" "different programs"
+}
+
+# bats test_tags=sanitize
 @test "recordings from elsewhere have their counts inferred or given, and must be of one program" {
 	"$TOOLS/make_study" out 4
 	"$TOOLS/make_study" other 2 zstd

@@ -122,10 +122,14 @@ static void note_assumptions(const struct wp_graph *graph, const struct wp_scena
                              const struct wp_outcome *outcome, GPtrArray *notes)
 {
 	wp_note_teams(graph, scenario, notes);
-	if (outcome->cpus > graph->model->cpus || scenario->ways || scenario->threads)
+	if (scenario->inflated)
+		WP_NOTE(notes, "Work inflates as in the study. Past its largest count that is a trend, and "
+		               "the range goes from no more inflation to no more gain in those functions.");
+	else if (outcome->cpus > graph->model->cpus || scenario->ways || scenario->threads)
 		WP_NOTE(notes,
 		        "Work is taken to run no slower beside more work. Shared memory bandwidth, caches "
-		        "and SMT siblings are not modelled.");
+		        "and SMT siblings are not modelled: measure them with 'wallprof scale', and give "
+		        "--study.");
 	if (outcome->cpus > graph->model->cpus && wp_outcome_threads(outcome) < outcome->cpus &&
 	    !scenario->ways && !scenario->threads && !scenario->jobs)
 		WP_NOTE(notes,

@@ -51,18 +51,36 @@ static bool scales_by_pools(const struct wp_model *model)
 	return pooled > model->unpooled_ns;
 }
 
+struct table {
+	struct wp_scaling *scaling;
+	struct wp_scaling_inflation inflation;
+};
+
+/* NULL for no inflation. */
+static double *inflation_on(const struct table *table, uint32_t threads, bool worst)
+{
+	const struct wp_scaling_inflation *inflation = &table->inflation;
+	return inflation->factors ? inflation->factors(inflation->context, threads, worst) : NULL;
+}
+
 static void replay_point(const struct wp_graph *graph, void *context, size_t index, GError **error)
 {
-	struct wp_scaling *scaling = context;
+	const struct table *table = context;
+	struct wp_scaling *scaling = table->scaling;
 	struct wp_scaling_point *point = &scaling->points[index];
 	if (point->extrapolated)
 		return;
 	uint32_t workers = scaling->resized ? point->cpus : 0;
-	const struct wp_scenario scenario = {.run = graph->run,
-	                                     .cpus = point->cpus,
-	                                     .threads = workers,
-	                                     .jobs = workers,
-	                                     .idle_machine = true};
+	uint32_t at_once = workers ?: MIN(point->cpus, scaling->threads);
+	g_autofree double *likely = inflation_on(table, at_once, false);
+	g_autofree double *worst =
+		at_once > scaling->studied ? inflation_on(table, at_once, true) : NULL;
+	struct wp_scenario scenario = {.run = graph->run,
+	                               .stack_scale = likely,
+	                               .cpus = point->cpus,
+	                               .threads = workers,
+	                               .jobs = workers,
+	                               .idle_machine = true};
 	struct wp_variant variant = {.no_spinning = true, .traced = true};
 	g_autoptr(WpOutcome) outcome = wp_simulate(graph, &scenario, &variant);
 	if (!finished(outcome, error))
@@ -70,26 +88,51 @@ static void replay_point(const struct wp_graph *graph, void *context, size_t ind
 	point->ns = point->high_ns = outcome->ns;
 	point->limit = wp_find_scaling_limit(graph, outcome, &point->function);
 	variant = (struct wp_variant){.pessimistic = outcome->doubts.pessimistic, .no_spinning = true};
-	if (variant.pessimistic && workers) {
+	scenario.stack_scale = worst ?: likely;
+	if (worst || (variant.pessimistic && workers)) {
 		g_autoptr(WpOutcome) doubted = wp_simulate(graph, &scenario, &variant);
 		point->high_ns = MAX(point->ns, doubted->ns);
 	}
 }
 
-static void extrapolate(const struct wp_scaling *scaling, uint64_t lock_ns,
+/* How many times as long all the work takes on `threads`. */
+static double mean_inflation(const struct wp_graph *graph, const struct table *table,
+                             uint32_t threads, bool worst)
+{
+	g_autofree double *factors = inflation_on(table, threads, worst);
+	double before = 0, after = 0;
+	for (uint32_t id = 1; factors && id < graph->n_programs; id++)
+		for (uint32_t i = 0; i < graph->programs[id].n_steps; i++) {
+			const struct wp_step *step = &graph->programs[id].steps[i];
+			if (step->kind != WP_STEP_WORK)
+				continue;
+			before += (double)step->ns;
+			after += (double)step->ns * factors[step->stack];
+		}
+	return before > 0 ? after / before : 1;
+}
+
+static void extrapolate(const struct wp_graph *graph, const struct table *table, uint64_t lock_ns,
                         struct wp_scaling_point *point)
 {
-	uint64_t shared = (scaling->span_ns - scaling->serial_ns) / point->cpus * scaling->threads;
+	const struct wp_scaling *scaling = table->scaling;
+	uint64_t even = (scaling->span_ns - scaling->serial_ns) / point->cpus * scaling->threads;
+	uint64_t shared = (uint64_t)((double)even * mean_inflation(graph, table, point->cpus, false));
+	uint64_t worst = (uint64_t)((double)even * mean_inflation(graph, table, point->cpus, true));
 	uint64_t ns = scaling->serial_ns + shared;
 	point->limit = lock_ns >= ns || (lock_ns > scaling->serial_ns / 2 && lock_ns > shared)
 	                   ? WP_SCALING_LOCK
 	               : scaling->serial_ns > shared / 4 ? WP_SCALING_SERIAL
 	                                                 : WP_SCALING_WORK;
-	point->ns = point->high_ns = MAX(ns, MIN(lock_ns, scaling->span_ns));
+	point->ns = MAX(ns, MIN(lock_ns, scaling->span_ns));
+	point->high_ns = MAX(point->ns, scaling->serial_ns + worst);
 }
 
-bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling, GError **error)
+bool wp_scaling_compute_inflated(const struct wp_graph *graph,
+                                 struct wp_scaling_inflation inflation, struct wp_scaling *scaling,
+                                 GError **error)
 {
+	struct table table = {scaling, inflation};
 	const struct wp_model *model = graph->model;
 	if (!wp_graph_is_sound(graph, error) || !wp_graph_scales(graph, error))
 		return false;
@@ -106,6 +149,7 @@ bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling
 		.serial_ns = MIN(serial_ns, unlimited->ns),
 		.threads = threads,
 		.recorded_cpus = model->cpus,
+		.studied = inflation.studied,
 		.resized = scales_by_pools(model),
 	};
 	uint64_t lock_ns = scaling->resized ? 0 : wp_longest_lock_time(model);
@@ -116,12 +160,17 @@ bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling
 		point->cpus = cpus;
 		point->extrapolated = !scaling->resized && cpus > threads && cpus != model->cpus;
 		if (point->extrapolated)
-			extrapolate(scaling, lock_ns, point);
+			extrapolate(graph, &table, lock_ns, point);
 	}
-	if (!wp_replay_each(graph, replay_point, scaling, scaling->n_points, error))
+	if (!wp_replay_each(graph, replay_point, &table, scaling->n_points, error))
 		return false;
 	if (scaling->points[0].ns)
 		scaling->serial_fraction =
 			MIN(1, (double)scaling->serial_ns / (double)scaling->points[0].ns);
 	return true;
+}
+
+bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling, GError **error)
+{
+	return wp_scaling_compute_inflated(graph, (struct wp_scaling_inflation){0}, scaling, error);
 }

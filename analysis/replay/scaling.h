@@ -24,7 +24,8 @@ struct wp_scaling {
 	double serial_fraction; /* Amdahl's: `serial_ns` over the time on one CPU */
 	uint32_t threads;       /* how many work at once there, brief peaks aside */
 	uint32_t recorded_cpus;
-	bool resized; /* at each point, pools have as many workers or job slots as there are CPUs */
+	bool resized;     /* at each point, pools have as many workers or job slots as there are CPUs */
+	uint32_t studied; /* the largest count at which its inflation was measured; 0 if it has none */
 	/* Rising: the powers of two, and `threads` and `recorded_cpus` if they are at most 256. */
 	struct wp_scaling_point points[WP_MAX_SCALING_POINTS];
 	uint32_t n_points;
@@ -32,6 +33,20 @@ struct wp_scaling {
 
 /* Fails as wp_predict() does for another number of CPUs. */
 bool wp_scaling_compute(const struct wp_graph *graph, struct wp_scaling *scaling, GError **error);
+
+/* Work inflation that a scaling study measured. All zeros is none. */
+struct wp_scaling_inflation {
+	/* By node: how many times as long as in the run its work takes on `threads`. `worst` is the
+	 * high end of what is not known. The caller frees it. Threads may call it side by side. */
+	double *(*factors)(const void *context, uint32_t threads, bool worst);
+	const void *context;
+	uint32_t studied; /* as in struct wp_scaling */
+};
+
+/* The same, with that inflation in the points. */
+bool wp_scaling_compute_inflated(const struct wp_graph *graph,
+                                 struct wp_scaling_inflation inflation, struct wp_scaling *scaling,
+                                 GError **error);
 
 /* A lower-case name, as JSON has it: "longest_task". */
 const char *wp_scaling_limit_name(enum wp_scaling_limit limit);

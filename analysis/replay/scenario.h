@@ -26,6 +26,7 @@ struct wp_scenario {
 	bool *uncontended;            /* by object */
 	uint32_t cpus, threads, jobs; /* 0: as recorded */
 	bool unpinned, idle_machine;
+	bool inflated; /* `stack_scale` has the work inflation that a scaling study measured */
 	/* Sets of rules: those that the user has settled, and which way (see struct wp_variant). */
 	uint64_t settled, optimistic, pessimistic;
 	GPtrArray *labels;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/replay/scaling.h"
-#include "analysis/scale/inflation.h"
+#include "analysis/scale/inflated_run.h"
 #include "analysis/scale/trend.h"
 
 /* A run with one thread may show no pool. If the next count's shows none either, none will. */
@@ -51,9 +51,9 @@ static bool keeps_threads(const struct wp_study *study)
 	return study->points.at->median->created == WP_LAST(study->points).median->created;
 }
 
-/* `trend` is NULL for no inflation. */
+/* `inflated` is NULL for no inflation. */
 static struct wp_estimate replay(const struct replayer *replayer, uint32_t threads, uint32_t cpus,
-                                 const enum wp_trend *trend, GError **error)
+                                 const struct wp_inflated_run *inflated, GError **error)
 {
 	for (enum resizing way = BY_POOLS; way < RESIZING_COUNT; way++) {
 		g_autoptr(WpScenario) scenario = wp_scenario_new(replayer->run);
@@ -66,9 +66,8 @@ static struct wp_estimate replay(const struct replayer *replayer, uint32_t threa
 		if (way == BY_JOB_SLOTS)
 			wp_scenario_set_jobs(scenario, threads);
 		wp_scenario_set_cpus(scenario, cpus);
-		if (trend)
-			wp_scenario_inflate(scenario, replayer->run, replayer->study, replayer->source->threads,
-			                    threads, *trend);
+		if (inflated)
+			wp_scenario_inflate(scenario, inflated);
 		g_autoptr(WpPrediction) prediction =
 			wp_predict(replayer->graph, scenario, way == BY_POOLS ? error : NULL);
 		if (prediction)
@@ -133,8 +132,12 @@ static struct wp_extrapolation extrapolate(const struct replayer *replayer, uint
 	const struct wp_study *study = replayer->study;
 	struct wp_estimate wall = wp_extrapolate_trend(study, threads), replayed = {0};
 
-	if (replayer->graph)
-		replayed = replay(replayer, threads, threads, &(enum wp_trend){WP_TREND_LINEAR}, NULL);
+	if (replayer->graph) {
+		g_autoptr(WpInflatedRun) inflated =
+			wp_inflated_run_new(study, replayer->run, replayer->source);
+
+		replayed = replay(replayer, threads, threads, inflated, NULL);
+	}
 	if (replayed.value > 0)
 		wall = (struct wp_estimate){replayed.value, MIN(wall.low, replayed.low),
 		                            MAX(wall.high, replayed.high)};

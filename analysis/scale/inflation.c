@@ -1,7 +1,5 @@
 #include "analysis/scale/inflation.h"
 
-#include "analysis/summary/overheads.h"
-
 /* Runs of the same code differ by some percent through alignment and the processor's clock. */
 #define MIN_GROWTH 0.1
 #define MIN_SHARE 0.01      /* of the wall time, below which a function's inflation is left out */
@@ -109,42 +107,4 @@ GPtrArray *wp_inflated_functions(const struct wp_study *study)
 		}
 	}
 	return names;
-}
-
-static bool *stacks_of_work(const struct wp_own_code *own, const uint8_t *overheads,
-                            const char *function)
-{
-	g_autofree bool *stacks = g_new0(bool, own->run->calls.n_nodes);
-	bool any = false;
-
-	for (uint32_t id = 0; id < own->run->calls.n_nodes; id++) {
-		stacks[id] = (!overheads[id] || overheads[id] >= WP_OVERHEAD_ATOMIC) &&
-		             g_str_equal(wp_scale_function_name(own, id), function);
-		any |= stacks[id];
-	}
-	return any ? g_steal_pointer(&stacks) : NULL;
-}
-
-unsigned wp_scenario_inflate(struct wp_scenario *scenario, const struct wp_run *run,
-                             const struct wp_study *study, uint32_t recorded, uint32_t threads,
-                             enum wp_trend trend)
-{
-	g_autoptr(GPtrArray) names = wp_inflated_functions(study);
-	g_autoptr(WpOwnCode) own = wp_own_code_new(run);
-	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
-	unsigned changed = 0;
-
-	for (unsigned i = 0; i < names->len; i++) {
-		const char *name = names->pdata[i];
-		double factor = wp_inflation_at(study, name, threads, trend) /
-		                wp_inflation_at(study, name, recorded, trend);
-		g_autofree bool *stacks = factor == 1 ? NULL : stacks_of_work(own, overheads, name);
-
-		if (!stacks)
-			continue;
-		g_autofree char *label = g_strdup_printf("%s taking %.2fx as long", name, factor);
-		wp_scenario_speed_up_overhead(scenario, stacks, 1 / factor, label);
-		changed++;
-	}
-	return changed;
 }

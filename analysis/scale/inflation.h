@@ -1,8 +1,7 @@
 /* Work inflation: the same work takes more CPU time beside more work. A study measures it for each
- * function, and a replay can then take it into account. */
+ * function. */
 #pragma once
 
-#include "analysis/replay/replay.h"
 #include "analysis/scale/study.h"
 
 /* A function's CPU time at a count over that for as much work in the baseline. It is not finite if
@@ -30,9 +29,3 @@ double wp_inflation_at(const struct wp_study *study, const char *function, uint3
 /* The functions that some count inflates, or that stream through memory. The caller unrefs the
  * array of their names. */
 GPtrArray *wp_inflated_functions(const struct wp_study *study);
-
-/* Makes the work of those functions in `run`, which had `recorded` threads, take as long as on
- * `threads`. Returns how many functions of the run that changes. */
-unsigned wp_scenario_inflate(struct wp_scenario *scenario, const struct wp_run *run,
-                             const struct wp_study *study, uint32_t recorded, uint32_t threads,
-                             enum wp_trend trend);

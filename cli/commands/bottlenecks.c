@@ -1,5 +1,6 @@
 /* wallprof bottlenecks */
 #include "views/json/bottlenecks.h"
+#include "analysis/scale/inflated_run.h"
 #include "base/parallel.h"
 #include "cli/session.h"
 #include "views/text/bottlenecks.h"
@@ -50,7 +51,8 @@ static void replay(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
 		parts->findings =
 			wp_findings_new(parts->graph, session->path, &session->filter, &parts->refusal);
 	else
-		wp_scaling_compute(parts->graph, &parts->scaling, &parts->scaling_refusal);
+		wp_scaling_compute_inflated(parts->graph, wp_inflation_for_scaling(session->inflated),
+		                            &parts->scaling, &parts->scaling_refusal);
 }
 
 static int run_bottlenecks(int argc, char **argv)
@@ -61,6 +63,7 @@ static int run_bottlenecks(int argc, char **argv)
 			"phases, and how it would scale. Filters select where to look for findings.",
 		.examples = "wallprof bottlenecks\n"
 					"wallprof bottlenecks --phase 2",
+		.takes_study = true,
 		.rows = "findings",
 		.default_limit = DEFAULT_LIMIT,
 	};

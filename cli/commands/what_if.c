@@ -1,4 +1,5 @@
 /* wallprof what-if */
+#include "analysis/scale/inflated_run.h"
 #include "cli/changes.h"
 #include "cli/session.h"
 #include "views/json/advice.h"
@@ -68,6 +69,7 @@ static int run_what_if(int argc, char **argv)
 					"wallprof what-if --threads 64 --explain\n"
 					"wallprof what-if --jobs 16 --cpus 16",
 		.options = options,
+		.takes_study = true,
 	};
 	g_autoptr(WpSession) session = wp_session_new(&usage, &argc, &argv);
 	g_autoptr(GError) error = NULL;
@@ -78,6 +80,9 @@ static int run_what_if(int argc, char **argv)
 	if (!scenario)
 		return wp_cli_fail(error);
 
+	if (session->selection && session->inflated)
+		return wp_cli_usage_error("--study applies to the whole run, so leave out %s",
+		                          session->selection);
 	if (session->selection && !changes.speedups && !changes.parallelized && !changes.balanced)
 		wp_cli_warning(
 			"%s has no effect here: filters confine --speedup, --parallelize and --balance%s",
@@ -85,12 +90,15 @@ static int run_what_if(int argc, char **argv)
 			session->filter.cpus ? "\nFor another number of CPUs, give --cpus N." : "");
 	wp_progress("Replaying");
 	g_auto(wp_reliances) reliances = {0};
+	struct wp_reliances *wanted = explain ? &reliances : NULL;
 	g_autoptr(WpPrediction) prediction =
-		wp_predict_once(session->path, session->selection ? &session->filter : NULL, scenario,
-	                    explain ? &reliances : NULL, &error);
+		session->inflated
+			? wp_predict_inflated(session->inflated, session->path, scenario, wanted, &error)
+			: wp_predict_once(session->path, session->selection ? &session->filter : NULL, scenario,
+	                          wanted, &error);
 	if (!prediction)
 		return wp_cli_fail(error);
-	show(session, prediction, explain ? &reliances : NULL);
+	show(session, prediction, wanted);
 	return WP_EXIT_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "views/text/advice.h"
 
 #define BAR_COLUMNS 12
+#define MAX_COMMAND_BYTES 60 /* of one that is suggested as it was recorded */
 /* A point's other reading is shown if it is this many times as long. */
 #define NOTABLE_DOUBT 1.05
 
@@ -63,6 +64,35 @@ static void print_notes(const struct wp_term *term, const struct wp_scaling *sca
 			scaling->threads, scaling->threads == 1 ? "" : "s");
 }
 
+/* The recorded command for a shell, or a placeholder. The caller frees it. */
+static char *command_to_study(const struct wp_run *run)
+{
+	g_auto(GStrv) words = g_strsplit(wp_tables_property(run->tables, WP_PROP_COMMAND) ?: "",
+	                                 (char[]){WP_ARGUMENT_SEPARATOR, 0}, -1);
+	g_autoptr(GString) line = g_string_new(NULL);
+	for (char **word = words; *word; word++) {
+		g_autofree char *quoted = wp_shell_word(*word);
+		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+	}
+	return g_strdup(line->len && line->len <= MAX_COMMAND_BYTES ? line->str : "COMMAND");
+}
+
+static void print_inflation(const struct wp_term *term, const struct wp_run *run,
+                            const struct wp_scaling *scaling)
+{
+	g_autofree char *command = command_to_study(run);
+	if (scaling->studied)
+		wp_term_paragraph(
+			term, WP_DIM, 2,
+			"Work inflates as the study measured up to %u threads. Past that it follows the "
+			"trend, which may be far off: 'wallprof scale --up-to N' gives a range.",
+			scaling->studied);
+	else
+		wp_term_paragraph(
+			term, WP_DIM, 2,
+			"Assumes no work inflation. To measure it for --study: wallprof scale -- %s", command);
+}
+
 void wp_scaling_print(const struct wp_term *term, const struct wp_run *run,
                       const struct wp_phases *phases, const struct wp_scaling *scaling)
 {
@@ -87,4 +117,5 @@ void wp_scaling_print(const struct wp_term *term, const struct wp_run *run,
 		add_row(table, term, run, scaling, &scaling->points[i], best);
 	wp_table_print(table, 2);
 	print_notes(term, scaling);
+	print_inflation(term, run, scaling);
 }
