@@ -8,6 +8,7 @@
 /* Path time in waits that nothing in the program ended. */
 struct outside_waits {
 	const struct wp_run *run;
+	const uint8_t *overheads; /* by node. MPI's waits as it starts are not the user's to remove */
 	double *ns[WP_REASON_COUNT];       /* by function, or NULL */
 	uint32_t *stacks[WP_REASON_COUNT]; /* likewise: that of one of its waits */
 };
@@ -17,7 +18,8 @@ static void add_outside_wait(G_GNUC_UNUSED uint32_t thread, const struct wp_span
 {
 	struct outside_waits *waits = context;
 	if (span->state != WP_BLOCKED || span->waker || cost->path <= 0 ||
-	    (span->flags & (WP_SPAN_RETRIED | WP_SPAN_INFERRED)))
+	    (span->flags & (WP_SPAN_RETRIED | WP_SPAN_INFERRED)) ||
+	    waits->overheads[stack] == WP_OVERHEAD_STARTUP)
 		return;
 	if (!waits->ns[span->reason]) {
 		waits->ns[span->reason] = g_new0(double, waits->run->calls.n_functions);
@@ -123,7 +125,7 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t s
 
 void wp_find_waits(struct wp_survey *survey)
 {
-	struct outside_waits waits = {.run = survey->run};
+	struct outside_waits waits = {.run = survey->run, .overheads = survey->overheads};
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_outside_wait, &waits);
 	for (enum wp_reason reason = 0; reason < WP_REASON_COUNT; reason++) {
 		g_autofree double *ns = waits.ns[reason];

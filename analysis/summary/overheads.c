@@ -69,6 +69,18 @@ static enum wp_overhead mpi_overhead(const char *name)
 	return matches_any(lower, setting_up) ? WP_OVERHEAD_STARTUP : WP_OVERHEAD_MPI;
 }
 
+/* A launcher such as mpirun enters MPI's support libraries directly, where a rank enters them under
+ * an MPI call. */
+static bool is_launcher_call(const struct wp_calls *calls, const struct wp_node *node)
+{
+	static const char *const names[] = {"mca_*",      "opal_*", "pmix*", "PMIx_*",
+	                                    "lib*-rte.*", "orte_*", "prte*", "libopen-pal*",
+	                                    "libpmix*",   NULL};
+
+	return !(node->flags & WP_NODE_CUT) &&
+	       matches_any(calls->functions[node->function].name, names);
+}
+
 static enum wp_overhead overhead_of(const struct wp_call_function *function)
 {
 	if (function->code == WP_CODE_MPI)
@@ -155,6 +167,8 @@ uint8_t *wp_overheads_by_stack(const struct wp_run *run)
 
 		if (code == WP_CODE_PROGRAM && !own)
 			continue;
+		if (own == WP_OVERHEAD_MPI && !in_runtime[node->parent] && is_launcher_call(calls, node))
+			own = WP_OVERHEAD_STARTUP;
 		in_runtime[id] = in_runtime[node->parent] || code == WP_CODE_OPENMP ||
 		                 code == WP_CODE_MPI || code == WP_CODE_RUNTIME;
 		bool keeps = in_runtime[node->parent] || !own || above > WP_OVERHEAD_ALLOCATOR;

@@ -12,7 +12,7 @@
 enum wp_overhead {
 	WP_OVERHEAD_NONE,      /* the program's code, or a library's or the kernel's work for it */
 	WP_OVERHEAD_RUNTIME,   /* inside OpenMP, its hooks or another runtime */
-	WP_OVERHEAD_STARTUP,   /* inside MPI_Init or MPI_Finalize */
+	WP_OVERHEAD_STARTUP,   /* inside MPI_Init or MPI_Finalize, or MPI's launcher */
 	WP_OVERHEAD_MPI,       /* inside an MPI call that communicates */
 	WP_OVERHEAD_ATOMIC,    /* at an atomic instruction that is not part of a lock */
 	WP_OVERHEAD_ALLOCATOR, /* malloc, free, new, delete and their like */

@@ -315,6 +315,17 @@ static void starting_mpi_is_no_parallel_overhead(void **state G_GNUC_UNUSED)
 	assert_true(advice.findings->balanced);
 }
 
+static void an_mpi_launcher_does_not_communicate(void **state G_GNUC_UNUSED)
+{
+	g_auto(Advice) launcher =
+		advice_of(ROUNDS(2, {"main;libopen-pal.so.40!opal_init", 5}, {STEP, 5}));
+	g_auto(Advice) rank = advice_of(ROUNDS(
+		2, {"main;libmpi.so.40!MPI_Isend;libopen-pal.so.40!opal_convertor_pack", 5}, {STEP, 5}));
+
+	assert_false(has_kind(&launcher, WP_FINDING_COMMUNICATION));
+	assert_true(has_kind(&rank, WP_FINDING_COMMUNICATION));
+}
+
 static void atomics_contend_only_if_threads_run_them_together(void **state G_GNUC_UNUSED)
 {
 	g_auto(Advice) two =
@@ -531,6 +542,7 @@ int main(void)
 		cmocka_unit_test(an_uneven_loop_gets_a_schedule),
 		cmocka_unit_test(a_serial_line_is_named_for_the_package_that_it_calls),
 		cmocka_unit_test(starting_mpi_is_no_parallel_overhead),
+		cmocka_unit_test(an_mpi_launcher_does_not_communicate),
 		cmocka_unit_test(atomics_contend_only_if_threads_run_them_together),
 		cmocka_unit_test(transfer_is_latency_unless_it_copies),
 		cmocka_unit_test(a_sender_is_late_unless_its_work_is_serial),
