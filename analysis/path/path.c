@@ -266,8 +266,10 @@ struct wp_path *wp_path_new_between(const struct wp_run *run, uint32_t thread, u
 
 void wp_path_free(struct wp_path *path)
 {
-	if (path)
-		g_free(path->legs);
+	if (!path)
+		return;
+	g_free(path->legs);
+	g_free(path->weights);
 	g_free(path);
 }
 

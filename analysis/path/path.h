@@ -31,6 +31,7 @@ struct wp_path {
 	uint64_t statistical_ns;              /* in statistical spans */
 	uint64_t unresolved_ns;               /* in waits whose ender could not be told */
 	uint64_t rule_ns[WP_RULE_COUNT]; /* by the rule that led the path there, from the next leg */
+	struct wp_span_weights *weights; /* private, or NULL: see wp_costs_remember() */
 };
 typedef struct wp_path WpPath;
 

@@ -1,4 +1,5 @@
 /* What holds for every run, sensible or not: see wp_analyse(). */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -39,6 +40,24 @@ static void check_levels(const struct wp_analysed *result)
 	assert_true(work == all->cpu - all->spin);
 }
 
+static void assert_same_cost(const struct wp_cost *found, const struct wp_cost *expected)
+{
+	assert_true(fabs(found->wall - expected->wall) < 0.01);
+	assert_true(found->path == expected->path && found->cpu == expected->cpu &&
+	            found->spin == expected->spin && found->off_cpu == expected->off_cpu);
+}
+
+static void check_remembered_costs(const struct wp_analysed *result)
+{
+	wp_costs_remember(result->run, result->path);
+	g_autoptr(WpProfile) again = wp_profile_new(result->run, result->path, NULL);
+
+	for (uint32_t node = 0; node < result->run->calls.n_nodes; node++)
+		assert_same_cost(&again->self[node], &result->profile->self[node]);
+	for (uint32_t id = 0; id < result->run->n_threads; id++)
+		assert_same_cost(&again->threads[id], &result->profile->threads[id]);
+}
+
 static void made_up_programs(void **state G_GNUC_UNUSED)
 {
 	for (uint32_t seed = 1; seed <= 40; seed++) {
@@ -57,6 +76,7 @@ static void made_up_programs(void **state G_GNUC_UNUSED)
 		assert_int_equal(result.path->state_ns[WP_UNKNOWN], 0);
 		check_chain(&result);
 		check_levels(&result);
+		check_remembered_costs(&result);
 	}
 }
 
@@ -118,6 +138,7 @@ static void events_in_no_sensible_order(void **state G_GNUC_UNUSED)
 		g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
 		check_chain(&result);
 		check_levels(&result);
+		check_remembered_costs(&result);
 	}
 }
 
