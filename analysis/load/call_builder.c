@@ -28,8 +28,8 @@ struct wp_call_builder {
 	const struct wp_tables *tables;
 	const struct wp_runtimes *runtimes;
 	struct wp_calls *calls;
-	GArray *functions, *roles;        /* by function */
-	GArray *nodes, *traits, *polling; /* by node */
+	GArray *functions, *roles; /* by function */
+	GArray *nodes, *traits;    /* by node */
 	GHashTable *function_ids, *node_ids;
 	GHashTable *mpi_twins;   /* by function: the same as part of an MPI call, see callbacks.h */
 	bool *called_by_program; /* by module of the recording */
@@ -207,6 +207,7 @@ static struct wp_traits derive_traits(const struct wp_traits *above, const struc
 	traits.yielding |= role->spins;
 	traits.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
 	traits.working |= role->works && role->code != WP_CODE_PROGRAM;
+	traits.polling = polling;
 	traits.spinning =
 		polling || traits.yielding ||
 		(!traits.working && (traits.runtime == WP_CODE_OPENMP || traits.runtime == WP_CODE_MPI));
@@ -246,11 +247,10 @@ static struct wp_node derive_node(const struct wp_call_builder *builder, const s
 }
 
 static void append_node(struct wp_call_builder *builder, const struct wp_node *node,
-                        const struct wp_traits *traits, bool polling)
+                        const struct wp_traits *traits)
 {
 	g_array_append_vals(builder->nodes, node, 1);
 	g_array_append_vals(builder->traits, traits, 1);
-	g_array_append_val(builder->polling, polling);
 	builder->calls->nodes = (struct wp_node *)builder->nodes->data;
 	builder->calls->n_nodes = builder->nodes->len;
 }
@@ -265,7 +265,7 @@ static struct node_key key_of(const struct wp_call_builder *builder, uint32_t id
 		.function = node->function,
 		.line = node->line,
 		.inlined = node->flags & WP_NODE_INLINED,
-		.polling = g_array_index(builder->polling, bool, id),
+		.polling = wp_call_builder_traits(builder)[id].polling,
 		.access = node->access,
 	};
 }
@@ -297,7 +297,7 @@ static uint32_t intern_node(struct wp_call_builder *builder, struct node_key key
 	struct wp_traits traits = derive_traits(
 		&wp_call_builder_traits(builder)[key.parent],
 		&g_array_index(builder->roles, struct wp_role, key.function), id, key.polling);
-	append_node(builder, &node, &traits, key.polling);
+	append_node(builder, &node, &traits);
 	if (id != key.parent + 1)
 		g_hash_table_insert(builder->node_ids, g_memdup2(&key, sizeof(key)), GUINT_TO_POINTER(id));
 	return id;
@@ -442,7 +442,6 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 		.roles = g_array_new(FALSE, FALSE, sizeof(struct wp_role)),
 		.nodes = g_array_new(FALSE, FALSE, sizeof(struct wp_node)),
 		.traits = g_array_new(FALSE, FALSE, sizeof(struct wp_traits)),
-		.polling = g_array_new(FALSE, FALSE, sizeof(bool)),
 		.function_ids = g_hash_table_new_full(hash_function, same_function, g_free, NULL),
 		.node_ids = g_hash_table_new_full(hash_node, same_node, g_free, NULL),
 		.mpi_twins = g_hash_table_new(NULL, NULL),
@@ -453,28 +452,32 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 	};
 	marker(builder, "[no stack]");
 	builder->cut = marker(builder, "[cut]");
-	append_node(builder, &(struct wp_node){.file = ""}, &(struct wp_traits){0}, false);
+	append_node(builder, &(struct wp_node){.file = ""}, &(struct wp_traits){0});
 	for (uint32_t stack = 1; stack < tables->n_stacks; stack++)
 		builder->node_of[stack] = add_stack(builder, &tables->stacks[stack]);
 	return builder;
+}
+
+void wp_call_builder_finish(struct wp_call_builder *builder)
+{
+	g_clear_pointer(&builder->traits, g_array_unref);
+	g_clear_pointer(&builder->node_ids, g_hash_table_unref);
+	g_clear_pointer(&builder->node_of, g_free);
 }
 
 void wp_call_builder_free(struct wp_call_builder *builder)
 {
 	if (!builder)
 		return;
+	wp_call_builder_finish(builder);
 	g_array_unref(builder->functions);
 	g_array_unref(builder->roles);
 	g_array_unref(builder->nodes);
-	g_array_unref(builder->traits);
-	g_array_unref(builder->polling);
 	g_hash_table_unref(builder->function_ids);
-	g_hash_table_unref(builder->node_ids);
 	g_hash_table_unref(builder->mpi_twins);
 	g_free(builder->called_by_program);
 	g_string_chunk_free(builder->names);
 	g_free(builder->function_of);
-	g_free(builder->node_of);
 	g_free(builder);
 }
 

@@ -9,6 +9,9 @@ typedef struct wp_call_builder WpCallBuilder;
 struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
                                             const struct wp_runtimes *runtimes,
                                             struct wp_calls *calls);
+/* Frees what only adding nodes needs. After it, `calls` stays, and the builder can only be freed.
+ */
+void wp_call_builder_finish(struct wp_call_builder *builder);
 void wp_call_builder_free(struct wp_call_builder *builder);
 
 /* By stack of the recording: its node. */
