@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 		{"phase-us", 0, 0, G_OPTION_ARG_INT, &phase_us, "Usual length of a piece of work", "N"},
 		{"seed", 0, 0, G_OPTION_ARG_INT, &seed, "Default 1", "N"},
 		{"hostile", 0, 0, G_OPTION_ARG_NONE, &hostile, "Use names that need escaping", NULL},
-		G_OPTION_ENTRY_NULL,
+		{0},
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("SHAPE");
 	g_autoptr(GError) error = NULL;
