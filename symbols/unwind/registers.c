@@ -7,7 +7,7 @@
 /* No frame is this large: an address so far off is on another stack, or is nonsense. */
 #define MAX_STACK_BYTES (64 << 20)
 #define MAX_OPERANDS 16
-#define PREFETCH_BYTES 3072
+#define PREFETCH_BYTES 1536
 #define CACHE_LINE 64
 
 void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
