@@ -87,7 +87,8 @@ static void settle_expired_waits(struct wp_run *run, uint32_t id, struct series 
 		*next = (struct series){ended, work, wakes};
 	}
 	for (uint32_t i = 0; i < thread->n_spans; i++)
-		series[thread->spans[i].stack].ended = NULL;
+		if (thread->spans[i].state == WP_BLOCKED)
+			series[thread->spans[i].stack].ended = NULL;
 }
 
 void wp_infer_timed_waits(struct wp_run *run)
