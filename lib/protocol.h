@@ -50,6 +50,14 @@ enum wp_channel_kind {
 	 * `detail` << 16 | its `call`. */
 	WP_CHANNEL_OPENMP_PLACE = 13,
 	WP_CHANNEL_OPENMP = 14,
+	/* Where the MPI counts that follow it were made. `value`: an address in the call. `time`: the
+	 * peer's rank in MPI_COMM_WORLD plus one, or 0. */
+	WP_CHANNEL_MPI_PLACE = 15,
+	/* These four are enum wp_mpi too. The counts are in `value`, and `name` is the function. */
+	WP_CHANNEL_MPI_CALLS = 16,
+	WP_CHANNEL_MPI_BYTES = 17,
+	WP_CHANNEL_MPI_TRACE_OFF = 18,
+	WP_CHANNEL_MPI_TRACE_ON = 19,
 	WP_CHANNEL_KIND_COUNT
 };
 

@@ -1,7 +1,9 @@
 # THE PMPI LIBRARY
 
-Who ended a wait in MPI is inferred from samples, which serves collectives. For
-messages among many ranks, preload the library for your MPI into every rank:
+The counts, the bytes and the exact end of each wait come from a library that
+*wallprof record* loads into programs that are linked with MPI. Without it, who
+ended a wait is inferred from samples. For a program that opens MPI later, as
+Python does, preload the library for your MPI into every rank:
 
 ```
 mpiexec -n 64 wallprof record --sudo -o job/ -- \\
@@ -12,4 +14,4 @@ mpiexec -n 64 wallprof record --sudo -o job/ -- \\
 
 *wallprof*(1), *wallprof-merge*(1), *wallprof-record*(1)
 
-The manual's _docs/clusters.md_
+The manual's _docs/mpi.md_

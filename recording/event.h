@@ -130,7 +130,9 @@ enum wp_sync {
 
 /* `value` is a key. For a message it stands for the communicator, sender, receiver and tag, and the
  * nth SEND, SENT and RECEIVED with one key belong together. For a collective it stands for the
- * communicator, and the nth ARRIVE or AWAIT of every process belong together. */
+ * communicator, and the nth ARRIVE or AWAIT of every process belong together. An ARRIVE outside any
+ * call starts a non-blocking collective, whose AWAIT comes later. A key may also hold a sequence
+ * number. Then more RECEIVEDs than one are of the probes that came before the receive. */
 enum wp_mpi {
 	WP_MPI_ENTER = 0, /* a call that may wait begins. `ref`: its name. `value`: its site */
 	WP_MPI_LEAVE = 1,
@@ -139,8 +141,19 @@ enum wp_mpi {
 	WP_MPI_RECEIVED = 4, /* this call completed a receive */
 	WP_MPI_ARRIVE = 5,   /* this call is a collective, in which the others may need it */
 	WP_MPI_AWAIT = 6,    /* this call is a collective, in which it only takes */
+	/* From the first to the second, the thread's calls came too fast, and are only counted. */
+	WP_MPI_TRACE_OFF = 7,
+	WP_MPI_TRACE_ON = 8,
+	/* `value` more calls of the function `ref` were made from `stack`, which has one frame, and
+	 * they moved so many more bytes. If `call` is not 0, these count instead the messages that
+	 * those calls sent to the rank `call` - 1 of MPI_COMM_WORLD. */
+	WP_MPI_CALLS = 9,
+	WP_MPI_BYTES = 10,
 	WP_MPI_COUNT
 };
+
+/* As the `call` of a count: some rank whose number is too high for that field. */
+#define WP_MPI_HIGH_PEER UINT16_MAX
 
 #define WP_MAX_REGION_DEPTH 64
 

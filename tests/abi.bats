@@ -24,10 +24,12 @@ exported() {
 		awk '/NEEDED|SONAME/ && !/ld-linux/ { print $1, $2 }' | xargs)" "NEEDED libc.so.6 SONAME libwallprof.so.1"
 }
 
-@test "each PMPI library exports its wrappers and no more" {
+@test "each PMPI library exports the released wrappers, and only names of MPI" {
 	require_command mpicc
 	for library in "$BUILT"/libwallprof-mpi*.so; do
-		exported -D "$library" | diff "$V1/libwallprof-mpi.symbols" -
+		exported -D "$library" >symbols
+		assert_equal "$(LC_ALL=C comm -23 "$V1/libwallprof-mpi.symbols" symbols)" ""
+		assert_equal "$(grep -v '^P\?MPI_\|^mpi_' symbols)" ""
 	done
 }
 

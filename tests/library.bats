@@ -139,8 +139,8 @@ left open=0+4 parent=1+0 task=4000+0 thread=4+0"
 
 @test "the PMPI library keeps apart two requests that get one handle" {
 	require_command mpicc.mpich
-	record mpiexec.mpich -n 1 env LD_PRELOAD="$BUILT/libwallprof-mpi-mpich.so" \
-		"$(COMPILER=mpicc.mpich compile library/requests.c -rdynamic)"
+	gcc -o requests "$(COMPILER=mpicc.mpich compile library/requests.c -shared -fPIC)"
+	record mpiexec.mpich -n 1 env LD_PRELOAD="$BUILT/libwallprof-mpi-mpich.so" ./requests
 	"$TOOLS/dump" >events
 	assert_equal "$(grep -c mpi:received events)" 2
 	assert_equal "$(grep -oP 'mpi:received .*\Kvalue=\d+' events)" "$(grep -oP 'mpi:send .*\Kvalue=\d+' events)"

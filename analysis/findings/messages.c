@@ -4,6 +4,7 @@
  * MPI is transfer: latency if the messages are small, and volume if they are large. */
 #include <math.h>
 
+#include "analysis/cluster/traffic.h"
 #include "analysis/findings/waste.h"
 
 /* Near this size, a message's copying takes about as long as its latency, in shared memory and on
@@ -69,10 +70,24 @@ static double copying_share(const struct wp_survey *survey, const struct site *s
 	return ns / site->ns;
 }
 
+/* What the PMPI library counted at the site, in all ranks. */
+static void count_calls(const struct wp_survey *survey, const struct site *site, double *calls,
+                        double *bytes)
+{
+	*calls = *bytes = 0;
+	WP_EACH (count, survey->run->mpi.counts)
+		if (site->stacks[count->stack] && wp_mpi_count_is_selected(count, survey->filter)) {
+			*calls += count->peer ? 0 : (double)count->calls;
+			*bytes += (double)count->bytes;
+		}
+}
+
 static void try_transfer(struct wp_survey *survey, const struct site *site)
 {
 	const struct wp_run *run = survey->run;
-	double calls = 0, bytes = 0, copying = copying_share(survey, site);
+	double calls, bytes, copying = copying_share(survey, site);
+
+	count_calls(survey, site, &calls, &bytes);
 	bool volume = copying > 0.5 || bytes > LATENCY_BOUND_BYTES * calls;
 	int factor = volume ? LESS_DATA : FEWER_CALLS;
 	g_autoptr(WpScenario) remedy = wp_scenario_new(run);

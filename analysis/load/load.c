@@ -139,6 +139,8 @@ void wp_run_free(struct wp_run *run)
 	g_free(run->counter_times);
 	wp_regions_free(run->regions);
 	wp_openmp_free(run->openmp);
+	wp_mpi_counts_clear(&run->mpi.counts);
+	wp_times_clear(&run->mpi.untraced);
 	g_free(run->readings);
 	wp_call_builder_free(run->storage->calls);
 	wp_added_objects_free(run->storage->objects);

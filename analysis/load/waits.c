@@ -69,4 +69,6 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 		name_fault_waits(run, thread);
 		run->quality.observed_edges += thread->creator != 0;
 	}
+	WP_EACH (count, run->mpi.counts)
+		count->stack = node_of[count->stack];
 }

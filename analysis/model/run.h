@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "analysis/model/calls.h"
+#include "analysis/model/mpi.h"
 #include "analysis/model/rules.h"
 #include "base/array.h"
 #include "recording/reader.h"
@@ -173,7 +174,7 @@ struct wp_team {
 	uint32_t *members; /* threads; for OpenMP the master is first */
 	uint32_t n_members;
 	enum wp_team_kind kind;
-	bool exact; /* the PMPI library told its waits and edges */
+	bool exact; /* the PMPI library told its waits and edges, but for `mpi.untraced` of the run */
 	/* For statistical stretches: the member that the others most likely wait for, from each time
 	 * on. */
 	struct wp_change *leaders;
@@ -221,6 +222,7 @@ struct wp_run {
 	int exit_status;            /* a wait status, or -1 if the command was not seen to end */
 	struct wp_regions *regions; /* see analysis/model/regions.h; NULL if the program marked none */
 	struct wp_openmp *openmp;   /* see analysis/model/openmp.h; NULL if no hooks reported */
+	struct wp_mpi_profile mpi;
 	struct wp_calls calls;
 	const struct wp_tables *tables;
 	uint32_t n_recorded_objects; /* inferences added the rest: see analysis/model/added_objects.h */

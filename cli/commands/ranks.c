@@ -8,8 +8,8 @@
 static int run_ranks(int argc, char **argv)
 {
 	const struct wp_cli_usage usage = {
-		.description = "Shows how work and waiting are spread over the ranks of an MPI job, and "
-					   "which rank each MPI call waits for.",
+		.description = "Shows how work and waiting are spread over the ranks of an MPI job, what "
+					   "each MPI call costs and which rank it waits for, and who sends to whom.",
 		.examples = "wallprof ranks\n"
 					"wallprof ranks -i job.data --limit 0",
 		.rows = "rows of each list",

@@ -78,9 +78,14 @@ static void note_library(struct needs *needs, const char *name)
 	needs->has_wrappers |= starts_with(name, "libwallprof-mpi");
 	if (starts_with(name, "libmpi.so") || starts_with(name, "libmpich.so"))
 		stpcpy(needs->mpi, name);
-	/* Debian links a Fortran program with this one alone. */
-	if (starts_with(name, "libmpichfort.so"))
-		stpcpy(stpcpy(needs->mpi, "libmpich"), name + strlen("libmpichfort"));
+	/* A Fortran program may be linked with the bindings alone, which have their MPI's version. */
+	const char *version = strstr(name, ".so.");
+	if (!version || needs->mpi[0])
+		return;
+	if (starts_with(name, "libmpichfort."))
+		stpcpy(stpcpy(needs->mpi, "libmpich"), version);
+	else if (starts_with(name, "libmpifort.") || starts_with(name, "libmpi_"))
+		stpcpy(stpcpy(needs->mpi, "libmpi"), version);
 }
 
 static void read_needs(int fd, const Elf64_Phdr *segments, size_t n_segments,

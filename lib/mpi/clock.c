@@ -4,7 +4,6 @@
  * trip is taken to date from its middle, and the host's other ranks are told the offset. Every rank
  * takes part, recorded or not, so the library must be preloaded into all of them. */
 #include "lib/mpi/keys.h"
-#include "lib/mpi/notes.h"
 
 #define ROUND_TRIPS 16
 
@@ -62,40 +61,54 @@ static void compare_clocks(void)
 
 static int begin(int result)
 {
-	int rank, rank_on_host;
+	int rank, rank_on_host, ranks_on_host;
 
-	if (result != MPI_SUCCESS)
+	if (result != MPI_SUCCESS || host != MPI_COMM_NULL)
 		return result;
 	wp_mpi_keys_begin();
 	PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host);
 	PMPI_Comm_rank(host, &rank_on_host);
+	PMPI_Comm_size(host, &ranks_on_host);
+	wp_mpi_share_host(ranks_on_host);
 	PMPI_Comm_split(MPI_COMM_WORLD, rank_on_host ? MPI_UNDEFINED : 0, rank, &leaders);
 	compare_clocks();
 	return result;
 }
 
-int MPI_Init(int *argc, char ***argv)
+WP_MPI_WRAPPER(Init, int *argc, char ***argv)
 {
-	return begin(PMPI_Init(argc, argv));
+	WP_MPI_BEGIN_CALL();
+	return begin(WP_MPI_REAL(Init)(argc, argv));
 }
 
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+WP_MPI_WRAPPER(Init_thread, int *argc, char ***argv, int required, int *provided)
 {
-	return begin(PMPI_Init_thread(argc, argv, required, provided));
+	WP_MPI_BEGIN_CALL();
+	return begin(WP_MPI_REAL(Init_thread)(argc, argv, required, provided));
 }
 
-int MPI_Finalize(void)
+/* MPI_Finalize is a collective in effect, and the wait for the last rank belongs on record. */
+static void await_everyone(const void *site)
+{
+	struct wp_mpi_call call = wp_mpi_call_begin("MPI_Finalize", site);
+
+	wp_mpi_enter(&call);
+	wp_mpi_note(&call, WP_CHANNEL_MPI_ARRIVE,
+	            wp_mpi_collective_key(wp_mpi_group_of(&call, MPI_COMM_WORLD)));
+	PMPI_Barrier(MPI_COMM_WORLD);
+	wp_mpi_call_end(&call);
+}
+
+WP_MPI_WRAPPER(Finalize, void)
 {
 	if (host != MPI_COMM_NULL) {
-		/* It is a collective in effect, and the wait for the last rank belongs on record. */
-		wp_mpi_enter();
-		wp_mpi_note(WP_CHANNEL_MPI_ARRIVE, wp_mpi_collective_key(MPI_COMM_WORLD));
-		wp_mpi_leave(PMPI_Barrier(MPI_COMM_WORLD));
+		await_everyone(__builtin_return_address(0));
+		wp_mpi_calls_finish();
 		compare_clocks();
 		PMPI_Comm_free(&host);
 		if (leaders != MPI_COMM_NULL)
 			PMPI_Comm_free(&leaders);
 	}
-	return PMPI_Finalize();
+	return WP_MPI_REAL(Finalize)();
 }

@@ -2,145 +2,174 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define REQUEST_BUCKETS 4096
+#define STREAM_BUCKETS 65536
+/* A program that never repeats a tag would need an entry for each message. Past this many, new
+ * streams get no sequence numbers, and their messages are matched by order alone. */
+#define MAX_STREAMS (8 * STREAM_BUCKETS)
 
-struct entry {
-	struct entry *next;
-	struct wp_mpi_request request;
+enum direction {
+	SENT,
+	RECEIVED,
+	DIRECTIONS
 };
 
-static int key_attribute = MPI_KEYVAL_INVALID;
-static struct entry *buckets[REQUEST_BUCKETS];
-static uint64_t last_serial;
-static pthread_mutex_t requests_lock = PTHREAD_MUTEX_INITIALIZER;
+/* The messages with one group, sender, receiver and tag. MPI delivers them in order. */
+struct stream {
+	struct stream *next;
+	uint64_t key;
+	uint32_t messages[DIRECTIONS];
+};
 
-static uint64_t mix(uint64_t hash, uint64_t value)
+static int group_attribute = MPI_KEYVAL_INVALID;
+static struct wp_mpi_group *groups, *world;
+static struct stream *streams[STREAM_BUCKETS];
+static uint32_t n_streams;
+static bool threaded = true;
+static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void wp_mpi_lock(void)
 {
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-	return (hash ^ hash >> 32) | 1;
+	if (threaded)
+		pthread_mutex_lock(&tables_lock);
+}
+
+void wp_mpi_unlock(void)
+{
+	if (threaded)
+		pthread_mutex_unlock(&tables_lock);
 }
 
 void wp_mpi_keys_begin(void)
 {
-	PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key_attribute, NULL);
+	MPI_Group members;
+	int level;
+
+	PMPI_Query_thread(&level);
+	threaded = level == MPI_THREAD_MULTIPLE;
+	PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &group_attribute, NULL);
+	PMPI_Comm_group(MPI_COMM_WORLD, &members);
+	world = wp_mpi_group_take(members);
 }
 
-static uint64_t hash_members(MPI_Comm comm)
+static struct wp_mpi_group *describe(MPI_Group members)
 {
-	MPI_Group group, world;
-	uint64_t hash = 0;
-	int size, inter;
+	MPI_Group everyone;
+	int size;
 
-	PMPI_Comm_test_inter(comm, &inter);
-	if (inter)
-		return 0;
-	PMPI_Comm_size(comm, &size);
-	int *ranks = calloc(2 * (size_t)size, sizeof(*ranks));
-	if (!ranks)
-		return 0;
+	PMPI_Group_size(members, &size);
+	struct wp_mpi_group *group = calloc(1, sizeof(*group) + size * sizeof(int));
+	int *ranks = calloc(size, sizeof(*ranks));
+	if (!group || !ranks) {
+		free(group);
+		free(ranks);
+		return NULL;
+	}
 	for (int i = 0; i < size; i++)
 		ranks[i] = i;
-	PMPI_Comm_group(comm, &group);
-	PMPI_Comm_group(MPI_COMM_WORLD, &world);
-	PMPI_Group_translate_ranks(group, size, ranks, world, ranks + size);
-	PMPI_Group_free(&group);
-	PMPI_Group_free(&world);
-	for (int i = 0; i < size; i++)
-		hash = mix(hash, 2 * (uint64_t)ranks[size + i] + 2);
+	PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
+	PMPI_Group_translate_ranks(members, size, ranks, everyone, group->world_ranks);
+	PMPI_Group_free(&everyone);
 	free(ranks);
-	return hash;
+	PMPI_Group_rank(members, &group->own_rank);
+	group->size = size;
+	for (int i = 0; i < size; i++)
+		group->key = wp_mpi_mix(group->key, (uint64_t)group->world_ranks[i] + 1);
+	return group;
 }
 
-uint64_t wp_mpi_collective_key(MPI_Comm comm)
+struct wp_mpi_group *wp_mpi_group_take(MPI_Group members)
 {
-	void *cached;
-	int found;
+	struct wp_mpi_group *group = group_attribute == MPI_KEYVAL_INVALID ? NULL : describe(members);
 
-	if (key_attribute == MPI_KEYVAL_INVALID || comm == MPI_COMM_NULL)
-		return 0;
-	PMPI_Comm_get_attr(comm, key_attribute, &cached, &found);
-	if (!found) {
-		cached = (void *)(uintptr_t)hash_members(comm);
-		PMPI_Comm_set_attr(comm, key_attribute, cached);
+	PMPI_Group_free(&members);
+	if (!group)
+		return NULL;
+	wp_mpi_lock();
+	struct wp_mpi_group *known = groups;
+	while (known && known->key != group->key)
+		known = known->next;
+	if (known) {
+		free(group);
+	} else {
+		group->next = groups;
+		known = groups = group;
 	}
-	return (uintptr_t)cached;
+	wp_mpi_unlock();
+	return known;
 }
 
-static uint64_t message_key(uint64_t comm, int source, int destination, int tag)
+struct wp_mpi_group *wp_mpi_group_of(const struct wp_mpi_call *call, MPI_Comm comm)
 {
-	if (!comm || source < 0 || destination < 0)
+	struct wp_mpi_group *group = NULL;
+	MPI_Group members;
+	int found = 0, inter;
+
+	if (!call->thread || !world || comm == MPI_COMM_NULL)
+		return NULL;
+	if (comm == MPI_COMM_WORLD)
+		return world;
+	if (PMPI_Comm_get_attr(comm, group_attribute, &group, &found) != MPI_SUCCESS || found)
+		return group;
+	PMPI_Comm_test_inter(comm, &inter);
+	if (!inter && PMPI_Comm_group(comm, &members) == MPI_SUCCESS)
+		group = wp_mpi_group_take(members);
+	PMPI_Comm_set_attr(comm, group_attribute, group);
+	return group;
+}
+
+uint64_t wp_mpi_collective_key(struct wp_mpi_group *group)
+{
+	if (!group)
 		return 0;
-	return mix(mix(mix(comm, 2 * (uint64_t)source), 2 * (uint64_t)destination), 2 * (uint64_t)tag);
+	return wp_mpi_mix(group->key,
+	                  atomic_fetch_add_explicit(&group->collectives, 1, memory_order_relaxed));
 }
 
-struct wp_mpi_transfer wp_mpi_receive_on(MPI_Comm comm)
+static struct stream *find_stream(uint64_t key)
 {
-	struct wp_mpi_transfer transfer = {.key = wp_mpi_collective_key(comm), .is_receive = true};
+	struct stream **link = &streams[(key >> 1) % STREAM_BUCKETS];
 
-	if (transfer.key)
-		PMPI_Comm_rank(comm, &transfer.own_rank);
-	return transfer;
-}
-
-uint64_t wp_mpi_send_key(MPI_Comm comm, int destination, int tag)
-{
-	struct wp_mpi_transfer own = wp_mpi_receive_on(comm);
-
-	return message_key(own.key, own.own_rank, destination, tag);
-}
-
-uint64_t wp_mpi_received_key(const struct wp_mpi_transfer *receive, const MPI_Status *status)
-{
-	int cancelled = 0;
-
-	if (receive->key)
-		PMPI_Test_cancelled(status, &cancelled);
-	if (!receive->key || cancelled)
-		return 0;
-	return message_key(receive->key, status->MPI_SOURCE, receive->own_rank, status->MPI_TAG);
-}
-
-/* The link that points at the request, or the null one at the end of its bucket. */
-static struct entry **find(MPI_Request handle)
-{
-	struct entry **link = &buckets[(mix(0, (uintptr_t)handle) >> 1) % REQUEST_BUCKETS];
-
-	while (*link && (*link)->request.handle != handle)
+	while (*link && (*link)->key != key)
 		link = &(*link)->next;
-	return link;
-}
-
-void wp_mpi_remember(MPI_Request handle, struct wp_mpi_transfer transfer)
-{
-	pthread_mutex_lock(&requests_lock);
-	struct entry **link = find(handle);
-	if (!*link)
-		*link = calloc(1, sizeof(**link));
-	if (*link)
-		(*link)->request = (struct wp_mpi_request){handle, ++last_serial, transfer};
-	pthread_mutex_unlock(&requests_lock);
-}
-
-void wp_mpi_recall(const MPI_Request *handles, int count, struct wp_mpi_request *requests)
-{
-	pthread_mutex_lock(&requests_lock);
-	for (int i = 0; i < count; i++) {
-		const struct entry *found = *find(handles[i]);
-
-		requests[i] = found ? found->request : (struct wp_mpi_request){.handle = handles[i]};
+	if (!*link && n_streams < MAX_STREAMS && (*link = calloc(1, sizeof(**link)))) {
+		(*link)->key = key;
+		n_streams++;
 	}
-	pthread_mutex_unlock(&requests_lock);
+	return *link;
 }
 
-void wp_mpi_forget(const struct wp_mpi_request *request)
+static uint64_t message_key(const struct wp_mpi_group *group, enum direction direction, int peer,
+                            int tag, bool advance)
 {
-	pthread_mutex_lock(&requests_lock);
-	struct entry **link = find(request->handle), *found = *link;
-	if (found && found->request.serial == request->serial) {
-		*link = found->next;
-		free(found);
+	if (!group || peer < 0 || peer >= group->size)
+		return 0;
+	int from = direction == SENT ? group->own_rank : peer;
+	int to = direction == SENT ? peer : group->own_rank;
+	uint64_t key = wp_mpi_mix(wp_mpi_mix(wp_mpi_mix(group->key, from), to), tag);
+	uint32_t number = 0;
+
+	wp_mpi_lock();
+	struct stream *stream = find_stream(key);
+	if (stream) {
+		number = stream->messages[direction];
+		stream->messages[direction] += advance;
 	}
-	pthread_mutex_unlock(&requests_lock);
+	wp_mpi_unlock();
+	return wp_mpi_mix(key, number);
+}
+
+uint64_t wp_mpi_send_key(const struct wp_mpi_group *group, int peer, int tag)
+{
+	return message_key(group, SENT, peer, tag, true);
+}
+
+uint64_t wp_mpi_receive_key(const struct wp_mpi_group *group, int peer, int tag)
+{
+	return message_key(group, RECEIVED, peer, tag, true);
+}
+
+uint64_t wp_mpi_probe_key(const struct wp_mpi_group *group, int peer, int tag)
+{
+	return message_key(group, RECEIVED, peer, tag, false);
 }

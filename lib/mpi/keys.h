@@ -1,41 +1,49 @@
-/* Keys that are equal on every rank for the same message or communicator: see enum wp_mpi in
- * recording/event.h. A key of 0 means that there is none. Any thread may call these. */
+/* Keys that are equal on every rank for the same message or collective: see enum wp_mpi in
+ * recording/event.h.
+ *
+ * A key holds the operation's sequence number, so ranks agree on it even if one of them traced only
+ * some of its calls. Each operation must therefore take its key once, traced or not. A key of 0
+ * means that there is none. Any thread may call these functions.
+ */
 #pragma once
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "lib/mpi/calls.h"
 
 #pragma GCC visibility push(hidden)
 
-/* Call it once, after MPI_Init. Until then there are no keys. */
+/* An ordered set of ranks. Communicators with the same members share one, and it is never freed. */
+struct wp_mpi_group {
+	struct wp_mpi_group *next;
+	uint64_t key;
+	_Atomic uint64_t collectives; /* so far */
+	int own_rank, size;
+	int world_ranks[];
+};
+
+/* Call it once, after MPI_Init. Until then there are no groups. */
 void wp_mpi_keys_begin(void);
 
-/* Stands for the set of its members, so duplicates share it. 0 for an intercommunicator. */
-uint64_t wp_mpi_collective_key(MPI_Comm comm);
-uint64_t wp_mpi_send_key(MPI_Comm comm, int destination, int tag);
+/* NULL for an intercommunicator, and for a call that is not counted. */
+struct wp_mpi_group *wp_mpi_group_of(const struct wp_mpi_call *call, MPI_Comm comm);
+/* The same for the members of a file or a window. Frees `members`. */
+struct wp_mpi_group *wp_mpi_group_take(MPI_Group members);
 
-/* What is known of a send or a receive before it completes. */
-struct wp_mpi_transfer {
-	uint64_t key; /* of a send, or of a receive's communicator */
-	int own_rank; /* of a receive */
-	bool is_receive;
-};
+/* Each takes the next sequence number. `group` may be NULL, and `peer` MPI_PROC_NULL. */
+uint64_t wp_mpi_collective_key(struct wp_mpi_group *group);
+uint64_t wp_mpi_send_key(const struct wp_mpi_group *group, int peer, int tag);
+uint64_t wp_mpi_receive_key(const struct wp_mpi_group *group, int peer, int tag);
+/* The key that the next such receive will take. */
+uint64_t wp_mpi_probe_key(const struct wp_mpi_group *group, int peer, int tag);
 
-struct wp_mpi_transfer wp_mpi_receive_on(MPI_Comm comm);
-uint64_t wp_mpi_received_key(const struct wp_mpi_transfer *receive, const MPI_Status *status);
+/* Guards the library's tables, if several threads may be in MPI at once. */
+void wp_mpi_lock(void);
+void wp_mpi_unlock(void);
 
-/* A request under way. Once MPI has completed it, another thread may get the same handle at once.
- * So recall it before a call that may complete it, and forget it afterwards. */
-struct wp_mpi_request {
-	MPI_Request handle;
-	uint64_t serial;                 /* tells uses of one handle apart */
-	struct wp_mpi_transfer transfer; /* its key is 0 if the request is not known */
-};
-
-/* One that is never completed is forgotten when its handle is reused. */
-void wp_mpi_remember(MPI_Request handle, struct wp_mpi_transfer transfer);
-void wp_mpi_recall(const MPI_Request *handles, int count, struct wp_mpi_request *requests);
-void wp_mpi_forget(const struct wp_mpi_request *request);
+/* Never 0. */
+static inline uint64_t wp_mpi_mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ 2 * value) * UINT64_C(0x9e3779b97f4a7c15);
+	return (hash ^ hash >> 32) | 1;
+}
 
 #pragma GCC visibility pop

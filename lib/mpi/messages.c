@@ -1,78 +1,88 @@
-/* Wrappers of point-to-point calls.
+/* Wrappers of the calls that send, receive and probe for point-to-point messages.
  *
  * A send is noted when it is posted, and both ends when a call completes them. MPI may give one
- * shared handle for all sends that completed at once, so a nonblocking send is tested straight
+ * shared handle for all sends that completed at once, so a non-blocking send is tested straight
  * away, and only one that is still under way is remembered. */
-#include <stdlib.h>
+#include "lib/mpi/requests.h"
 
-#include "lib/mpi/keys.h"
-#include "lib/mpi/notes.h"
-
-#define FEW_REQUESTS 32
+/* Every MPI sends a message of this size without waiting for its receiver. */
 #define EAGER_BYTES 1024
 
-static void note_done(struct wp_mpi_transfer transfer, const MPI_Status *status)
+#define MESSAGE int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm
+#define PASS_MESSAGE count, type, peer, tag, comm
+
+static struct wp_mpi_request describe_send(const struct wp_mpi_call *call, MESSAGE)
 {
-	if (transfer.is_receive)
-		wp_mpi_note(WP_CHANNEL_MPI_RECEIVED, wp_mpi_received_key(&transfer, status));
+	return (struct wp_mpi_request){
+		.operation = peer == MPI_PROC_NULL ? WP_MPI_OP_NONE : WP_MPI_OP_SEND,
+		.group = wp_mpi_group_of(call, comm),
+		.bytes = peer == MPI_PROC_NULL ? 0 : wp_mpi_bytes(call, count, type),
+		.peer = peer,
+		.tag = tag,
+	};
+}
+
+/* Gives the send its key, and counts it. */
+static void post_send(struct wp_mpi_call *call, struct wp_mpi_request *send)
+{
+	send->key = wp_mpi_send_key(send->group, send->peer, send->tag);
+	if (send->key)
+		wp_mpi_count_message(call, send->group->world_ranks[send->peer], send->bytes);
 	else
-		wp_mpi_note(WP_CHANNEL_MPI_SENT, transfer.key);
+		call->bytes += send->bytes;
+	wp_mpi_note(call, WP_CHANNEL_MPI_SEND, send->key);
 }
 
-static uint64_t post_send(MPI_Comm comm, int destination, int tag)
-{
-	uint64_t key = wp_mpi_send_key(comm, destination, tag);
-
-	wp_mpi_note(WP_CHANNEL_MPI_SEND, key);
-	return key;
-}
-
-/* Every MPI sends a small message without waiting for its receiver. Returns the key of a send that
- * may wait, and else notes it as done before the call. */
-static uint64_t post_beside_receive(MPI_Comm comm, int destination, int tag, int count,
-                                    MPI_Datatype type)
-{
-	uint64_t key = post_send(comm, destination, tag);
-	int size = 0;
-
-	if (key && count > 0)
-		PMPI_Type_size(type, &size);
-	if ((int64_t)size * count > EAGER_BYTES)
-		return key;
-	wp_mpi_note(WP_CHANNEL_MPI_SENT, key);
-	return 0;
-}
-
-static int track_send(int result, uint64_t key, MPI_Request request)
+static void track_send(struct wp_mpi_call *call, struct wp_mpi_request *send, MPI_Request handle)
 {
 	int done = 0;
 
-	if (result != MPI_SUCCESS || !key)
-		return result;
-	PMPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+	if (!send->key)
+		return;
+	send->handle = handle;
+	PMPI_Request_get_status(handle, &done, MPI_STATUS_IGNORE);
 	if (done)
-		wp_mpi_note(WP_CHANNEL_MPI_SENT, key);
+		wp_mpi_note(call, WP_CHANNEL_MPI_SENT, send->key);
 	else
-		wp_mpi_remember(request, (struct wp_mpi_transfer){.key = key});
-	return result;
+		wp_mpi_remember(call, *send);
 }
 
-#define SEND(blocking, nonblocking)                                                        \
-	int MPI_##blocking(const void *data, int count, MPI_Datatype type, int to, int tag,    \
-	                   MPI_Comm comm)                                                      \
-	{                                                                                      \
-		wp_mpi_enter();                                                                    \
-		uint64_t key = post_send(comm, to, tag);                                           \
-		int result = PMPI_##blocking(data, count, type, to, tag, comm);                    \
-		wp_mpi_note(WP_CHANNEL_MPI_SENT, key);                                             \
-		return wp_mpi_leave(result);                                                       \
-	}                                                                                      \
-	int MPI_##nonblocking(const void *data, int count, MPI_Datatype type, int to, int tag, \
-	                      MPI_Comm comm, MPI_Request *request)                             \
-	{                                                                                      \
-		uint64_t key = post_send(comm, to, tag);                                           \
-		int result = PMPI_##nonblocking(data, count, type, to, tag, comm, request);        \
-		return track_send(result, key, *request);                                          \
+static void remember_persistent(const struct wp_mpi_call *call, struct wp_mpi_request request,
+                                MPI_Request handle)
+{
+	request.handle = handle;
+	request.persistent = request.idle = true;
+	wp_mpi_remember(call, request);
+}
+
+#define SEND(blocking, nonblocking)                                                   \
+	WP_MPI_WRAPPER(blocking, const void *data, MESSAGE)                               \
+	{                                                                                 \
+		WP_MPI_BEGIN_CALL();                                                          \
+		struct wp_mpi_request send = describe_send(&call, PASS_MESSAGE);              \
+		wp_mpi_enter(&call);                                                          \
+		post_send(&call, &send);                                                      \
+		int result = WP_MPI_REAL(blocking)(data, PASS_MESSAGE);                       \
+		wp_mpi_note(&call, WP_CHANNEL_MPI_SENT, send.key);                            \
+		return result;                                                                \
+	}                                                                                 \
+	WP_MPI_WRAPPER(nonblocking, const void *data, MESSAGE, MPI_Request *request)      \
+	{                                                                                 \
+		WP_MPI_BEGIN_CALL();                                                          \
+		struct wp_mpi_request send = describe_send(&call, PASS_MESSAGE);              \
+		post_send(&call, &send);                                                      \
+		int result = WP_MPI_REAL(nonblocking)(data, PASS_MESSAGE, request);           \
+		if (result == MPI_SUCCESS)                                                    \
+			track_send(&call, &send, *request);                                       \
+		return result;                                                                \
+	}                                                                                 \
+	WP_MPI_WRAPPER(blocking##_init, const void *data, MESSAGE, MPI_Request *request)  \
+	{                                                                                 \
+		WP_MPI_BEGIN_CALL();                                                          \
+		int result = WP_MPI_REAL(blocking##_init)(data, PASS_MESSAGE, request);       \
+		if (result == MPI_SUCCESS)                                                    \
+			remember_persistent(&call, describe_send(&call, PASS_MESSAGE), *request); \
+		return result;                                                                \
 	}
 
 SEND(Send, Isend)
@@ -80,185 +90,168 @@ SEND(Ssend, Issend)
 SEND(Bsend, Ibsend)
 SEND(Rsend, Irsend)
 
-static MPI_Status *or_own(MPI_Status *status, MPI_Status *own)
-{
-	return status == MPI_STATUS_IGNORE ? own : status;
-}
+#define OR_OWN(status) ((status) == MPI_STATUS_IGNORE ? &(MPI_Status){0} : (status))
 
-static int finish_receive(int result, MPI_Comm comm, const MPI_Status *status)
+static int finish_receive(struct wp_mpi_call *call, int result, MPI_Comm comm,
+                          const MPI_Status *status)
 {
 	if (result == MPI_SUCCESS)
-		note_done(wp_mpi_receive_on(comm), status);
-	return wp_mpi_leave(result);
-}
-
-int MPI_Recv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-             MPI_Status *status)
-{
-	status = or_own(status, &(MPI_Status){0});
-	wp_mpi_enter();
-	return finish_receive(PMPI_Recv(data, count, type, from, tag, comm, status), comm, status);
-}
-
-int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-              MPI_Request *request)
-{
-	int result = PMPI_Irecv(data, count, type, from, tag, comm, request);
-
-	if (result == MPI_SUCCESS && from != MPI_PROC_NULL)
-		wp_mpi_remember(*request, wp_mpi_receive_on(comm));
+		wp_mpi_note_receive(call, wp_mpi_group_of(call, comm), status);
 	return result;
 }
 
-int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag,
-                 void *in, int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
-                 MPI_Status *status)
+WP_MPI_WRAPPER(Recv, void *data, MESSAGE, MPI_Status *status)
 {
-	status = or_own(status, &(MPI_Status){0});
-	uint64_t key = post_beside_receive(comm, to, out_tag, out_count, out_type);
-	wp_mpi_enter();
-	int result = PMPI_Sendrecv(out, out_count, out_type, to, out_tag, in, in_count, in_type, from,
-	                           in_tag, comm, status);
-	wp_mpi_note(WP_CHANNEL_MPI_SENT, key);
-	return finish_receive(result, comm, status);
+	WP_MPI_BEGIN_CALL();
+	status = OR_OWN(status);
+	wp_mpi_enter(&call);
+	return finish_receive(&call, WP_MPI_REAL(Recv)(data, PASS_MESSAGE, status), comm, status);
 }
 
-int MPI_Sendrecv_replace(void *data, int count, MPI_Datatype type, int to, int out_tag, int from,
-                         int in_tag, MPI_Comm comm, MPI_Status *status)
+static struct wp_mpi_request describe_receive(const struct wp_mpi_call *call, MPI_Comm comm,
+                                              MPI_Request handle)
 {
-	status = or_own(status, &(MPI_Status){0});
-	uint64_t key = post_beside_receive(comm, to, out_tag, count, type);
-	wp_mpi_enter();
-	int result = PMPI_Sendrecv_replace(data, count, type, to, out_tag, from, in_tag, comm, status);
-	wp_mpi_note(WP_CHANNEL_MPI_SENT, key);
-	return finish_receive(result, comm, status);
+	return (struct wp_mpi_request){handle, .operation = WP_MPI_OP_RECEIVE,
+	                               .group = wp_mpi_group_of(call, comm)};
 }
 
-/* A completing call overwrites the handles, and the caller may want no statuses. */
-struct batch {
-	struct wp_mpi_request *requests; /* NULL if memory ran out */
-	MPI_Status *statuses;
-	void *heap;
-	int count;
-	struct wp_mpi_request few_requests[FEW_REQUESTS];
-	MPI_Status few_statuses[FEW_REQUESTS];
-};
-
-static void begin_batch(struct batch *batch, int count, const MPI_Request *handles,
-                        MPI_Status *statuses, bool ignored)
+WP_MPI_WRAPPER(Irecv, void *data, MESSAGE, MPI_Request *request)
 {
-	bool few = count <= FEW_REQUESTS;
+	WP_MPI_BEGIN_CALL();
+	int result = WP_MPI_REAL(Irecv)(data, PASS_MESSAGE, request);
 
-	batch->heap = few ? NULL : calloc(count, sizeof(MPI_Status) + sizeof(*batch->requests));
-	batch->requests = few ? batch->few_requests : batch->heap;
-	batch->statuses = statuses;
-	batch->count = batch->requests ? count : 0;
-	if (!batch->requests)
+	if (result == MPI_SUCCESS && peer != MPI_PROC_NULL)
+		wp_mpi_remember(&call, describe_receive(&call, comm, *request));
+	return result;
+}
+
+WP_MPI_WRAPPER(Recv_init, void *data, MESSAGE, MPI_Request *request)
+{
+	WP_MPI_BEGIN_CALL();
+	int result = WP_MPI_REAL(Recv_init)(data, PASS_MESSAGE, request);
+
+	if (result == MPI_SUCCESS)
+		remember_persistent(&call, describe_receive(&call, comm, *request), *request);
+	return result;
+}
+
+/* A persistent request that is not known is one of MPI 4's collectives or partitioned messages. */
+static void start(struct wp_mpi_call *call, const MPI_Request *handle)
+{
+	struct wp_mpi_request request;
+
+	if (!call->thread)
 		return;
-	if (ignored)
-		batch->statuses = few ? batch->few_statuses : (MPI_Status *)(batch->requests + count);
-	wp_mpi_recall(handles, count, batch->requests);
+	wp_mpi_recall(handle, 1, &request);
+	if (!request.persistent)
+		request = (struct wp_mpi_request){*handle, .operation = WP_MPI_OP_UNKNOWN};
+	if (request.operation == WP_MPI_OP_SEND)
+		post_send(call, &request);
+	request.persistent = true;
+	request.idle = false;
+	wp_mpi_remember(call, request);
 }
 
-/* `indices` says which requests the first `done` statuses belong to; NULL: the first `done`. */
-static int end_batch(struct batch *batch, int result, int done, const int *indices)
+WP_MPI_WRAPPER(Start, MPI_Request *request)
 {
-	for (int i = 0; result == MPI_SUCCESS && i < done && i < batch->count; i++) {
-		int which = indices ? indices[i] : i;
+	WP_MPI_BEGIN_CALL();
+	start(&call, request);
+	return WP_MPI_REAL(Start)(request);
+}
 
-		if (which >= 0 && which < batch->count) {
-			wp_mpi_forget(&batch->requests[which]);
-			note_done(batch->requests[which].transfer, &batch->statuses[i]);
-		}
-	}
-	free(batch->heap);
+WP_MPI_WRAPPER(Startall, int count, MPI_Request requests[])
+{
+	WP_MPI_BEGIN_CALL();
+	for (int i = 0; i < count; i++)
+		start(&call, &requests[i]);
+	return WP_MPI_REAL(Startall)(count, requests);
+}
+
+/* Returns the key of a send that may wait. A small one is noted as done before the call. */
+static uint64_t post_beside_receive(struct wp_mpi_call *call, MESSAGE)
+{
+	struct wp_mpi_request send = describe_send(call, PASS_MESSAGE);
+
+	post_send(call, &send);
+	if (send.bytes > EAGER_BYTES)
+		return send.key;
+	wp_mpi_note(call, WP_CHANNEL_MPI_SENT, send.key);
+	return 0;
+}
+
+WP_MPI_WRAPPER(Sendrecv, const void *out, int count, MPI_Datatype type, int peer, int tag, void *in,
+               int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
+               MPI_Status *status)
+{
+	WP_MPI_BEGIN_CALL();
+	status = OR_OWN(status);
+	uint64_t key = post_beside_receive(&call, PASS_MESSAGE);
+	wp_mpi_enter(&call);
+	int result = WP_MPI_REAL(Sendrecv)(out, count, type, peer, tag, in, in_count, in_type, from,
+	                                   in_tag, comm, status);
+	wp_mpi_note(&call, WP_CHANNEL_MPI_SENT, key);
+	return finish_receive(&call, result, comm, status);
+}
+
+WP_MPI_WRAPPER(Sendrecv_replace, void *data, int count, MPI_Datatype type, int peer, int tag,
+               int from, int in_tag, MPI_Comm comm, MPI_Status *status)
+{
+	WP_MPI_BEGIN_CALL();
+	status = OR_OWN(status);
+	uint64_t key = post_beside_receive(&call, PASS_MESSAGE);
+	wp_mpi_enter(&call);
+	int result =
+		WP_MPI_REAL(Sendrecv_replace)(data, count, type, peer, tag, from, in_tag, comm, status);
+	wp_mpi_note(&call, WP_CHANNEL_MPI_SENT, key);
+	return finish_receive(&call, result, comm, status);
+}
+
+/* A probe waits for the same send as the receive that follows it. */
+WP_MPI_WRAPPER(Probe, int peer, int tag, MPI_Comm comm, MPI_Status *status)
+{
+	WP_MPI_BEGIN_CALL();
+	const struct wp_mpi_group *group = wp_mpi_group_of(&call, comm);
+
+	status = OR_OWN(status);
+	wp_mpi_enter(&call);
+	int result = WP_MPI_REAL(Probe)(peer, tag, comm, status);
+	if (result == MPI_SUCCESS && group)
+		wp_mpi_note(&call, WP_CHANNEL_MPI_RECEIVED,
+		            wp_mpi_probe_key(group, status->MPI_SOURCE, status->MPI_TAG));
+	else
+		wp_mpi_note_unknown(&call);
 	return result;
 }
 
-int MPI_Wait(MPI_Request *request, MPI_Status *status)
+WP_MPI_WRAPPER(Iprobe, int peer, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
-	struct batch batch;
-
-	begin_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
-	wp_mpi_enter();
-	return wp_mpi_leave(end_batch(&batch, PMPI_Wait(request, batch.statuses), 1, NULL));
+	WP_MPI_BEGIN_CALL();
+	return WP_MPI_REAL(Iprobe)(peer, tag, comm, flag, status);
 }
 
-int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses)
+/* A matching probe takes the message out of its stream, and so counts as its receive. */
+WP_MPI_WRAPPER(Mprobe, int peer, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-	wp_mpi_enter();
-	int result = PMPI_Waitall(count, requests, batch.statuses);
-	return wp_mpi_leave(end_batch(&batch, result, count, NULL));
+	WP_MPI_BEGIN_CALL();
+	status = OR_OWN(status);
+	wp_mpi_enter(&call);
+	return finish_receive(&call, WP_MPI_REAL(Mprobe)(peer, tag, comm, message, status), comm,
+	                      status);
 }
 
-int MPI_Waitany(int count, MPI_Request requests[], int *which, MPI_Status *status)
+WP_MPI_WRAPPER(Improbe, int peer, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
+               MPI_Status *status)
 {
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, status, status == MPI_STATUS_IGNORE);
-	wp_mpi_enter();
-	int result = PMPI_Waitany(count, requests, which, batch.statuses);
-	return wp_mpi_leave(end_batch(&batch, result, 1, which));
+	WP_MPI_BEGIN_CALL();
+	status = OR_OWN(status);
+	int result = WP_MPI_REAL(Improbe)(peer, tag, comm, flag, message, status);
+	return result == MPI_SUCCESS && *flag ? finish_receive(&call, result, comm, status) : result;
 }
 
-int MPI_Waitsome(int count, MPI_Request requests[], int *done, int which[], MPI_Status *statuses)
+WP_MPI_WRAPPER(Mrecv, void *data, int count, MPI_Datatype type, MPI_Message *message,
+               MPI_Status *status)
 {
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-	wp_mpi_enter();
-	int result = PMPI_Waitsome(count, requests, done, which, batch.statuses);
-	return wp_mpi_leave(end_batch(&batch, result, *done == MPI_UNDEFINED ? 0 : *done, which));
-}
-
-/* Tests do not wait, but what they complete must be counted. */
-
-int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
-{
-	struct batch batch;
-
-	begin_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
-	int result = PMPI_Test(request, flag, batch.statuses);
-	return end_batch(&batch, result, *flag ? 1 : 0, NULL);
-}
-
-int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
-{
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-	int result = PMPI_Testall(count, requests, flag, batch.statuses);
-	return end_batch(&batch, result, *flag ? count : 0, NULL);
-}
-
-int MPI_Testany(int count, MPI_Request requests[], int *which, int *flag, MPI_Status *status)
-{
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, status, status == MPI_STATUS_IGNORE);
-	int result = PMPI_Testany(count, requests, which, flag, batch.statuses);
-	return end_batch(&batch, result, *flag ? 1 : 0, which);
-}
-
-int MPI_Testsome(int count, MPI_Request requests[], int *done, int which[], MPI_Status *statuses)
-{
-	struct batch batch;
-
-	begin_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
-	int result = PMPI_Testsome(count, requests, done, which, batch.statuses);
-	return end_batch(&batch, result, *done == MPI_UNDEFINED ? 0 : *done, which);
-}
-
-int MPI_Request_free(MPI_Request *request)
-{
-	struct wp_mpi_request known;
-
-	wp_mpi_recall(request, 1, &known);
-	wp_mpi_forget(&known);
-	if (!known.transfer.is_receive)
-		wp_mpi_note(WP_CHANNEL_MPI_SENT, known.transfer.key);
-	return PMPI_Request_free(request);
+	WP_MPI_BEGIN_CALL();
+	wp_mpi_enter(&call);
+	return WP_MPI_REAL(Mrecv)(data, count, type, message, status);
 }

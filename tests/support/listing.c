@@ -41,8 +41,9 @@ static const char *detail_name(const struct wp_event *event)
 	                                                "reap"};
 	static const char *const loss[WP_LOSS_COUNT] = {"scheduler", "samples", "stacks",
 	                                                "mappings",  "program", "regions"};
-	static const char *const mpi[WP_MPI_COUNT] = {"enter",    "leave",  "send", "sent",
-	                                              "received", "arrive", "await"};
+	static const char *const mpi[WP_MPI_COUNT] = {"enter",    "leave",  "send",  "sent",
+	                                              "received", "arrive", "await", "trace-off",
+	                                              "trace-on", "calls",  "bytes"};
 	static const char *const clock[WP_CLOCK_COUNT] = {"time-of-day", "first-rank"};
 
 	switch (event->type) {

@@ -107,7 +107,8 @@ static const struct name scopes[] = {
 };
 static const struct name mpi_notes[] = {
 	NAME(WP_MPI_ENTER),    NAME(WP_MPI_LEAVE),  NAME(WP_MPI_SEND),  NAME(WP_MPI_SENT),
-	NAME(WP_MPI_RECEIVED), NAME(WP_MPI_ARRIVE), NAME(WP_MPI_AWAIT), {0},
+	NAME(WP_MPI_RECEIVED), NAME(WP_MPI_ARRIVE), NAME(WP_MPI_AWAIT), NAME(WP_MPI_TRACE_OFF),
+	NAME(WP_MPI_TRACE_ON), NAME(WP_MPI_CALLS),  NAME(WP_MPI_BYTES), {0},
 };
 static const struct name openmp_steps[] = {
 	NAME(WP_OMP_RUNTIME),       NAME(WP_OMP_FORK),

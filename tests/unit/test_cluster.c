@@ -162,6 +162,62 @@ static void a_broadcast_waits_only_for_its_root(void **state G_GNUC_UNUSED)
 	expect_legs(synth, "3:0-30 > 2:30-60 > 1:60-100");
 }
 
+static void a_probe_waits_for_the_message_that_is_received_later(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = three_ranks();
+
+	call(synth, 1, 10, 41, WP_MPI_RECEIVED, 11);
+	note(synth, 2, 40, WP_MPI_SEND, 11);
+	call(synth, 1, 50, 51, WP_MPI_RECEIVED, 11);
+	expect_legs(synth, "2:0-40 > 1:40-100");
+}
+
+static void a_nonblocking_collective_waits_where_it_is_completed(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = three_ranks();
+
+	note(synth, 1, 5, WP_MPI_ARRIVE, 5);
+	note(synth, 2, 10, WP_MPI_ARRIVE, 5);
+	call(synth, 1, 20, 61, WP_MPI_AWAIT, 5);
+	note(synth, 3, 60, WP_MPI_ARRIVE, 5);
+	expect_legs(synth, "3:0-60 > 1:60-100");
+}
+
+/* Rank 3 may have been the last to arrive, unseen, so the call's edge to rank 2 is not believed. */
+static void no_edge_is_exact_while_a_rank_is_only_counted(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = three_ranks();
+
+	note(synth, 3, 5, WP_MPI_TRACE_OFF, 0);
+	call(synth, 1, 50, 72, WP_MPI_ARRIVE, 7);
+	call(synth, 2, 70, 72, WP_MPI_ARRIVE, 7);
+	note(synth, 3, 75, WP_MPI_TRACE_ON, 0);
+	call(synth, 1, 80, 91, WP_MPI_RECEIVED, 11);
+	note(synth, 3, 90, WP_MPI_SEND, 11);
+	call(synth, 3, 76, 86, WP_MPI_RECEIVED, 13);
+	note(synth, 1, 78, WP_MPI_SEND, 13);
+	expect_legs(synth, "1:0-78 > 3:78-90 > 1:90-100");
+}
+
+static void the_profile_sums_the_counts_of_all_hosts(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpMpiJob) job = wp_mpi_job_new();
+
+	for (uint32_t rank = 0; rank < 3; rank++)
+		add_rank(job, rank, 0);
+	g_auto(WpAnalysed) result = merged(job);
+	g_autoptr(WpMpiRanks) ranks = wp_mpi_ranks_new(result.run, result.path, NULL);
+	const struct wp_mpi_site *top = &g_array_index(ranks->sites, struct wp_mpi_site, 0);
+
+	assert_string_equal(top->name, "MPI_Allreduce");
+	assert_int_equal(top->calls, 3 * 8);
+	assert_int_equal(top->bytes, 3 * 8 * 8);
+	assert_in_range(top->peer_wait, 2 * 8 * 9 * MS, top->time);
+	assert_int_equal(ranks->flows.n, 2);
+	assert_memory_equal(&ranks->flows.at[1], (&(struct wp_flow){2, 0, 1, 1000}),
+	                    sizeof(struct wp_flow));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -171,6 +227,10 @@ int main(void)
 		cmocka_unit_test(a_receive_waits_for_its_own_message),
 		cmocka_unit_test(a_send_may_wait_for_its_receiver),
 		cmocka_unit_test(a_broadcast_waits_only_for_its_root),
+		cmocka_unit_test(a_probe_waits_for_the_message_that_is_received_later),
+		cmocka_unit_test(a_nonblocking_collective_waits_where_it_is_completed),
+		cmocka_unit_test(no_edge_is_exact_while_a_rank_is_only_counted),
+		cmocka_unit_test(the_profile_sums_the_counts_of_all_hosts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

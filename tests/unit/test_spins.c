@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
+#include "analysis/infer/infer.h"
 #include "analysis/load/runtimes.h"
 #include "tests/support/analysed.h"
 #include "tests/support/near.h"
@@ -68,6 +69,7 @@ static void tells_spinning_from_work(void **state G_GNUC_UNUSED)
 		{"main;solve", WP_REASON_NONE},
 		{REGION ";solve", WP_REASON_NONE},
 		{REGION_END, WP_REASON_BARRIER},
+		{"main{callee=MPI_File_write_at_all};libmpich.so.12!0x40", WP_REASON_NONE},
 		{REGION "{callee=GOMP_critical_start};libgomp.so.1!0x300", WP_REASON_LOCK},
 		{REGION "{callee=GOMP_task};libgomp.so.1!0x400", WP_REASON_NONE},
 		{REGION "{callee=GOMP_taskwait};libgomp.so.1!0x400;task_body", WP_REASON_NONE},
@@ -348,10 +350,31 @@ static void names_like_a_librarys_are_the_programs_own(void **state G_GNUC_UNUSE
 		                 cases[i].code);
 }
 
+/* Else each of the two would need the other at that instant, and a replay would be stuck. */
+static void a_spin_is_over_before_its_thread_wakes_the_one_that_ended_it(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpSynth) synth = team_of(2, false, true);
+
+	run_on(synth, 1, 0, 15 * MS, "main;solve");
+	wp_synth_block(synth, 1, 15 * MS, WP_OFF_FUTEX, 0, "main;libc.so.6!pthread_cond_wait");
+	run_on(synth, 2, 0, 20 * MS, "work;poll_flag{pause}");
+	wp_synth_wake(synth, 20 * MS, 2, 1);
+	for (uint32_t thread = 2; thread; thread--) {
+		run_on(synth, thread, 20 * MS, (32 - thread) * MS, "work;solve");
+		wp_synth_exit(synth, thread, (32 - thread) * MS);
+	}
+	g_autoptr(WpRun) run = wp_run_read(wp_synth_reader(synth), NULL, NULL);
+	const struct wp_wait *spin = wp_wait_from(wp_model_of(run), 2, 0);
+
+	assert_int_equal(spin->waker, 1);
+	assert_int_equal(spin->until, 15 * MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(tells_spinning_from_work),
+		cmocka_unit_test(a_spin_is_over_before_its_thread_wakes_the_one_that_ended_it),
 		cmocka_unit_test(users_extend_the_table),
 		cmocka_unit_test(the_late_rank_ends_a_collective),
 		cmocka_unit_test(a_sleep_in_the_next_call_does_not_end_a_spin),

@@ -2,21 +2,28 @@
 
 #include "views/content/info.h"
 
+static json_t *count_json(const struct wp_mpi_ranks *ranks, uint64_t count)
+{
+	return ranks->counted ? json_integer((json_int_t)count) : json_null();
+}
+
 static json_t *site_json(const struct wp_run *run, const struct wp_mpi_ranks *ranks,
                          const struct wp_mpi_site *site)
 {
-	uint32_t id = run->calls.nodes[site->entry].parent;
+	uint32_t id = site->caller;
 	const struct wp_node *caller = &run->calls.nodes[id];
 	const struct wp_rank *late = &g_array_index(ranks->ranks, struct wp_rank, site->late_rank);
 
-	return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "name",
-	                 wp_json_text(wp_mpi_call_name(&run->calls, site->entry)), "caller",
-	                 wp_json_text(wp_calls_function(&run->calls, id)->name), "file",
-	                 wp_json_text(caller->file), "line", (json_int_t)caller->line, "wait_ns",
-	                 wp_json_ns(site->wait), "min_wait_ns", wp_json_ns(site->least), "max_wait_ns",
-	                 wp_json_ns(site->most), "late_rank",
-	                 site->late_wait > 0 ? json_integer(late->number) : json_null(),
-	                 "late_rank_wait_ns", wp_json_ns(site->late_wait));
+	return json_pack(
+		"{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
+		wp_json_text(site->name), "caller", wp_json_text(wp_calls_function(&run->calls, id)->name),
+		"file", wp_json_text(caller->file), "line", (json_int_t)caller->line, "wait_ns",
+		wp_json_ns(site->wait), "min_wait_ns", wp_json_ns(site->least), "max_wait_ns",
+		wp_json_ns(site->most), "late_rank",
+		site->late_wait > 0 ? json_integer(late->number) : json_null(), "late_rank_wait_ns",
+		wp_json_ns(site->late_wait), "count", count_json(ranks, site->calls), "bytes",
+		count_json(ranks, site->bytes), "time_ns", wp_json_ns(site->time), "peer_wait_ns",
+		wp_json_ns(site->peer_wait), "transfer_ns", wp_json_ns(site->time - site->peer_wait));
 }
 
 void wp_mpi_ranks_put_json(struct wp_json *json, const struct wp_run *run,
@@ -39,6 +46,14 @@ void wp_mpi_ranks_put_json(struct wp_json *json, const struct wp_run *run,
 	for (guint i = 0; i < ranks->sites->len; i++)
 		wp_json_append(json,
 		               site_json(run, ranks, &g_array_index(ranks->sites, struct wp_mpi_site, i)));
+	wp_json_end_array(json);
+	wp_json_put_all(json, json_pack("{s:I}", "untraced_ns", (json_int_t)ranks->untraced_ns));
+	wp_json_begin_array(json, "traffic");
+	WP_EACH (flow, ranks->flows) {
+		wp_json_append(json, json_pack("{sI sI sI sI}", "from", (json_int_t)flow->from, "to",
+		                               (json_int_t)flow->to, "messages", (json_int_t)flow->messages,
+		                               "bytes", (json_int_t)flow->bytes));
+	}
 	wp_json_end_array(json);
 }
 

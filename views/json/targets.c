@@ -30,10 +30,12 @@ void wp_targets_put_json(struct wp_json *json, const struct wp_slack *slack)
 {
 	wp_json_put_all(
 		json,
-		json_pack("{s:I, s:I, s:I, s:o, s:I}", "build_ns", (json_int_t)slack->build_ns, "work_ns",
-	              (json_int_t)slack->work_ns, "chain_ns", (json_int_t)slack->chain_ns, "slots",
+		json_pack("{s:I, s:I, s:I, s:o, s:I, s:I}", "build_ns", (json_int_t)slack->build_ns,
+	              "work_ns", (json_int_t)slack->work_ns, "chain_ns", (json_int_t)slack->chain_ns,
+	              "slots",
 	              slack->slots == WP_UNLIMITED_SLOTS ? json_null() : json_integer(slack->slots),
-	              "guessed_targets", (json_int_t)(slack->targets.n - slack->declared)));
+	              "slots_needed", (json_int_t)slack->slots_needed, "guessed_targets",
+	              (json_int_t)(slack->targets.n - slack->declared)));
 	put_list(json, "chain", slack->builds, &slack->chain);
 	put_list(json, "targets", slack->builds, &slack->targets);
 }

@@ -8,6 +8,7 @@
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
 #include "base/keys.h"
+#include "base/sort.h"
 
 /* By which the clocks of two hosts may still differ after they were aligned. */
 #define CLOCK_ERROR_NS 50000
@@ -51,7 +52,7 @@ static void read_notes(struct matcher *matcher, uint32_t id)
 			open = g_array_append_val(matcher->calls, call)->len;
 		} else if (note->kind == WP_MPI_LEAVE) {
 			open = 0;
-		} else {
+		} else if (note->kind <= WP_MPI_AWAIT) {
 			g_array_append_val(
 				note->kind >= WP_MPI_ARRIVE ? matcher->collectives : matcher->messages, end);
 		}
@@ -133,6 +134,9 @@ static void match_messages(const struct matcher *matcher)
 		guint n_received = count_like(ends, at + n_sends + n_sent, *sends, WP_MPI_RECEIVED);
 		const struct end *sent = sends + n_sends, *received = sent + n_sent;
 
+		/* Probes of a message come before its receive, and share its key. */
+		for (; n_sends == 1 && n_received > 1; n_received--, received++, at++)
+			depend(matcher, received, sends, sends->time);
 		for (guint i = 0; i < MIN(n_sends, n_received); i++) {
 			depend(matcher, &received[i], &sends[i], sends[i].time);
 			if (i < n_sent && received[i].call)
@@ -172,9 +176,10 @@ static void match_collectives(const struct matcher *matcher)
 
 	g_array_sort(ends, by_process);
 	struct end *all = (struct end *)ends->data;
+	/* A non-blocking collective arrives outside any call that waits, and is awaited later. */
 	for (guint i = 1; i < ends->len; i++)
 		if (all[i].key == all[i - 1].key && all[i].process == all[i - 1].process)
-			all[i].turn = all[i - 1].turn + 1;
+			all[i].turn = all[i - 1].turn + (all[i - 1].call != 0);
 	g_array_sort(ends, by_turn);
 	for (guint at = 0; at < ends->len;) {
 		guint givers = count_like(ends, at, all[at], WP_MPI_ARRIVE);
@@ -221,10 +226,14 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
 		while (call < end && call->leave <= span->start)
 			call++;
-		bool unresolved = span->state == WP_SPINNING && !span->waker &&
-		                  traits[span->stack].runtime == WP_CODE_MPI &&
-		                  (call == end || call->enter > span->start ||
-		                   (call->unmatched && span->start >= call->edge_time));
+		/* A short gap between two calls may only have borrowed its stack from one of them. */
+		bool seen = (span->flags & WP_SPAN_SAMPLED) || wp_span_length(span) >= run->sample_period;
+		bool in_call = call < end && call->enter <= span->start;
+		bool unresolved =
+			span->state == WP_SPINNING && !span->waker &&
+			traits[span->stack].runtime == WP_CODE_MPI &&
+			!wp_mpi_is_untraced(run, span->start, wp_span_end(span)) &&
+			(in_call ? call->unmatched && span->start >= call->edge_time : seen || was_unresolved);
 
 		span->flags |= unresolved ? WP_SPAN_INFERRED : 0;
 		run->quality.unresolved_spins += unresolved && !was_unresolved;
@@ -242,11 +251,42 @@ static void mark_waits(const struct matcher *matcher, const struct wp_traits *tr
 		uint32_t at = 0;
 
 		for (; call < end && call->thread == first->thread; call++)
-			if (call->waker)
+			if (call->waker && !wp_mpi_is_untraced(matcher->run, call->enter, call->leave))
 				mark_wait(matcher->run, call, &at, splits);
 		wp_split_spans(&matcher->run->threads[first->thread], splits);
 		g_array_set_size(splits, 0);
 		mark_unresolved(matcher->run, traits, first, call);
+	}
+}
+
+struct switch_point {
+	uint64_t time;
+	bool off;
+};
+WP_DEFINE_ARRAY(switch_points, struct switch_point)
+
+/* While any thread's calls are not traced, another's may have waited for one of them unseen. */
+static void find_untraced_times(struct wp_run *run)
+{
+	g_auto(switch_points) points = {0};
+	uint32_t untraced = 0;
+
+	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
+	     thread++) {
+		bool off = false;
+
+		for (uint32_t i = 0; i < thread->n_mpi_notes; i++)
+			if (thread->mpi_notes[i].kind == (off ? WP_MPI_TRACE_ON : WP_MPI_TRACE_OFF))
+				switch_points_add(&points,
+				                  (struct switch_point){thread->mpi_notes[i].time, off = !off});
+		if (off)
+			switch_points_add(&points,
+			                  (struct switch_point){MAX(thread->end, WP_LAST(points).time), false});
+	}
+	WP_SORT_BY(points, time);
+	WP_EACH (point, points) {
+		if (point->off ? !untraced++ : !--untraced)
+			wp_times_add(&run->mpi.untraced, point->time);
 	}
 }
 
@@ -264,6 +304,7 @@ void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits)
 		read_notes(&matcher, id);
 	if (!calls->len)
 		return;
+	find_untraced_times(run);
 	match_messages(&matcher);
 	match_collectives(&matcher);
 	mark_waits(&matcher, traits);

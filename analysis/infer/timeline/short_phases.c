@@ -47,6 +47,13 @@ static void count_sign(struct rebuild *rebuild, struct sign_count *counted, uint
 	counted->signs += sign;
 }
 
+/* Whether hooks saw what the thread did in this span, so that no estimate is needed. */
+static bool is_observed(const struct rebuild *rebuild, uint32_t thread, const struct wp_span *span)
+{
+	return wp_omp_is_exact(rebuild->run, thread, span->start) ||
+	       wp_team_is_traced(rebuild->run, rebuild->team, span);
+}
+
 /* Sleeps count against: they give exact edges, which are better than any estimate. */
 static void find_flickers(struct rebuild *rebuild, uint32_t id)
 {
@@ -61,7 +68,7 @@ static void find_flickers(struct rebuild *rebuild, uint32_t id)
 			count_sign(rebuild, &counted, span->start, -1, MIN_FLICKERS);
 			length = UINT32_MAX;
 		}
-		if (!wp_span_on_cpu(span) || wp_omp_is_exact(rebuild->run, id, span->start))
+		if (!wp_span_on_cpu(span) || is_observed(rebuild, id, span))
 			continue;
 		if (span->state != state) {
 			if (length <= limit && previous <= limit)
@@ -232,11 +239,11 @@ struct copier {
 	struct wp_span *spans;
 	uint32_t count;
 	uint64_t time;
-	const struct wp_run *run;
+	const struct rebuild *rebuild;
 	uint32_t thread;
 };
 
-/* `tick` is NULL outside a grid, and does not replace what the OpenMP hooks saw. Inside, neighbours
+/* `tick` is NULL outside a grid, and does not replace what hooks saw. Inside, neighbours
  * on a CPU that came out alike become one. */
 static void copy_until(struct copier *copier, uint64_t until, const uint32_t *tick,
                        const struct wp_traits *traits)
@@ -245,8 +252,8 @@ static void copy_until(struct copier *copier, uint64_t until, const uint32_t *ti
 		const struct wp_span *source = copier->from;
 		struct wp_span span = *source;
 		uint64_t end = wp_span_end(source);
-		bool exact = copier->time == source->start &&
-		             wp_omp_is_exact(copier->run, copier->thread, source->start);
+		bool exact =
+			copier->time == source->start && is_observed(copier->rebuild, copier->thread, source);
 		const uint32_t *cell = exact ? NULL : tick;
 
 		if (wp_span_on_cpu(source) && !exact) {
@@ -285,7 +292,7 @@ static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *row
 {
 	struct wp_thread *thread = &rebuild->run->threads[id];
 	struct copier copier = {thread->spans, thread->spans + thread->n_spans, .time = thread->start,
-	                        rebuild->run, id};
+	                        rebuild, id};
 
 	for (guint i = 0; i < rebuild->grids->len; i++) {
 		const struct wp_grid *grid = &g_array_index(rebuild->grids, struct wp_grid, i);
@@ -355,7 +362,7 @@ void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits)
 	for (uint32_t id = 1; id < run->n_teams && rebuild.period; id++) {
 		rebuild.team = &run->teams[id];
 		choose_members(&rebuild, id);
-		if (members->len > 1 && !rebuild.team->exact)
+		if (members->len > 1)
 			rebuild_team(&rebuild);
 		g_array_set_size(windows, 0);
 		g_array_set_size(grids, 0);

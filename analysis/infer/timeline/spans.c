@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/search.h"
+
 static enum wp_reason spin_reason(const struct wp_traits *traits)
 {
 	if (traits->reason && traits->reason != WP_REASON_CONDITION)
@@ -67,4 +69,12 @@ bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint
 		return team->kind == WP_TEAM_MPI;
 	return team->kind ==
 	       (run->teams[own].kind == WP_TEAM_OPENMP ? WP_TEAM_OPENMP : WP_TEAM_THREADS);
+}
+
+bool wp_mpi_is_untraced(const struct wp_run *run, uint64_t start, uint64_t end)
+{
+	const struct wp_times *bounds = &run->mpi.untraced;
+	size_t passed = WP_COUNT_BEFORE(i, bounds->n, bounds->at[i] <= start);
+
+	return passed % 2 || (passed < bounds->n && bounds->at[passed] < end);
 }

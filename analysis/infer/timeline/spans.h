@@ -22,6 +22,16 @@ void wp_split_spans(struct wp_thread *thread, const GArray *splits);
 bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,
                       const struct wp_span *span, const struct wp_traits *traits);
 
+/* Whether the PMPI library only counted some thread's calls during any of this time. */
+bool wp_mpi_is_untraced(const struct wp_run *run, uint64_t start, uint64_t end);
+
+/* Whether the PMPI library told the team's waits and edges throughout `span`. */
+static inline bool wp_team_is_traced(const struct wp_run *run, const struct wp_team *team,
+                                     const struct wp_span *span)
+{
+	return team->exact && !wp_mpi_is_untraced(run, span->start, wp_span_end(span));
+}
+
 /* Says that `waker` ended the wait, by `rule`. */
 static inline void wp_span_infer_waker(struct wp_span *span, uint32_t waker, enum wp_rule rule)
 {

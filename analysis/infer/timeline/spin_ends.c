@@ -49,6 +49,7 @@ static bool spins(const struct sweep *sweep, uint32_t thread, const struct wp_sp
 	                wp_omp_is_exact(sweep->run, thread, span->start);
 
 	return !(span->flags & WP_SPAN_STATISTICAL) && !observed &&
+	       !wp_team_is_traced(sweep->run, sweep->team, span) &&
 	       wp_spins_on_team(sweep->run, sweep->team, thread, span, sweep->traits);
 }
 
@@ -242,7 +243,7 @@ void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits)
 		struct sweep sweep = {.run = run, .team = team, .traits = traits, .peers = peers};
 
 		g_array_set_size(list, 0);
-		for (uint32_t i = 0; i < team->n_members && !team->exact; i++)
+		for (uint32_t i = 0; i < team->n_members; i++)
 			list_spins(&sweep, team->members[i], list);
 		if (list->len) {
 			sweep_team(&sweep, list);

@@ -21,6 +21,21 @@ static void add_sync(struct builder *builder, const struct wp_event *event)
 	wp_queue_sync(builder->groups, builder->run, event->thread, sync);
 }
 
+static void add_mpi_count(struct builder *builder, const struct wp_event *event)
+{
+	struct wp_mpi_count count = {
+		.time = builder->now,
+		.calls = event->detail == WP_MPI_CALLS ? event->value : 0,
+		.bytes = event->detail == WP_MPI_BYTES ? event->value : 0,
+		.thread = event->thread,
+		.name = event->ref,
+		.stack = event->stack,
+		.peer = event->call,
+	};
+	if (builder->started)
+		wp_mpi_counts_add(&builder->run->mpi.counts, count);
+}
+
 static void add_mpi_note(struct builder *builder, const struct wp_event *event)
 {
 	struct wp_thread *thread = &builder->run->threads[event->thread];
@@ -155,7 +170,10 @@ static void thread_event(struct builder *builder, const struct wp_event *event)
 		add_sync(builder, event);
 		break;
 	case WP_EV_MPI:
-		add_mpi_note(builder, event);
+		if (event->detail >= WP_MPI_CALLS)
+			add_mpi_count(builder, event);
+		else
+			add_mpi_note(builder, event);
 		break;
 	case WP_EV_OPENMP:
 		add_openmp_step(builder, event);

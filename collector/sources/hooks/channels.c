@@ -31,7 +31,7 @@ struct channel {
 	struct wp_channel_ring *ring;
 	uint64_t tail, lost, lost_regions; /* our own counts, which the program cannot change */
 	uint64_t depth;                    /* of the regions that were passed on, and are open */
-	struct wp_channel_record place;    /* the last WP_CHANNEL_OPENMP_PLACE */
+	struct wp_channel_record place;    /* the last WP_CHANNEL_OPENMP_PLACE or _MPI_PLACE */
 	pid_t pid;
 	uint32_t tid;
 };
@@ -55,6 +55,10 @@ static const struct {
 	[WP_CHANNEL_MPI_RECEIVED] = {WP_EV_MPI, WP_MPI_RECEIVED},
 	[WP_CHANNEL_MPI_ARRIVE] = {WP_EV_MPI, WP_MPI_ARRIVE},
 	[WP_CHANNEL_MPI_AWAIT] = {WP_EV_MPI, WP_MPI_AWAIT},
+	[WP_CHANNEL_MPI_CALLS] = {WP_EV_MPI, WP_MPI_CALLS},
+	[WP_CHANNEL_MPI_BYTES] = {WP_EV_MPI, WP_MPI_BYTES},
+	[WP_CHANNEL_MPI_TRACE_OFF] = {WP_EV_MPI, WP_MPI_TRACE_OFF},
+	[WP_CHANNEL_MPI_TRACE_ON] = {WP_EV_MPI, WP_MPI_TRACE_ON},
 	[WP_CHANNEL_MPI_CLOCK] = {WP_EV_CLOCK, WP_CLOCK_FIRST_RANK},
 	[WP_CHANNEL_BEGIN] = {WP_EV_REGION_BEGIN, WP_REGION_SERIAL},
 	[WP_CHANNEL_BEGIN_IN_PARALLEL] = {WP_EV_REGION_BEGIN, WP_REGION_IN_PARALLEL},
@@ -159,19 +163,44 @@ static bool hear(struct wp_channels *channels, const struct caller *caller)
 	return true;
 }
 
+/* An address becomes a stack of one frame, which is named like any other. `text` may be "". */
+static struct wp_raw_event *add_at_place(struct wp_pipeline *pipeline, uint64_t address,
+                                         const char *text)
+{
+	struct {
+		struct wp_raw_stack stack;
+		uint64_t address;
+		char text[];
+	} * place;
+	size_t size = strlen(text) + 1;
+	struct wp_raw_event *event = wp_pipeline_add(pipeline, sizeof(*place) + size, (void **)&place);
+
+	place->address = address;
+	place->stack = (struct wp_raw_stack){.user_chain = &place->address, .user_depth = 1};
+	memcpy(place->text, text, size);
+	event->stack = address ? &place->stack : NULL;
+	event->data = *text ? place->text : NULL;
+	return event;
+}
+
 /* The program is taken to share this process's time namespace. */
 static void add_record(struct wp_pipeline *pipeline, const struct channel *channel,
                        struct wp_channel_record record, uint64_t now)
 {
 	char name[MAX_NAME_BYTES + 1];
+	struct wp_raw_event *event;
 
 	const char *shared = channel->ring->names + record.name;
 	size_t length = strnlen(shared, MIN(MAX_NAME_BYTES, WP_CHANNEL_NAME_BYTES - record.name));
 	memcpy(name, shared, length);
 	name[length] = 0;
 
-	struct wp_raw_event *event =
-		length ? wp_pipeline_add_text(pipeline, name) : wp_pipeline_add(pipeline, 0, NULL);
+	if (record.kind == WP_CHANNEL_MPI_CALLS || record.kind == WP_CHANNEL_MPI_BYTES) {
+		event = add_at_place(pipeline, channel->place.value, name);
+		event->call = MIN(channel->place.time, WP_MPI_HIGH_PEER);
+	} else {
+		event = length ? wp_pipeline_add_text(pipeline, name) : wp_pipeline_add(pipeline, 0, NULL);
+	}
 	uint64_t time = record.time - wp_clock_offset();
 	event->time = MIN(time, now);
 	event->value = record.value;
@@ -181,19 +210,11 @@ static void add_record(struct wp_pipeline *pipeline, const struct channel *chann
 	event->claimed_by = channel->pid;
 }
 
-/* The construct's address becomes a stack of one frame, which is named like any other. */
 static void add_openmp_step(struct wp_pipeline *pipeline, const struct channel *channel,
                             struct wp_channel_record record, uint64_t now)
 {
-	struct {
-		struct wp_raw_stack stack;
-		uint64_t address;
-	} * place;
-	struct wp_raw_event *event = wp_pipeline_add(pipeline, sizeof(*place), (void **)&place);
+	struct wp_raw_event *event = add_at_place(pipeline, channel->place.value, "");
 
-	place->address = channel->place.value;
-	place->stack = (struct wp_raw_stack){.user_chain = &place->address, .user_depth = 1};
-	event->stack = place->address ? &place->stack : NULL;
 	record.time -= wp_clock_offset();
 	event->time = MIN(record.time, now);
 	event->value = record.value;
@@ -256,7 +277,7 @@ static void drain(struct wp_pipeline *pipeline, struct channel *channel)
 		struct wp_channel_record record = ring->records[channel->tail % WP_CHANNEL_RECORDS];
 
 		atomic_signal_fence(memory_order_seq_cst); /* what is checked is the copy */
-		if (record.kind == WP_CHANNEL_OPENMP_PLACE)
+		if (record.kind == WP_CHANNEL_OPENMP_PLACE || record.kind == WP_CHANNEL_MPI_PLACE)
 			channel->place = record;
 		else if (record.kind == WP_CHANNEL_OPENMP && admit(channel, record, backlog, lost))
 			add_openmp_step(pipeline, channel, record, now);

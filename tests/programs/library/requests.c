@@ -1,27 +1,35 @@
-/* Receives two messages from itself. The second is posted just after MPI has completed the first,
- * and before the wrapper has returned, as another thread might. So it gets the same handle.
- * Link with -rdynamic, so that the wrapper calls this PMPI_Wait. */
+/* Receives two messages from itself. Another thread posts the second just after MPI has completed
+ * the first, and before the wrapper has returned. So it gets the same handle.
+ * Build it as a library, so that this PMPI_Wait stands between the wrapper and MPI. */
 #include <dlfcn.h>
 #include <mpi.h>
-#include <stddef.h>
+#include <pthread.h>
 
 static MPI_Request second = MPI_REQUEST_NULL;
+
+static void *post_second(void *unused)
+{
+	MPI_Irecv(NULL, 0, MPI_BYTE, 0, 2, MPI_COMM_WORLD, &second);
+	return unused;
+}
 
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {
 	__typeof__(&PMPI_Wait) real = (__typeof__(&PMPI_Wait))dlsym(RTLD_NEXT, "PMPI_Wait");
 	int result = real(request, status);
+	pthread_t thread;
 
-	if (request != &second)
-		MPI_Irecv(NULL, 0, MPI_BYTE, 0, 2, MPI_COMM_WORLD, &second);
+	if (request != &second && pthread_create(&thread, NULL, post_second, NULL) == 0)
+		pthread_join(thread, NULL);
 	return result;
 }
 
 int main(int argc, char **argv)
 {
 	MPI_Request first;
+	int level;
 
-	MPI_Init(&argc, &argv);
+	MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
 	MPI_Irecv(NULL, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &first);
 
 	MPI_Request handle = first;
