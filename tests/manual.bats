@@ -75,6 +75,17 @@ assert_completes() {
 	grep -oh 'docs/[-a-z]*\.md' "$ROOT"/man/*.scd | (cd "$ROOT" && xargs ls)
 }
 
+@test "the README lists every page, and each link to a heading holds" {
+	cd "$ROOT"
+	assert_equal "$(grep -oP '\(\Kdocs/[-a-z]+\.md' README.md | sort -u)" "$(printf '%s\n' docs/*.md | sort)"
+	headings=$(grep -P '^#+ ' docs/*.md | sed -E 's/^docs.//; s/:#+ /#/; s/ /-/g' |
+		sed -E ':again; s/(#.*)[^-_[:alnum:]]/\1/; t again' | tr '[:upper:]' '[:lower:]' | sort -u)
+	links=$(grep -oP '\]\((docs/)?\K([-a-z]+\.md)?#[^)]+' README.md docs/*.md |
+		sed -E 's|^docs/(.*):#|\1#|; s/^.*://' | sort -u)
+	assert_contains "$links" "exploring.md#filters"
+	assert_equal "$(comm -23 <(echo "$links") <(echo "$headings"))" ''
+}
+
 @test "libwallprof(3) has the header's prototypes" {
 	render libwallprof.3 | sed -n '/#include/,/Compile and link/p' | grep -v '#include\|Compile' >page.txt
 	prototypes() { tr -d ' \n' | tr ';' '\n' | sort; }
