@@ -86,7 +86,10 @@ static double sampling_error(const struct wp_graph *graph, const struct basis *b
 	if (samples < FEW_SAMPLES && share > 0.5)
 		WP_NOTE(notes, "The change rests on about %.0f samples. Record a longer run, or raise -F.",
 		        samples);
-	return hypot(ns, 2 * change * share / sqrt(samples));
+	/* Of a gain that also comes from more threads, only the saved work rests on the samples. */
+	double sampled_change =
+		basis->saved_ns > 0 ? MIN(change * share, basis->saved_ns) : change * share;
+	return hypot(ns, 2 * sampled_change / sqrt(samples));
 }
 
 /* The time of a lost sample went to the stacks beside it, which may have been any. */
@@ -217,7 +220,8 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 		WP_NOTE(notes,
 		        "A lock is taken in a new order. Nothing shows how early its holder had taken "
 		        "it; the high end of the range allows for the old order.");
-	prediction->low_ns = (uint64_t)MAX(0, low - margin);
+	/* A small margin comes off nearly whole. One as large as the time halves it. */
+	prediction->low_ns = low > 0 ? (uint64_t)(low - low * margin / (low + margin)) : 0;
 	prediction->high_ns = (uint64_t)(high + margin);
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/replay/scaling.h"
 
 #include "analysis/replay/batch.h"
+#include "analysis/replay/serial_loads.h"
 #include "analysis/replay/twins.h"
 
 #define MOST_CPUS 256
@@ -128,6 +129,22 @@ static void extrapolate(const struct wp_graph *graph, const struct table *table,
 	point->high_ns = MAX(point->ns, scaling->serial_ns + worst);
 }
 
+/* More threads do not help where a lock already held back those that there were. */
+static void keep_lock_bound(struct wp_scaling *scaling)
+{
+	const struct wp_scaling_point *replayed = scaling->points;
+	for (uint32_t i = 1; i < scaling->n_points; i++) {
+		struct wp_scaling_point *point = &scaling->points[i];
+		if (!point->extrapolated) {
+			replayed = point;
+		} else if (replayed->limit == WP_SCALING_LOCK) {
+			point->ns = point->high_ns = MAX(point->ns, replayed->ns);
+			point->limit = WP_SCALING_LOCK;
+			point->function = replayed->function;
+		}
+	}
+}
+
 bool wp_scaling_compute_inflated(const struct wp_graph *graph,
                                  struct wp_scaling_inflation inflation, struct wp_scaling *scaling,
                                  GError **error)
@@ -164,6 +181,7 @@ bool wp_scaling_compute_inflated(const struct wp_graph *graph,
 	}
 	if (!wp_replay_each(graph, replay_point, &table, scaling->n_points, error))
 		return false;
+	keep_lock_bound(scaling);
 	if (scaling->points[0].ns)
 		scaling->serial_fraction =
 			MIN(1, (double)scaling->serial_ns / (double)scaling->points[0].ns);

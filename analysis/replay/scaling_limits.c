@@ -10,8 +10,6 @@
 #define UNKNOWN_SHARE 0.25
 /* A task or a chunk is a long one if it has this many times the work of the usual one. */
 #define LONG_FACTOR 2
-/* A function is one thread's own if the others have less than this share of its time. */
-#define SHARED_SHARE 0.05
 
 /* The mean length of a loop's recorded chunks, or of the other tasks of a pool. */
 static double usual_length(const struct wp_model *model, const struct wp_task *task,
@@ -144,51 +142,4 @@ uint64_t wp_longest_lock_time(const struct wp_model *model)
 		longest = MAX(longest, held[section->resource]);
 	}
 	return longest;
-}
-
-/* By function: the share of its work that its busiest thread has. */
-static double *concentration_of(const struct wp_run *run)
-{
-	uint32_t count = run->calls.n_functions;
-	double *most = g_new0(double, count);
-	g_autofree double *all = g_new0(double, count), *own = g_new0(double, count);
-	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
-	     thread++) {
-		for (uint32_t i = 0; i < thread->n_spans; i++)
-			if (thread->spans[i].state == WP_RUNNING)
-				own[wp_owner_function(run, thread->spans[i].stack)] +=
-					(double)wp_span_length(&thread->spans[i]);
-		for (uint32_t i = 0; i < thread->n_spans; i++) {
-			uint32_t function = wp_owner_function(run, thread->spans[i].stack);
-			most[function] = MAX(most[function], own[function]);
-			all[function] += own[function];
-			own[function] = 0;
-		}
-	}
-	for (uint32_t function = 0; function < count; function++)
-		most[function] /= MAX(all[function], 1);
-	return most;
-}
-
-uint64_t wp_serial_part_of_loads(const struct wp_model *model, uint32_t threads)
-{
-	const struct wp_run *run = model->run;
-	if (!model->loads.n || threads < 2)
-		return 0;
-	g_autofree double *concentration = concentration_of(run);
-	double serial = 0;
-	WP_EACH (load, model->loads) {
-		const struct wp_thread *thread = &run->threads[load->thread];
-		double work = 0, lone = 0;
-		for (uint32_t i = wp_thread_span_at(thread, load->start);
-		     load->to_mean < 1 && i < thread->n_spans && thread->spans[i].start < load->end; i++) {
-			const struct wp_span *span = &thread->spans[i];
-			double ns = span->state == WP_RUNNING ? (double)wp_span_length(span) : 0;
-			work += ns;
-			lone += concentration[wp_owner_function(run, span->stack)] > 1 - SHARED_SHARE ? ns : 0;
-		}
-		double beyond_others = work * (1 - load->to_mean) * threads / (threads - 1);
-		serial += CLAMP(beyond_others, 0, lone);
-	}
-	return (uint64_t)serial;
 }

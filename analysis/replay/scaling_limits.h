@@ -11,7 +11,3 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 
 /* The work under the lock that has most. No number of threads makes the run shorter than that. */
 uint64_t wp_longest_lock_time(const struct wp_model *model);
-
-/* The time for which a thread came late to a barrier with work in functions that no other thread
- * runs. That is serial code, and no imbalance. `threads` is how many meet there. */
-uint64_t wp_serial_part_of_loads(const struct wp_model *model, uint32_t threads);

@@ -58,6 +58,22 @@ static void workers_that_finish_together_share_a_saving(void **state G_GNUC_UNUS
 	assert_within_percent(wp_forecast_ms(&f), 72, 2);
 }
 
+/* 20 samples of `setup`, and then a pool's 2000. */
+static void few_samples_blur_only_their_own_part_of_a_gain(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_scene_work(synth, 1, 0, 2, "main;setup");
+	wp_scene_work(synth, 1, 2, 102, TBB_CALLER "item");
+	wp_scene_wait(synth, 2, 0, 2, 1, 0, TBB_WORKER "libc.so.6!syscall");
+	wp_scene_work(synth, 2, 2, 102, TBB_WORKER "item");
+	wp_scene_exit(synth, 1, 102, false);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+	wp_scenario_set_threads(f.scenario, 20);
+	g_autoptr(WpPrediction) prediction = speed_up(&f, "setup", 2);
+	assert_in_range(prediction->predicted_ns, 11 * MS, 12 * MS); /* the last piece may be 1 ms late */
+	assert_in_range(prediction->low_ns, 10 * MS, prediction->predicted_ns - 1);
+}
+
 static void a_worker_that_pauses_has_not_finished(void **state G_GNUC_UNUSED)
 {
 	struct wp_synth *synth = wp_forecast_threads(3, 2);
@@ -267,6 +283,8 @@ static void the_scaling_table_leaves_out_spinning_and_knows_serial_code(void **s
 	assert_within_percent(serial.serial_fraction, 1 / 3.0, 3);
 	assert_int_equal(serial.points[serial.n_points - 1].limit, WP_SCALING_SERIAL);
 
+	assert_within_percent(scaling_with("main;write_output;step").serial_fraction, 1 / 3.0, 3);
+
 	assert_true(scaling_with("main;step").serial_fraction < 0.02);
 }
 
@@ -283,6 +301,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(workers_that_finish_together_share_a_saving),
+		cmocka_unit_test(few_samples_blur_only_their_own_part_of_a_gain),
 		cmocka_unit_test(a_worker_that_pauses_has_not_finished),
 		cmocka_unit_test(workers_that_finish_apart_keep_their_work),
 		cmocka_unit_test(a_pools_writer_is_none_of_its_workers),

@@ -25,14 +25,27 @@ static bool is_doubted(const struct wp_scaling_point *point)
 	return (double)point->high_ns > NOTABLE_DOUBT * (double)point->ns;
 }
 
+/* Whether the two would read the same. */
+static bool are_alike(const struct wp_scaling_point *a, const struct wp_scaling_point *b)
+{
+	return a->limit == b->limit && a->function == b->function &&
+	       a->extrapolated == b->extrapolated &&
+	       g_str_equal(wp_duration((double)a->ns).text, wp_duration((double)b->ns).text) &&
+	       g_str_equal(wp_duration((double)a->high_ns).text, wp_duration((double)b->high_ns).text);
+}
+
+/* The row stands for all counts up to `last_cpus`. */
 static void add_row(struct wp_table *table, const struct wp_term *term, const struct wp_run *run,
                     const struct wp_scaling *scaling, const struct wp_scaling_point *point,
-                    double best)
+                    uint32_t last_cpus, double best)
 {
 	enum wp_style style = point->extrapolated ? WP_DIM : WP_PLAIN;
 	double ns = MAX((double)point->ns, 1);
 	bool recorded = point->cpus == scaling->recorded_cpus;
-	wp_table_cell(table, recorded ? WP_BOLD : style, "%s%u", recorded ? "> " : "", point->cpus);
+	if (last_cpus > point->cpus)
+		wp_table_cell(table, style, "%u-%u", point->cpus, last_cpus);
+	else
+		wp_table_cell(table, recorded ? WP_BOLD : style, "%s%u", recorded ? "> " : "", point->cpus);
 	if (is_doubted(point))
 		wp_table_cell(table, style, "%s to %s", wp_duration(ns).text,
 		              wp_duration((double)point->high_ns).text);
@@ -113,8 +126,12 @@ void wp_scaling_print(const struct wp_term *term, const struct wp_run *run,
 	double best = (double)scaling->points[0].ns;
 	for (uint32_t i = 0; i < scaling->n_points; i++)
 		best = MIN(best, (double)scaling->points[i].ns);
-	for (uint32_t i = 0; i < scaling->n_points; i++)
-		add_row(table, term, run, scaling, &scaling->points[i], best);
+	const struct wp_scaling_point *end = &scaling->points[scaling->n_points - 1], *last = end;
+	while (last > scaling->points && last[-1].cpus > scaling->recorded_cpus &&
+	       are_alike(last - 1, end))
+		last--;
+	for (const struct wp_scaling_point *point = scaling->points; point <= last; point++)
+		add_row(table, term, run, scaling, point, point == last ? end->cpus : point->cpus, best);
 	wp_table_print(table, 2);
 	print_notes(term, scaling);
 	print_inflation(term, run, scaling);
