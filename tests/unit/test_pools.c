@@ -70,7 +70,8 @@ static void few_samples_blur_only_their_own_part_of_a_gain(void **state G_GNUC_U
 	g_auto(WpForecast) f = wp_forecast_of(synth);
 	wp_scenario_set_threads(f.scenario, 20);
 	g_autoptr(WpPrediction) prediction = speed_up(&f, "setup", 2);
-	assert_in_range(prediction->predicted_ns, 11 * MS, 12 * MS); /* the last piece may be 1 ms late */
+	assert_in_range(prediction->predicted_ns, 11 * MS,
+	                12 * MS); /* the last piece may be 1 ms late */
 	assert_in_range(prediction->low_ns, 10 * MS, prediction->predicted_ns - 1);
 }
 
