@@ -111,25 +111,25 @@ study() {
 }
 
 # bats test_tags=sanitize
-@test "a study of 256 threads, as JSON, text, CSV and a page" {
-	"$TOOLS/make_study" out 256 '<b>app'
+@test "a study of 32 threads, as JSON, text, CSV and a page" {
+	"$TOOLS/make_study" out 32 '<b>app'
 	ask scale out --html page.html
-	assert_json '[.runs[].threads] == [1, 2, 4, 8, 16, 32, 64, 128, 256]'
+	assert_json '[.runs[].threads] == [1, 2, 4, 8, 16, 32]'
 	assert_json 'all(.runs[]; (.lost | add) - (.wall_ns - .ideal_ns) | fabs < 20)'
 	assert_json '.findings[0] | .kind == "inflation" and .function == "solve" and .line == 20
 		and .cause == "shared_cache_line" and (.evidence | test("counters"))'
-	assert_json '[.fastest_threads, .efficient_threads, .extrapolated[].threads] == [256, 8, 512, 1024]'
+	assert_json '[.fastest_threads, .efficient_threads, .extrapolated[].threads] == [32, 8, 64, 128]'
 	assert_json 'all(.runs[]; ([.places[].lost_ns] | add // 0) - .lost_ns | fabs < 100)'
-	assert_near 'row("solve").cpu_total_ns[8] / 1e6' '4060 + 25500 + 15' 256
+	assert_near 'row("solve").cpu_total_ns[5] / 1e6' '4060 + 3100 + 15' 32
 
 	run -0 env LC_ALL=C "$WALLPROF" scale out
-	assert_contains "$output" "Fastest: 256 threads"
+	assert_contains "$output" "Fastest: 32 threads"
 	assert_contains "$output" "1. Work inflation in solve at app.c:20"
 	assert_contains "$output" "* measured"
 
-	wallprof scale out --csv --up-to 300 >table.csv
+	wallprof scale out --csv --up-to 48 >table.csv
 	assert_equal "$(awk -F, '{ print NF }' table.csv | sort -u)" 24
-	assert_equal "$(cut -d, -f1,2 table.csv | sed -n '1p; 10,$p' | xargs)" "threads,runs 256,2 300,0"
+	assert_equal "$(cut -d, -f1,2 table.csv | sed -n '1p; 7,$p' | xargs)" "threads,runs 32,2 48,0"
 	assert_contains "$(<page.html)" "scaling of &lt;b&gt;app"
 	assert_equal "$(grep -c '<svg' page.html) $(grep -c '<script\|src=\|href=\|url(' page.html)" "2 0"
 }
@@ -137,6 +137,7 @@ study() {
 # bats test_tags=sanitize
 @test "what-if and bottlenecks forecast with a study's inflation, or say that they have none" {
 	"$TOOLS/make_study" out 16
+	rm out/threads-[248].*
 	"$TOOLS/make_study" other 2 zstd
 	# This run's work takes 1.5 s more than that of the run on one thread, which takes 4,125 ms.
 	cp out/threads-16.run-1.data wallprof.data

@@ -97,38 +97,44 @@ static void note_ignored_count(const struct wp_study *study, GPtrArray *notes)
 		     last->threads, last->started);
 }
 
+static double cpus_used(const struct wp_study_point *point)
+{
+	return point->figures->total.cpu_total / point->wall.value;
+}
+
+static double share_kept_off(const struct wp_study_point *point)
+{
+	return point->figures->total.spent[WP_SPENT_NO_CPU] / (point->threads * point->wall.value);
+}
+
 static void note_cpus(const struct wp_study *study, GPtrArray *notes)
 {
-	WP_EACH (point, study->points) {
-		double kept_off =
-			point->figures->total.spent[WP_SPENT_NO_CPU] / (point->threads * point->wall.value);
+	const struct wp_study_point *crowded = NULL, *unconfined = NULL, *kept_off = NULL;
 
-		if (point->threads > point->median->cpus) {
-			NOTE(notes,
-			     "From %u threads on there were more threads than CPUs (%u). Those counts show "
-			     "oversubscription, and not how the program scales.",
-			     point->threads, point->median->cpus);
-			return;
-		}
-		if (point->figures->total.cpu_total >
-		    (1 + BUSY_MACHINE) * point->threads * point->wall.value) {
-			NOTE(
-				notes,
-				"At a count of %u the program kept %.1f CPUs busy, so its efficiency and the split "
-				"of its lost time are off. Confine it to its CPUs, or correct --threads.",
-				point->threads, point->figures->total.cpu_total / point->wall.value);
-			return;
-		}
-		if (kept_off > BUSY_MACHINE) {
-			NOTE(notes,
-			     "At %u thread%s, the program waited for a CPU for %.0f%% of its time: other "
-			     "programs, the recorder, pinning or a quota kept it off. Threads that take turns "
-			     "show "
-			     "no inflation, so measure on an idle machine.",
-			     point->threads, point->threads == 1 ? "" : "s", 100 * kept_off);
-			return;
-		}
+	WP_EACH (point, study->points) {
+		if (point->threads > point->median->cpus)
+			crowded = crowded ?: point;
+		else if (cpus_used(point) > (1 + BUSY_MACHINE) * point->threads)
+			unconfined = point;
+		else if (share_kept_off(point) > (kept_off ? share_kept_off(kept_off) : BUSY_MACHINE))
+			kept_off = point;
 	}
+	if (crowded)
+		NOTE(notes,
+		     "From %u threads on there were more threads than CPUs (%u). Those counts show "
+		     "oversubscription, and not how the program scales.",
+		     crowded->threads, crowded->median->cpus);
+	if (unconfined)
+		NOTE(notes,
+		     "At a count of %u the program kept %.1f CPUs busy, so its efficiency and the split of "
+		     "its lost time are off. Confine it to its CPUs, or correct --threads.",
+		     unconfined->threads, cpus_used(unconfined));
+	if (kept_off)
+		NOTE(notes,
+		     "At %u thread%s, the program waited for a CPU for %.0f%% of its time: other programs, "
+		     "the recorder, pinning or a quota kept it off. Threads that take turns show no "
+		     "inflation, so measure on an idle machine.",
+		     kept_off->threads, kept_off->threads == 1 ? "" : "s", 100 * share_kept_off(kept_off));
 }
 
 static double spread_of(const struct wp_study_point *point)

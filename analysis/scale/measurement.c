@@ -123,6 +123,13 @@ static void add_cpu_totals(struct wp_scale_figures *figures, const struct wp_run
 			                    function->unnamed ? function->module : function->name, "", 0)
 				->cpu_total += function->unnamed ? cost->own.cpu : cost->total.cpu;
 	}
+	/* Some rows stand for no one function: the kernel with no caller, or time with no stack. */
+	g_autoptr(GPtrArray) rows = wp_scale_rank(figures, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
+	for (unsigned i = 0; i < rows->len; i++) {
+		struct wp_scale_cost *cost = &((struct wp_scale_row *)rows->pdata[i])->cost;
+
+		cost->cpu_total = MAX(cost->cpu_total, cost->spent[WP_SPENT_WORK]);
+	}
 }
 
 /* By counter: its enum wp_work_event, or WP_WORK_EVENT_COUNT. */

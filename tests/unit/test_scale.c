@@ -383,6 +383,15 @@ static void sees_how_many_threads_a_run_had(void **state G_GNUC_UNUSED)
 	                        "ignores"));
 }
 
+static void one_fault_of_the_cpus_hides_no_other(void **state G_GNUC_UNUSED)
+{
+	GPtrArray *runs = g_ptr_array_new();
+
+	add(runs, 1, even(2, 2, NULL));
+	add(runs, 4, even(2, 2, NULL));
+	assert_true(has_caveat(wp_study_new(runs, false, NULL), "more threads than CPUs (2)"));
+}
+
 static void a_program_that_hardly_starts_threads_is_serial(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(WpStudy) study = study_of(false, PROGRAM(1, .setup_ns = 500 * MS, .solve_ns = 8 * MS),
@@ -424,6 +433,7 @@ int main(void)
 		cmocka_unit_test(a_streaming_loop_may_run_out_of_bandwidth),
 		cmocka_unit_test(recommends_the_fastest_and_the_last_efficient),
 		cmocka_unit_test(sees_how_many_threads_a_run_had),
+		cmocka_unit_test(one_fault_of_the_cpus_hides_no_other),
 		cmocka_unit_test(a_program_that_hardly_starts_threads_is_serial),
 		cmocka_unit_test(tells_programs_and_commands_apart),
 	};
