@@ -1,5 +1,7 @@
 #include "analysis/findings/waste.h"
 
+#include "analysis/model/places.h"
+
 /* A function with less of the waste than this is not where it cools the caches. */
 #define MIN_SHARE_OF_WASTE 0.1
 /* Code that loses less than this share to the waste runs long enough between to warm them again. */
@@ -8,6 +10,7 @@
 struct measure {
 	const struct wp_survey *survey;
 	unsigned kinds;
+	const struct wp_runtime **pausing, **helping; /* by node: a garbage collector */
 	struct wp_waste waste;
 };
 
@@ -19,6 +22,9 @@ static void add_span(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, 
 	bool wakes = overhead == WP_OVERHEAD_RUNTIME && span->state == WP_RUNNABLE &&
 	             !(span->flags & WP_SPAN_PREEMPTED);
 
+	/* What a collector does is a finding of its own. */
+	if (measure->pausing[stack] || measure->helping[stack])
+		return;
 	/* A spin that another thread ends, or may have ended, is a wait. */
 	if (!(wp_span_on_cpu(span) || wakes) || !(measure->kinds >> overhead & 1) || span->waker ||
 	    (span->flags & WP_SPAN_INFERRED) || span->reason == WP_REASON_LOCK)
@@ -31,9 +37,15 @@ static void add_span(G_GNUC_UNUSED uint32_t thread, const struct wp_span *span, 
 
 struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
 {
-	uint32_t n_nodes = survey->run->calls.n_nodes;
+	const struct wp_calls *calls = &survey->run->calls;
+	g_autofree const struct wp_runtime **pausing = wp_nodes_on_duty(calls, WP_DUTY_GC_PAUSE);
+	g_autofree const struct wp_runtime **helping = wp_nodes_on_duty(calls, WP_DUTY_GC_WORKER);
 	struct measure measure = {
-		survey, kinds, {g_new0(double, n_nodes), g_new0(double, n_nodes), 0, 0}};
+		survey,
+		kinds,
+		pausing,
+		helping,
+		{g_new0(double, calls->n_nodes), g_new0(double, calls->n_nodes), 0, 0}};
 
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
 	return measure.waste;
