@@ -155,6 +155,8 @@ static void parked_threads_wait_for_one_lock(void **state G_GNUC_UNUSED)
 	     "monitor in Ledger."},
 		{{{"Ledger.post", "Ledger.post"}, AQS ".acquire", AQS ".release"},
 	     "ReentrantLock in Ledger.post"},
+		{{{"Ledger.post", "Ledger.audit"}, AQS ".acquire", "libjvm.so!Unsafe_Unpark"},
+	     "ReentrantLock in Ledger."},
 		{{{"main.post", "main.post"}, "runtime.stopm", "sync.(*Mutex).unlockSlow"},
 	     "sync.Mutex in main.post"},
 		{{{"/app/a.py!post", "/app/a.py!post"}, "libc.so.6!sem_wait", "libc.so.6!sem_post"},
@@ -193,6 +195,10 @@ static void conditions_and_queues_are_no_locks(void **state G_GNUC_UNUSED)
 	     "libjvm.so!ObjectMonitor::wait",
 	     "libjvm.so!ObjectMonitor::exit"},
 		{{"Ledger.post", "Ledger.post"}, AQS "$ConditionObject.await", AQS ".release"},
+		{{"Interpreter", "Interpreter"}, AQS ".acquire", "libjvm.so!Unsafe_Unpark"},
+		{{"Ledger.post", "Ledger.post"},
+	     AQS ".acquireSharedInterruptibly;" AQS ".acquire",
+	     "libjvm.so!Unsafe_Unpark"},
 		{{"main.post", "main.post"}, "runtime.stopm", "runtime.chansend"},
 		{{"/app/a.py!put", "/app/a.py!get"}, "libc.so.6!sem_wait", "libc.so.6!sem_post"},
 		{{"/app/a.py!post", "/app/a.py!post"},
@@ -207,6 +213,29 @@ static void conditions_and_queues_are_no_locks(void **state G_GNUC_UNUSED)
 
 		assert_int_equal(locks->n_locks, 0);
 	}
+}
+
+/* The worker has waited for a lock in the function from which it counts the latch down. */
+static void a_latch_whose_calls_are_inlined_is_no_lock(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	uint32_t first = wp_synth_object(synth, WP_OBJECT_FUTEX, 1, NULL);
+	uint32_t second = wp_synth_object(synth, WP_OBJECT_FUTEX, 2, NULL);
+
+	wp_synth_run(synth, 2, 1, 0, 0, "App.work");
+	wp_synth_block(synth, 1, 0, WP_OFF_FUTEX, first, "App.main;" AQS ".acquire");
+	wp_synth_block(synth, 2, 0, WP_OFF_FUTEX, second, "App.work;" AQS ".acquire");
+	wp_synth_wake(synth, MS, 0, 2);
+	wp_synth_run(synth, 2, 1, MS, 40 * MS, "App.work");
+	release(synth, 40 * MS, 2, 1, first, "App.work;libjvm.so!Unsafe_Unpark");
+	wp_synth_run(synth, 1, 0, 40 * MS, 40 * MS, "App.main");
+	wp_synth_exit(synth, 2, 40 * MS);
+	wp_synth_exit(synth, 1, 40 * MS);
+
+	g_auto(WpForecast) forecast = wp_forecast_of(synth);
+	g_autoptr(WpLocks) locks = locks_of(&forecast);
+
+	assert_int_equal(locks->n_locks, 0);
 }
 
 /* Ten times, the main thread works for 4 ms and then waits for 6 ms of the VM thread's `operation`.
@@ -360,6 +389,7 @@ int main(void)
 		cmocka_unit_test(parked_threads_wait_for_one_lock),
 		cmocka_unit_test(a_monitor_in_interpreted_code_is_still_one_lock),
 		cmocka_unit_test(conditions_and_queues_are_no_locks),
+		cmocka_unit_test(a_latch_whose_calls_are_inlined_is_no_lock),
 		cmocka_unit_test(pauses_are_a_finding_at_the_code_that_allocates),
 		cmocka_unit_test(other_safepoints_are_no_collections),
 		cmocka_unit_test(only_a_time_limit_puts_a_killed_worker_on_the_path),

@@ -9,6 +9,10 @@
  * other, and each group that is linked in this way gets an object, named after its busiest
  * function. Its kind is the group of runtimes.conf that lists the functions on those stacks.
  *
+ * A JIT compiler inlines the small functions that tell a lock from a latch. So a wait is known to
+ * be for a lock only if a thread ended it by releasing one, or if the functions of the waiter and
+ * of the waker each have such waits and end others'. One that awaits a latch ends none.
+ *
  * That is wrong where the same threads use several locks in one function: those count as one.
  */
 #include "analysis/infer/timeline/rules.h"
@@ -32,7 +36,8 @@ struct search {
 	struct wp_run *run;
 	const struct wp_runtime **taking, **releasing, **other; /* by node */
 	bool *semaphore;                                        /* by node: from Python code */
-	GHashTable *ids; /* by kind: a table of its parties' ids, from 1 */
+	bool *takers, *givers; /* by function of the program: it has, or ends, a wait under `taking` */
+	GHashTable *ids;       /* by kind: a table of its parties' ids, from 1 */
 	struct party_list parties;
 };
 
@@ -122,20 +127,35 @@ static uint32_t waiting_function(const struct search *search, const struct wp_ru
 	return user_of(search->run, kind->lists_acquire ? span->stack : span->waker_stack);
 }
 
+static void note_turn(struct search *search, const struct wp_span *span)
+{
+	if (kind_of_wait(search, span) && search->taking[span->stack]) {
+		search->takers[user_of(search->run, span->stack)] = true;
+		search->givers[user_of(search->run, span->waker_stack)] = true;
+	}
+}
+
+static bool is_handed_over(const struct search *search, const struct wp_span *span)
+{
+	uint32_t waiter = user_of(search->run, span->stack);
+	uint32_t waker = user_of(search->run, span->waker_stack);
+
+	return search->releasing[span->waker_stack] || search->semaphore[span->waker_stack] ||
+	       (waiter && waker && search->givers[waiter] && search->takers[waker]);
+}
+
 static void link_parties(struct search *search, uint32_t thread, const struct wp_span *span)
 {
 	const struct wp_runtime *kind = kind_of_wait(search, span);
 
-	if (!kind)
+	if (!kind || !span->waker || !is_handed_over(search, span))
 		return;
 
 	uint32_t function = waiting_function(search, kind, span);
-	uint32_t waiter = add_party(search, kind, thread, function, span->object), holder = waiter;
+	uint32_t waiter = add_party(search, kind, thread, function, span->object);
+	uint32_t holder =
+		add_party(search, kind, span->waker, user_of(search->run, span->waker_stack), span->object);
 
-	if (span->waker && span->waker_stack)
-		function = user_of(search->run, span->waker_stack);
-	if (span->waker)
-		holder = add_party(search, kind, span->waker, function, span->object);
 	search->parties.at[holder].ns += wp_span_length(span);
 	group_of(search, waiter)->leader = group_of(search, holder)->leader;
 }
@@ -168,11 +188,11 @@ static void relabel(const struct search *search, uint32_t id)
 
 	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
 		const struct wp_runtime *kind = kind_of_wait(search, span);
+		uint32_t party =
+			kind ? find_party(search, kind, id, waiting_function(search, kind, span)) : 0;
 
-		if (!kind)
+		if (!party)
 			continue;
-		uint32_t party = find_party(search, kind, id, waiting_function(search, kind, span));
-
 		span->object = group_of(search, party)->object;
 		span->reason = WP_REASON_LOCK;
 	}
@@ -203,8 +223,13 @@ void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added)
 	g_autofree const struct wp_runtime **other = wp_nodes_on_duty(calls, WP_DUTY_OTHER_WAIT);
 	g_autoptr(GHashTable) ids =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-	struct search search = {run, taking, releasing, other, semaphore, .ids = ids};
+	g_autofree bool *takers = g_new0(bool, calls->n_functions);
+	g_autofree bool *givers = g_new0(bool, calls->n_functions);
+	struct search search = {run, taking, releasing, other, semaphore, takers, givers, .ids = ids};
 
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
+			note_turn(&search, &run->threads[id].spans[i]);
 	party_list_add(&search.parties, (struct party){0});
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
