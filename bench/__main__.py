@@ -16,7 +16,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import analysis, cluster, exports, library, many_cpus, mpi, recording, view, workloads
+from bench import (analysis, cluster, exports, library, many_cpus, mpi, python, recording, view,
+                   workloads)
 from bench.figures import MET, MISSED, UNCLEAR, Row, Table
 from bench.rig import CPUS, CommandFailed, Rig
 
@@ -28,6 +29,8 @@ RECORDING_PARTS: dict[str, Part] = {
     "xz": partial(recording.slowdown, "`xz -T2`", workloads.xz, 1),
     "openmp": partial(recording.slowdown, "the OpenMP example", workloads.openmp, 1),
     "make": partial(recording.slowdown, "`make -j2`", workloads.make, 3),
+    "python-threads": partial(python.slowdown, "threads"),
+    "python-processes": partial(python.slowdown, "processes"),
     "command": recording.own_command,
     "short-regions": recording.short_regions,
     "behind": recording.falling_behind,
