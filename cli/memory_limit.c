@@ -102,7 +102,8 @@ static bool should_spill(size_t size)
 {
 	if (size < LARGE_BYTES || !memory.limit)
 		return false;
-	if (!memory.tried && (memory.unchecked += size) > memory.limit / HEAP_CHECKS) {
+	if (!memory.tried &&
+	    atomic_fetch_add(&memory.unchecked, size) + size > memory.limit / HEAP_CHECKS) {
 		struct mallinfo2 heap = mallinfo2();
 
 		memory.unchecked = 0;

@@ -72,6 +72,8 @@ static int run_bottlenecks(int argc, char **argv)
 	if (!wp_session_load(session, &error))
 		return wp_cli_fail(error);
 
+	wp_costs_remember(session->run, session->path);
+
 	g_auto(Parts) parts = {.session = session};
 	wp_progress("Linking the dependencies");
 	wp_parallel_for(3, wp_workers_for(session->run->quality.events, 3), read_run, &parts);
