@@ -25,6 +25,9 @@
 /* Measuring the heap walks its free lists, so it is done once for each such part of the limit. */
 #define HEAP_CHECKS 64
 #define WATCH_INTERVAL_US 2000
+/* An array of this size gets a mapping of its own, and then grows without leaving copies behind.
+ * It is glibc's first choice, which it would raise as far as 32 MB. */
+#define OWN_MAPPING_BYTES (128 << 10)
 
 /* malloc() has no context. */
 static struct {
@@ -47,6 +50,7 @@ bool wp_limit_memory(GError **error)
 	/* /tmp is often in memory itself. */
 	memory.directory = directory && *directory ? directory : "/var/tmp";
 	memory.limit = limit;
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 	return true;
 }
 
