@@ -36,8 +36,9 @@ struct wp_mpi_thread {
 	struct site sites[SITE_SLOTS];
 };
 
-static __thread struct wp_mpi_thread *own;
-static __thread const void *overriding_site;
+/* This model spares each wrapper a call into the loader. */
+static __thread struct wp_mpi_thread *own __attribute__((tls_model("initial-exec")));
+static __thread const void *overriding_site __attribute__((tls_model("initial-exec")));
 static struct wp_mpi_thread *_Atomic threads;
 static uint64_t ns_per_note = LEAST_NS_PER_NOTE;
 static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -122,8 +122,10 @@ uint64_t wp_mpi_collective_key(struct wp_mpi_group *group)
 {
 	if (!group)
 		return 0;
-	return wp_mpi_mix(group->key,
-	                  atomic_fetch_add_explicit(&group->collectives, 1, memory_order_relaxed));
+	wp_mpi_lock();
+	uint64_t number = group->collectives++;
+	wp_mpi_unlock();
+	return wp_mpi_mix(group->key, number);
 }
 
 static struct stream *find_stream(uint64_t key)

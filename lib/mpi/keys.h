@@ -15,7 +15,7 @@
 struct wp_mpi_group {
 	struct wp_mpi_group *next;
 	uint64_t key;
-	_Atomic uint64_t collectives; /* so far */
+	uint64_t collectives; /* so far */
 	int own_rank, size;
 	int world_ranks[];
 };
