@@ -78,6 +78,14 @@ class ShapesTest(LinksTest):
         self.find("#tracks").send_keys(Keys.DOWN)
         self.assertIn("(rank 0)", self.text("#cursor"))
 
+    def test_the_mpi_profile_is_shown(self) -> None:
+        recording = f"{FIXTURES}/v1/mpi_counts.data"
+        self.export("-i", recording)
+        printed = self.wallprof("ranks", "-i", recording).decode()
+        self.assertLessEqual({"Calls", "Bytes"}, set(self.each("#mpi th", "e.textContent")))
+        for cell in self.each("#mpi td", "e.textContent"):
+            self.assertIn(cell, printed)
+
     def test_openmp_constructs_are_shown(self) -> None:
         recording = f"{FIXTURES}/v1/openmp.data"
         self.export("-i", recording)
