@@ -187,3 +187,13 @@ segments() {
 	assert_equal "$(in_ms '.segments[] | select(.reason == "timer") | .start_ns, .end_ns')" "49.51 69.56"
 	assert_equal "$(value 'row("solve") | "\(.file):\(.line)"')" /src/relay.c:6
 }
+
+# make runs ./loop for `data`, and again for `report`, which needs it. Each run has one dynamic loop
+# of four iterations, on two threads. The machine was busy, so the times mean little.
+@test "a real recording with the hooks and a build's graph" {
+	ask targets -i "$V1/hooked.data"
+	assert_json '[.chain[].name] == ["data", "report"] and .guessed_targets == 0 and .slots == 2'
+	ask openmp -i "$V1/hooked.data"
+	assert_json '[.constructs[] | [.kind, .line, .threads, .calls, .chunks]]
+		== [["parallel", 9, 2, 2, null], ["for", 9, 2, 2, 8]]'
+}
