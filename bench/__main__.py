@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bench import (analysis, cluster, exports, library, many_cpus, mpi, python, recording, view,
-                   workloads)
+from bench import (analysis, cluster, exports, library, many_cpus, mpi, openmp, python, recording,
+                   view, workloads)
 from bench.figures import MET, MISSED, UNCLEAR, Row, Table
 from bench.rig import CPUS, CommandFailed, Rig
 
@@ -40,6 +40,7 @@ RECORDING_PARTS: dict[str, Part] = {
     "clang-report": partial(recording.turnaround, "a clang compile", workloads.clang, 3),
     "xz-report": partial(recording.turnaround, "`xz -T2`", workloads.xz, 1),
     "regions": library.regions,
+    "hooks": openmp.hooks,
     "mpi": mpi.allreduce,
     "memory": recording.memory,
 }

@@ -59,6 +59,7 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	wp_openmp_understand(run, storage->calls);
 	wp_infer_killers(run);
 	storage->objects = wp_added_objects_new(run);
+	wp_openmp_name_locks(run, storage->objects);
 	wp_infer_parked_locks(run, storage->objects);
 	wp_infer_timed_waits(run);
 	wp_infer_gil(run, storage->objects);
@@ -84,6 +85,7 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	if (run->n_teams > 1)
 		wp_regions_frame(run, storage->calls);
 	wp_regions_finish(run, storage->calls);
+	wp_call_builder_finish(storage->calls);
 	forget_wakes(run);
 	report(options, 1);
 }

@@ -214,6 +214,12 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 	if (outcome->cpus > graph->model->cpus || scenario->threads || scenario->ways ||
 	    scenario->uncontended || scenario->jobs || scenario->balanced || scenario->unpinned)
 		high = MAX(high, predicted + INFLATION_ALLOWANCE * change);
+	/* However little the time changes, the work may run that much slower or faster in another team.
+	 */
+	if (wp_is_other_run(graph->model, scenario)) {
+		low = MIN(low, predicted * (1 - INFLATION_ALLOWANCE));
+		high = MAX(high, predicted * (1 + INFLATION_ALLOWANCE));
+	}
 	double overtaken = MIN(sqrt(outcome->overtaken_ns2), (double)graph->replayed_ns - high);
 	high += MAX(0, overtaken);
 	if (overtaken > WP_NOTABLE * predicted)

@@ -148,7 +148,8 @@ void wp_team_dynamic_loop(struct wp_synth_team *team, const uint64_t *items_ns, 
 		wp_team_work(team, i, items_ns[item], item ? "item" : "first_item");
 		if (critical_ns) {
 			wp_team_step(team, i, WP_OMP_ACQUIRE, 1, WP_OMP_LOCK_WAIT, WP_OMP_CRITICAL);
-			wp_team_spin(team, i, lock_free);
+			wp_team_work(team, i, MAX(lock_free, team->now[i]) - team->now[i],
+			             "libgomp.so.1!GOMP_critical_start;" SPIN);
 			wp_team_step(team, i, WP_OMP_ACQUIRED, 1, WP_OMP_WORK, WP_OMP_FOR);
 			wp_team_work(team, i, critical_ns, "update");
 			wp_team_step(team, i, WP_OMP_RELEASE, 1, WP_OMP_WORK, WP_OMP_FOR);

@@ -10,6 +10,7 @@
  *            "?" is a frame with no location.
  *   OPTION   pause, poll                   WP_FRAME_PAUSE, WP_FRAME_POLL_LOOP
  *            atomic, store, load, stream   WP_FRAME_ATOMIC and so on
+ *            short, open                   WP_FRAME_SHORT_BLOCK, WP_FRAME_OPEN_BLOCK
  *            callee=NAME                   the call goes to NAME through the PLT
  *            inlined                       the function was inlined into the one before it
  *

@@ -67,6 +67,23 @@ static void a_lock_that_nobody_waited_for_limits_many_threads(void **state G_GNU
 	assert_ms(with_threads(&forecast, 64), 10 + 4 + 40);
 }
 
+static void a_lock_has_its_constructs_name_and_can_be_uncontended(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) alone = loop_of(1, 40, 4, 4, 1), pair = loop_of(2, 10, 1, 1, 4);
+	g_autoptr(WpLocks) none = wp_locks_new(alone.analysed.run, alone.analysed.path, NULL);
+	g_autoptr(WpLocks) locks = wp_locks_new(pair.analysed.run, pair.analysed.path, NULL);
+
+	wp_scenario_set_threads(alone.scenario, 64);
+	g_autoptr(WpPrediction) many = wp_forecast_predict(&alone, NULL);
+	g_autofree char *name = wp_lock_name(alone.analysed.run, many->limits[0].object);
+
+	assert_string_equal(name, "critical solve (app.c:19)");
+	assert_int_equal(none->n_locks, 0);
+	assert_int_equal(locks->n_locks, 1);
+	wp_scenario_uncontend(pair.scenario, &locks->locks[0]);
+	assert_ms(wp_forecast_ms(&pair), 10 + 25);
+}
+
 static void tasks_keep_to_their_depend_clauses(void **state G_GNUC_UNUSED)
 {
 	for (unsigned size = 1; size <= 2; size++) {
@@ -241,8 +258,15 @@ static void a_range_allows_for_work_that_slows_beside_other_work(void **state G_
 	g_autoptr(WpPrediction) fewer = predict_threads(&forecast, 1),
 							same = predict_threads(&forecast, 2);
 
-	assert_ms((double)fewer->low_ns / MS, 60 / (60 / 110.0 + 0.1 * 50 / 110));
+	assert_ms((double)fewer->low_ns / MS, 0.9 * 110);
+	assert_ms((double)fewer->high_ns / MS, 1.1 * 110);
 	assert_int_equal(same->low_ns, same->high_ns);
+
+	/* Eight threads that took 22 ms may have been slowed by a tenth of what they gained. */
+	g_auto(WpForecast) eight = loop_of(8, 48, 2, 2, 0);
+	g_autoptr(WpPrediction) one = predict_threads(&eight, 1);
+
+	assert_ms((double)one->low_ns / MS, 22 / (22 / 106.0 + 0.1 * 84 / 106));
 }
 
 static struct wp_forecast doacross(void)
@@ -295,6 +319,7 @@ int main(void)
 		cmocka_unit_test(a_dynamic_loop_shares_a_saving_and_ends_with_its_longest_chunk),
 		cmocka_unit_test(another_schedule_cuts_the_loop_anew),
 		cmocka_unit_test(a_lock_that_nobody_waited_for_limits_many_threads),
+		cmocka_unit_test(a_lock_has_its_constructs_name_and_can_be_uncontended),
 		cmocka_unit_test(tasks_keep_to_their_depend_clauses),
 		cmocka_unit_test(hidden_loops_divide_but_master_blocks_and_fixed_teams_do_not),
 		cmocka_unit_test(sums_are_enough_for_another_team),
