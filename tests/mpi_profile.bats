@@ -27,8 +27,10 @@ profiles_each_kind_of_call() {
 	assert_call nonblocking MPI_Iallreduce '.count == 2 and .bytes == 64'
 	assert_call nonblocking MPI_Wait "$waits"
 	assert_call probe MPI_Probe ".count == 1 and $waits"
-	assert_call checkpoint MPI_File_open "$waits"
+	assert_call checkpoint MPI_File_open '.count == 2'
 	assert_call checkpoint MPI_File_write_at_all '.count == 2 and .bytes == 1600'
+	# A collective write need not wait for the other ranks. Under Open MPI, only the close does.
+	assert_json "any(.calls[]; (.name | test(\"File_(write_at_all|close)\")) and $waits)"
 	assert_call flood MPI_Allreduce '.count == 400000 and .bytes == 3200000'
 	assert_call flood MPI_Barrier "$waits"
 	assert_json '.traffic == [{from: 1, to: 0, messages: 3, bytes: 1680}]'

@@ -1,6 +1,7 @@
 /* Two ranks. In each kind of MPI call rank 0 waits for rank 1, which sleeps first. Then both make
  * more calls than the PMPI library traces, and it must still match the ones that follow. */
 #include <mpi.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -9,10 +10,16 @@
 static int rank;
 static double data[100];
 
+/* Rank 1 starts its sleep only when rank 0 is about to call MPI, however busy the machine is. */
 static void be_late(void)
 {
-	if (rank == 1)
-		usleep(60000);
+	if (rank == 0) {
+		mkdir("ready", 0700);
+		return;
+	}
+	while (rmdir("ready") != 0)
+		usleep(1000);
+	usleep(60000);
 }
 
 STEP persistent(void)
@@ -57,8 +64,8 @@ STEP checkpoint(void)
 {
 	MPI_File file;
 
-	be_late();
 	MPI_File_open(WORLD, "checkpoint", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+	be_late();
 	MPI_File_write_at_all(file, rank * sizeof(data), data, 100, MPI_DOUBLE, MPI_STATUS_IGNORE);
 	MPI_File_close(&file);
 }
