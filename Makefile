@@ -183,7 +183,7 @@ $(BUILD)/gen/%.pb-c.o: $(BUILD)/gen/%.pb-c.c
 $(call objects,views/export): | $(PROTO_SOURCES)
 
 # Files that .incbin embeds, which the compiler's dependency lists do not name.
-$(BUILD)/analysis/load/runtimes.o: analysis/load/runtimes.conf
+$(BUILD)/analysis/load/calls/runtimes.o: analysis/load/calls/runtimes.conf
 $(BUILD)/views/export/html.o $(BUILD)/views/export/scale_page.o: $(wildcard views/web/*)
 
 # For scripts/lint. mpicc tells where mpi.h is.

@@ -1,6 +1,6 @@
 #include "cli/session.h"
 
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 #include "analysis/scale/checks.h"
 #include "analysis/scale/inflated_run.h"
 #include "analysis/scale/load.h"

@@ -64,6 +64,11 @@ include_cycles() {
 	assert_equal "$(include_cycles tree module)$(include_cycles tree folder)" ""
 }
 
+@test "no includes form a cycle, among files or among folders" {
+	assert_equal "$(include_cycles "$ROOT" module)" ""
+	assert_equal "$(include_cycles "$ROOT" folder)" ""
+}
+
 @test "analysis/model/ includes nothing else of analysis/" {
 	run -1 grep -rnP '#\s*include\s*"analysis/(?!model/)' "$ROOT/analysis/model"
 }

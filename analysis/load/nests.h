@@ -2,7 +2,7 @@
  * Except for wp_regions_take(), each function does nothing for a run without regions. */
 #pragma once
 
-#include "analysis/load/call_builder.h"
+#include "analysis/load/calls/call_builder.h"
 #include "analysis/model/regions.h"
 
 /* Takes a region's begin or end, at `now`. `recording` is false before the run and in a pause. */

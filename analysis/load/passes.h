@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analysis/infer/timeline/spans.h"
-#include "analysis/load/call_builder.h"
+#include "analysis/load/calls/call_builder.h"
 
 /* Reads every event, and tiles each thread's life with running, runnable, blocked and unknown
  * spans, whose stacks are still the recording's. A wait that a timer ended has WP_SPAN_RETRIED. */

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whose code a function is, by analysis/load/runtimes.conf. */
+/* Whose code a function is, by analysis/load/calls/runtimes.conf. */
 enum wp_code {
 	WP_CODE_PROGRAM,
 	WP_CODE_SYSTEM,  /* the kernel, libc, the vDSO, a language's standard library */

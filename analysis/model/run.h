@@ -241,8 +241,9 @@ struct wp_run {
 typedef struct wp_run WpRun;
 
 struct wp_load_options {
-	const char *const *runtime_files; /* NULL-ended: more tables like analysis/load/runtimes.conf */
-	const char *const *symbol_dirs;   /* NULL-ended: where to find binaries, to add names */
+	const char *const
+		*runtime_files; /* NULL-ended: more tables like analysis/load/calls/runtimes.conf */
+	const char *const *symbol_dirs; /* NULL-ended: where to find binaries, to add names */
 	/* Called now and then, with the share done from 0 to 1. */
 	void (*progress)(double done, void *context);
 	void *context;

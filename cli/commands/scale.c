@@ -1,7 +1,7 @@
 /* wallprof scale */
 #include <math.h>
 
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 #include "analysis/scale/load.h"
 #include "cli/memory_limit.h"
 #include "cli/replacement.h"

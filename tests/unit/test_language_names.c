@@ -9,7 +9,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 #include "collector/pipeline/titles.h"
 #include "collector/python/code.h"
 #include "collector/python/interleave.h"

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 #include "analysis/model/places.h"
 #include "tests/support/analysed.h"
 

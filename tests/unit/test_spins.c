@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 
 #include "analysis/infer/infer.h"
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 #include "tests/support/analysed.h"
 #include "tests/support/near.h"
 

@@ -106,5 +106,4 @@ void wp_infer_cut_offs(struct wp_run *run)
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		if (was_signalled(&run->threads[id]))
 			cut_off(run, id, busiest[run->threads[id].process].thread);
-	wp_infer_killed_helpers(run);
 }

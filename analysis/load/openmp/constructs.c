@@ -1,6 +1,6 @@
 /* Finds the constructs. Compilers copy code, and every rank has its own, so places with one kind
  * and source line are one construct. Without a line, each address is one. */
-#include "analysis/load/openmp/frames.h"
+#include "analysis/load/calls/openmp_frames.h"
 #include "analysis/load/openmp/openmp.h"
 #include "base/keys.h"
 

@@ -2,7 +2,7 @@
  * run. */
 #pragma once
 
-#include "analysis/load/call_builder.h"
+#include "analysis/load/calls/call_builder.h"
 #include "analysis/model/added_objects.h"
 #include "analysis/model/openmp.h"
 

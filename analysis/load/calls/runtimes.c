@@ -1,4 +1,4 @@
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "base/array.h"
 
 __asm__(".pushsection .rodata\n"
-        "builtin_runtimes: .incbin \"analysis/load/runtimes.conf\"\n"
+        "builtin_runtimes: .incbin \"analysis/load/calls/runtimes.conf\"\n"
         ".byte 0\n"
         ".popsection");
 extern const char builtin_runtimes[] __attribute__((visibility("hidden")));

@@ -1,4 +1,4 @@
-#include "analysis/load/callbacks.h"
+#include "analysis/load/calls/callbacks.h"
 
 #include <string.h>
 

@@ -3,12 +3,12 @@
  *
  * A sample is a spin if it is at a pause or in a polling loop, under a function that only spins, or
  * inside an OpenMP or MPI runtime with nothing on the way there that is known to be work. */
-#include "analysis/load/call_builder.h"
+#include "analysis/load/calls/call_builder.h"
 
 #include <string.h>
 
-#include "analysis/load/callbacks.h"
-#include "analysis/load/openmp/frames.h"
+#include "analysis/load/calls/callbacks.h"
+#include "analysis/load/calls/openmp_frames.h"
 
 #define MAX_DEPTH 4096
 

@@ -1,7 +1,7 @@
 /* Builds struct wp_calls from a recording's stacks, and judges what each stack was doing. */
 #pragma once
 
-#include "analysis/load/runtimes.h"
+#include "analysis/load/calls/runtimes.h"
 
 typedef struct wp_call_builder WpCallBuilder;
 

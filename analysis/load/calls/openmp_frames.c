@@ -1,4 +1,4 @@
-#include "analysis/load/openmp/frames.h"
+#include "analysis/load/calls/openmp_frames.h"
 
 #include <string.h>
 
