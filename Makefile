@@ -26,7 +26,7 @@ PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 endif
 ifdef SANITIZE
 BUILD ?= build/sanitize
-SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZERS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 BUILD ?= build
 
@@ -152,9 +152,17 @@ $(BUILD)/examples/%: examples/%.c $(BUILD)/libwallprof.a
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -fopenmp -Ilib -o $@ $^ -lm
 
-$(BUILD)/%.o: %.c
+# Reading glib.h is a quarter of the time that a file takes to compile, so that is done once.
+GLIB_HEADER := $(BUILD)/gen/precompiled.h
+
+$(GLIB_HEADER).gch:
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
+	echo '#include <glib.h>' >$(GLIB_HEADER)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -x c-header -o $@ $(GLIB_HEADER)
+
+$(BUILD)/%.o: %.c $(GLIB_HEADER).gch
+	@mkdir -p $(@D)
+	$(CC) -include $(GLIB_HEADER) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
 
 # Kernel programs, embedded through libbpf skeletons.
 BPF_ARCH := $(shell $(CC) -dumpmachine | sed 's/-.*//; s/x86_64/x86/; s/aarch64/arm64/')
@@ -196,4 +204,4 @@ bpf-flags:
 
 include mk/static.mk mk/manual.mk mk/install.mk
 
--include $(patsubst %.c,$(BUILD)/%.d,$(call sources,base recording symbols collector analysis views cli tests lib))
+-include $(GLIB_HEADER).d $(patsubst %.c,$(BUILD)/%.d,$(call sources,base recording symbols collector analysis views cli tests lib))
