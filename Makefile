@@ -155,7 +155,7 @@ $(BUILD)/examples/%: examples/%.c $(BUILD)/libwallprof.a
 # Reading glib.h is a quarter of the time that a file takes to compile, so that is done once.
 GLIB_HEADER := $(BUILD)/gen/precompiled.h
 
-$(GLIB_HEADER).gch:
+$(GLIB_HEADER).gch: | $(BUILD)/libraries-checked
 	@mkdir -p $(@D)
 	echo '#include <glib.h>' >$(GLIB_HEADER)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -x c-header -o $@ $(GLIB_HEADER)

@@ -73,7 +73,7 @@ files_under() {
 	mkdir found
 	printf 'Name: GLib\nDescription: old\nVersion: 2.56.4\n' >found/glib-2.0.pc
 	PKG_CONFIG_LIBDIR=$PWD/found MAKEFLAGS='' run -2 make -s -C "$ROOT" BUILD="$PWD/build" "$PWD/build/wallprof"
-	assert_contains "$output" "glib-2.0 is 2.56.4, and must be 2.74 or later"
+	assert_contains "$output" "glib-2.0 is 2.56.4, and must be 2.68 or later"
 	assert_contains "$output" "libbpf 1.1 or later is missing (Debian: libbpf-dev"
 	assert_equal "$(find . -name '*.o')" ''
 }

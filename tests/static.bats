@@ -7,10 +7,6 @@ load accounts
 RECORDER=$ROOT/build/static/wallprof-record
 
 setup_file() {
-	# Debian 13's archives of elfutils call a function that neither of them has.
-	if [[ $(nm "$(cc -print-file-name=libelf.a)" 2>/dev/null | grep -ow '. eu_tsearch' | sort -u) == 'U eu_tsearch' ]]; then
-		skip "this libelf.a cannot be linked"
-	fi
 	make --silent -C "$ROOT" -j"$(nproc)" static
 }
 

@@ -12,10 +12,10 @@
 /* The calls of one loop. */
 struct loop {
 	double calls, iterations, threads;
-	double work;    /* of all threads */
-	double longest; /* of each call's busiest thread */
-	double mean;    /* of each call's threads */
-	const struct wp_task *last;
+	double work;               /* of all threads */
+	double longest;            /* of each call's busiest thread */
+	double mean;               /* of each call's threads */
+	enum wp_schedule schedule; /* of its last call */
 };
 
 /* `ns` is by thread, and all zeros before and after. */
@@ -42,7 +42,7 @@ static void add_call(const struct wp_survey *survey, const struct wp_task *task,
 	loop->work += work;
 	loop->longest += longest;
 	loop->mean += work / model->pools.at[task->pool].size;
-	loop->last = task;
+	loop->schedule = task->schedule;
 }
 
 static bool is_counted_loop(const struct wp_survey *survey, const struct wp_task *task)
@@ -85,8 +85,7 @@ static void try_dynamic(struct wp_survey *survey, uint32_t site, const struct lo
 	finding->evidence = g_strdup_printf(
 		"This loop has a %s schedule and %.0f iterations a call. Its busiest thread takes %.2f "
 		"times the mean, and the others wait for it.",
-		schedules[loop->last->schedule], loop->iterations / loop->calls,
-		loop->longest / loop->mean);
+		schedules[loop->schedule], loop->iterations / loop->calls, loop->longest / loop->mean);
 	finding->assumption = g_strdup_printf("with schedule(%s)", schedule);
 	finding->advice = g_strdup_printf(
 		"Give the loop schedule(%s), or set OMP_SCHEDULE=%s if it has schedule(runtime).", schedule,

@@ -8,7 +8,6 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_inference_init(&inference, run);
 	wp_find_idle_cpus(&inference);
 	wp_list_waits(&inference);
-	wp_drop_crossed_edges(&inference);
 	wp_add_openmp(&inference);
 	wp_infer_time_limits(&inference);
 	wp_infer_stop_flags(&inference);

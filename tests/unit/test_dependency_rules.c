@@ -303,7 +303,7 @@ static size_t edges_to_spin(bool wakes_peer)
 	g_auto(WpForecast) f = wp_forecast_of(synth);
 	size_t count = 0;
 	WP_EACH (edge, wp_model_of(f.analysed.run)->edges)
-		count += edge->rule == WP_RULE_SPIN_END && edge->from.time >= 19 * MS;
+		count += edge->rule == WP_RULE_SPIN_END && edge->from.time >= wp_ns(19.84);
 	return count;
 }
 
