@@ -11,15 +11,18 @@
 bool wp_cli_parse_pids(char *const *lists, GArray *pids, GError **error)
 {
 	for (char *const *list = lists; list && *list; list++) {
-		g_auto(GStrv) words = g_regex_split_simple("[,\\s]+", *list, 0, 0);
-		if (!words[0])
-			return wp_cli_reject(error, "-p takes the number of a process, but got nothing");
+		g_auto(GStrv) words = g_strsplit_set(*list, ", \t\r\n", -1);
+		guint before = pids->len;
 		for (char **word = words; *word; word++) {
 			guint64 number;
+			if (!**word)
+				continue;
 			if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXINT32, &number, NULL))
 				return wp_cli_reject(error, "-p takes the number of a process, not '%s'", *word);
 			g_array_append_vals(pids, &(pid_t){(pid_t)number}, 1);
 		}
+		if (pids->len == before)
+			return wp_cli_reject(error, "-p takes the number of a process, but got nothing");
 	}
 	return true;
 }

@@ -78,7 +78,7 @@ rejects() {
 	run -0 wallprof bottlenecks
 	assert_contains "$output" "1. Serial phase in setup"
 	assert_contains "$output" "wallprof what-if --parallelize setup=4"
-	assert_contains "$output" "< recorded CPUs and threads"
+	assert_contains "$output" "> As recorded."
 	run -0 wallprof locks
 	assert_contains "$output" "tour.c:16"
 	run -0 wallprof what-if --speedup setup=2

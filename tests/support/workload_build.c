@@ -77,8 +77,12 @@ static void step_make(struct wp_actor *actor)
 	struct build *build = actor->context;
 	struct wp_workload *workload = build->workload;
 
-	if (!actor->stage++)
-		wp_workload_exec(workload, actor, "/usr/bin/make -j all$");
+	if (!actor->stage++) {
+		g_autofree char *command =
+			g_strdup_printf("/usr/bin/make -j%u all$", workload->options->cpus);
+
+		wp_workload_exec(workload, actor, command);
+	}
 	for (; build->finished.length; build->unreaped--) {
 		uint32_t child = GPOINTER_TO_UINT(g_queue_pop_head(&build->finished));
 

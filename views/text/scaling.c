@@ -67,7 +67,7 @@ static void print_notes(const struct wp_term *term, const struct wp_scaling *sca
 	                                   : "The program keeps the threads that it started.");
 	if (is_doubted(last))
 		wp_term_paragraph(term, WP_DIM, 2,
-		                  "The longer time is with the guesses taken the other way; 'wallprof "
+		                  "The longer time holds if wallprof's guesses are wrong; 'wallprof "
 		                  "what-if --threads N --explain', or --jobs N, lists them.");
 	if (last->extrapolated)
 		wp_term_paragraph(

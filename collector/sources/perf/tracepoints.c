@@ -3,9 +3,11 @@
 #include <event-parse.h>
 #include <limits.h>
 #include <linux/sched.h>
+#include <regex.h>
 
 #define MAX_FIELDS 5
-#define WORD "[A-Za-z_][A-Za-z0-9_]*"
+#define MAX_FORMAT_BYTES 4096 /* a kernel needs 1 kB for the fields of these events */
+#define WORD "[[:alpha:]_][[:alnum:]_]*"
 #define NUMBER "[0-9]{1,5}"
 
 /* common_flags */
@@ -257,20 +259,26 @@ int wp_tracepoints_learn(struct wp_tracepoints *tracepoints, struct tep_event *e
  * the C expression at the end that says how to print the fields. Returns NULL for any other. */
 static char *vetted_fields(struct wp_cursor format)
 {
-	g_autofree char *text = g_strndup((const char *)format.at, format.left);
-	g_autoptr(GRegex) shape =
-		g_regex_new("\\Aname: (" WORD ")\nID: " NUMBER "\nformat:\n"
-	                "(?:(?:\tfield:" WORD "(?: " WORD "(?:\\[\\])?){0,3} " WORD "(?:\\[(?:" WORD
-	                "|" NUMBER ")\\])?;"
-	                "\toffset:" NUMBER ";\tsize:" NUMBER ";\tsigned:[01];\n){1,32}\n){2}",
-	                G_REGEX_RAW, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
+	g_autofree char *text = g_strndup((const char *)format.at, MIN(format.left, MAX_FORMAT_BYTES));
+	regex_t shape; /* GRegex would add 0.7 MB to the static recorder */
+	regmatch_t match;
 
-	if (!text || !g_regex_match(shape, text, 0, &match))
+	if (!text ||
+	    regcomp(&shape,
+	            "^name: " WORD "\nID: " NUMBER "\nformat:\n"
+	            "((\tfield:" WORD "( " WORD "(\\[])?){0,3} " WORD "(\\[(" WORD "|" NUMBER ")])?;"
+	            "\toffset:" NUMBER ";\tsize:" NUMBER ";\tsigned:[01];\n)+\n){2}",
+	            REG_EXTENDED))
 		return NULL;
 
-	g_autofree char *name = g_match_info_fetch(match, 1);
-	g_autofree char *fields = g_match_info_fetch(match, 0);
+	bool found = regexec(&shape, text, 1, &match, 0) == 0;
+	regfree(&shape);
+	if (!found)
+		return NULL;
+
+	const char *start = text + strlen("name: ");
+	g_autofree char *name = g_strndup(start, strcspn(start, "\n"));
+	g_autofree char *fields = g_strndup(text, match.rm_eo);
 
 	return kind_named(name) ? g_strconcat(fields, "print fmt: \"\"\n", NULL) : NULL;
 }
