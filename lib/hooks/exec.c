@@ -96,6 +96,7 @@ static int execute_list(const char *file, bool search, bool has_environment, con
 	return execute(file, search, arguments, has_environment ? va_arg(rest, char **) : environ);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `file` is declared here.
 #define LIST_WRAPPER(name, file, search, has_environment)                    \
 	EXPORT int name(const char *file, const char *arg, ...)                  \
 	{                                                                        \
@@ -106,6 +107,7 @@ static int execute_list(const char *file, bool search, bool has_environment, con
 		va_end(rest);                                                        \
 		return result;                                                       \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 LIST_WRAPPER(execl, path, false, false)
 LIST_WRAPPER(execle, path, false, true)
