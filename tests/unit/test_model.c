@@ -103,7 +103,7 @@ static void no_replay_beats_its_span_or_its_work(void **state G_GNUC_UNUSED)
 		struct wp_scenario unlimited = {
 			.run = ideal.run, .cpus = WP_MAX_CPUS, .idle_machine = true, .uncontended = every_lock};
 		unlimited.wait_scale[WP_REASON_LOCK] = unscaled;
-		g_autoptr(WpOutcome) span = wp_simulate(&ideal, &unlimited, NULL);
+		g_autoptr(WpOutcome) span = wp_simulate_graph(&ideal, &unlimited, (struct wp_variant){0});
 
 		for (uint32_t cpus = 1; cpus <= 16; cpus *= 2) {
 			g_autoptr(WpOutcome) outcome =

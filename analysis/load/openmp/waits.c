@@ -164,6 +164,11 @@ static void mark_thread(struct marker *marker, uint32_t id)
 		    (point->part && (stretch->kind == WP_OMP_INCOMPLETE || stretch->spins)) ||
 		    (point->step == WP_OMP_UNFOLD && point->activity != WP_OMP_OUTSIDE))
 			continue;
+		/* Nothing reports the end of a worker's last wait, which turns into the work of ending the
+		 * thread. LLVM's runtime joins it at exit, so the rules for samples must say who ended it.
+		 */
+		if (is_worker && !point->next && point->activity == WP_OMP_OUTSIDE)
+			continue;
 		if (!exact->n || WP_LAST(*exact) != point->time) {
 			wp_times_add(exact, point->time);
 			wp_times_add(exact, end);
@@ -171,8 +176,7 @@ static void mark_thread(struct marker *marker, uint32_t id)
 		WP_LAST(*exact) = end;
 		enum wp_reason reason = reason_at(openmp, point, is_worker);
 
-		/* A worker's last wait may turn into the work of ending the thread. */
-		if (reason && (point->next || point->activity != WP_OMP_OUTSIDE))
+		if (reason)
 			mark_wait(marker, point, reason, end);
 		else if (point->activity == WP_OMP_WORK || point->activity == WP_OMP_LOCK_WAIT ||
 		         (!is_worker && point->activity == WP_OMP_OUTSIDE))
