@@ -1,4 +1,4 @@
-/* Samples that arrive just after their thread's switch out. */
+/* Samples that arrive just after their thread's switch out, or before its command has begun. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -61,10 +61,36 @@ static void other_samples_show_a_missed_switch_in(void **state G_GNUC_UNUSED)
 	            WP_RUNNING);
 }
 
+/* A sample without a stack falls at 1 ms, in a process that execs at `exec`. */
+static uint64_t incomplete_stacks(uint64_t exec)
+{
+	g_autoptr(WpSynth) synth = wp_synth_new(1);
+	uint32_t main = wp_synth_process(synth, 0, 0, NULL);
+
+	wp_synth_sampling(synth, 10 * MS, true);
+	wp_synth_run(synth, main, 0, 100 * US, 50 * MS, "main");
+	wp_synth_event(synth, (struct wp_event){.type = WP_EV_SAMPLE,
+	                                        .time = 1 * MS,
+	                                        .thread = main,
+	                                        .ref = wp_synth_clock(synth)});
+	wp_synth_exec(synth, main, exec, "app");
+	wp_synth_exit(synth, main, 50 * MS);
+
+	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
+	return result.run->quality.stacks - result.run->quality.complete_stacks;
+}
+
+static void the_recorders_own_start_is_no_incomplete_stack(void **state G_GNUC_UNUSED)
+{
+	assert_int_equal(incomplete_stacks(2 * MS), 0);
+	assert_int_equal(incomplete_stacks(50 * US), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_nmi_in_the_scheduler_leaves_the_sleep_and_its_waker),
+		cmocka_unit_test(the_recorders_own_start_is_no_incomplete_stack),
 		cmocka_unit_test(other_samples_show_a_missed_switch_in),
 	};
 

@@ -10,6 +10,7 @@ struct thread_state {
 	uint64_t exit_time;
 	uint64_t last_wake; /* that it made */
 	uint32_t name;      /* string */
+	uint32_t stackless; /* its samples that had no stack */
 	uint32_t cpu;
 	uint32_t mpi_site; /* stands for its last MPI call */
 	/* Of the last region that began or ended while polling had the thread off its CPU. */

@@ -188,6 +188,9 @@ static void thread_event(struct builder *builder, const struct wp_event *event)
 		break;
 	case WP_EV_EXEC:
 		wp_regions_abandon(builder->run, id, builder->now);
+		/* Until now the command's process ran the recorder's code, of which no stack is taken. */
+		if (!thread->creator && !process_of(builder, id)->command)
+			builder->run->quality.stacks -= builder->states[id].stackless;
 		add_change(&thread->execs, &thread->n_execs, builder->now, event->ref);
 		process_of(builder, id)->command = event->ref;
 		process_of(builder, id)->first_thread = id;

@@ -236,6 +236,7 @@ void wp_timeline_sample(struct builder *builder, const struct wp_event *event)
 		return;
 	run->quality.samples++;
 	run->quality.stacks += !event->stack;
+	builder->states[id].stackless += !event->stack;
 	if (builder->sampled_only) {
 		lone_sample(builder, event);
 		return;
