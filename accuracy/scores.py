@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from statistics import mean, median
 
 from accuracy.suites import Figure, Suite
+from bench.figures import estimate
 
 # A measured truth is itself unsure, so a range may miss it by this share of the worst error.
 TRUTH_NOISE = 0.4
@@ -18,14 +19,6 @@ SUMMARY_HEADER = ("| Suite | Within the aim | Mean error | Worst | Ranges that h
                   "|---|--:|--:|---|--:|--:|--:|---|")
 
 
-def median_figure(repeats: tuple[Figure, ...]) -> Figure:
-    ranges = [figure.bounds for figure in repeats if figure.bounds]
-    return Figure(repeats[0].question, median(figure.answer for figure in repeats),
-                  median(figure.truth for figure in repeats),
-                  (median(low for low, _ in ranges), median(high for _, high in ranges))
-                  if ranges else None)
-
-
 @dataclass
 class Score:
     suite: Suite
@@ -35,20 +28,24 @@ class Score:
     failed_cases: int = 0
 
     def add(self, case: str, repeats: tuple[Figure, ...]) -> str:
-        """Takes one question's figure from each run, and returns its row."""
+        """Takes one question's figure from each run, and returns its row.
+
+        The truth is the median of all its measurements, and the range of every run must hold it.
+        """
+        truth = estimate(value for repeat in repeats
+                         for value in (repeat.truth, *repeat.more_truths))
+        ranges = [repeat.bounds for repeat in repeats if repeat.bounds]
         noise = TRUTH_NOISE * self.suite.worst_error
-        for repeat in repeats:
-            if repeat.bounds:
-                low, high = repeat.bounds
-                self.held.append(low - noise <= repeat.truth <= high + noise)
-                self.widths.append(high - low)
-        figure = median_figure(repeats)
-        error = figure.answer - figure.truth
+        for low, high in ranges:
+            self.held.append(low - noise <= truth.value <= high + noise)
+            self.widths.append(high - low)
+        answer = median(repeat.answer for repeat in repeats)
+        error = answer - truth.value
         self.errors.append((abs(error), case))
-        bounds = f"{figure.bounds[0]:.1%} to {figure.bounds[1]:.1%}" if figure.bounds else ""
+        bounds = " to ".join(f"{median(ends):.1%}" for ends in zip(*ranges))
         emphasis = "" if abs(error) <= self.suite.worst_error else "**"
-        return (f"| {case} | `{figure.question}` | {figure.answer:.1%} | {bounds} "
-                f"| {figure.truth:.1%} | {emphasis}{100 * error:+.1f}{emphasis} |")
+        return (f"| {case} | `{repeats[0].question}` | {answer:.1%} | {bounds} "
+                f"| {truth.show('%', 1, 100)} | {emphasis}{100 * error:+.1f}{emphasis} |")
 
     def add_failure(self, case: str, cause: str) -> str:
         self.failed_cases += 1

@@ -2,13 +2,16 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from accuracy.case import Case
 from accuracy.rig import Answer, CaseFailed, Rig
 
 SLOW_LIBRARY = Case("slow", "slow.c", "gcc -O2 -g -D_GNU_SOURCE -shared -fPIC")
 SLOW_FACTOR = 3
+# A real program's time varies by a fifth from run to run on a shared machine. With three recordings,
+# this many pairs of timed runs for each leave the median within about three points.
+TIMED_PAIRS = 4
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Figure:
     answer: float
     truth: float
     bounds: tuple[float, float] | None = None  # the range that wallprof gave with a forecast
+    more_truths: tuple[float, ...] = ()  # further measurements of a truth that varies
 
 
 def forecast(question: str, answer: Answer, truth: float, whole_ns: float = 0) -> Figure:
@@ -116,17 +120,16 @@ def real_figures(rig: Rig, case: Case) -> Iterator[Figure]:
     for name in case.slows:
         slowed, plain = (["env", f"LD_PRELOAD={library}", f"SLOW_MODULE={name}",
                           f"SLOW_FACTOR={factor}", *argv] for factor in (SLOW_FACTOR, 1))
-        # A machine's speed drifts, so the timed runs stand on both sides of the recorded one.
-        plain_ns, slowed_ns = rig.time_ns(plain, case.env), rig.time_ns(slowed, case.env)
+        truths = [rig.time_ns(plain, case.env) / rig.time_ns(slowed, case.env)
+                  for _ in range(TIMED_PAIRS)]
         rig.record(slowed, case.env)
-        slowed_ns = min(slowed_ns, rig.time_ns(slowed, case.env))
-        plain_ns = min(plain_ns, rig.time_ns(plain, case.env))
         modules = [row["module"] for row in rig.ask("report")["functions"]
                    if row["module"].rsplit("/", 1)[-1].startswith(name)]
         if not modules:
             raise CaseFailed(f"no sample fell in {name}")
         answer = rig.ask("what-if", "--speedup", f"module:{modules[0]}={SLOW_FACTOR}")
-        yield forecast(f"{name}={SLOW_FACTOR}", answer, plain_ns / slowed_ns)
+        yield replace(forecast(f"{name}={SLOW_FACTOR}", answer, truths[0]),
+                      more_truths=tuple(truths[1:]))
 
 
 def advice_figures(rig: Rig, case: Case) -> Iterator[Figure]:

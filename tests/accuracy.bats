@@ -56,6 +56,20 @@ failed.add_failure("case", "cause")
 assert not failed.met()'
 }
 
+@test "a truth that varies is the median of all its measurements, and every range is held to it" {
+	cd "$ROOT"
+	# shellcheck disable=SC2016 # Markdown
+	python3 -B -c '
+from accuracy.scores import Score
+from accuracy.suites import SUITES, Figure
+
+score = Score(SUITES[0])
+row = score.add("case", (Figure("q", 0.51, 0.9, (0.49, 0.53), (0.5, 0.48)),
+                         Figure("q", 0.61, 0.6, (0.59, 0.63), (0.3,))))
+assert row == "| case | `q` | 56.0% | 54.0% to 58.0% | 50.0% (30.0 to 90.0) | **+6.0** |", row
+assert score.held == [True, False]'
+}
+
 @test "suites and cases are picked by name" {
 	cd "$ROOT"
 	run -0 python3 -B -m accuracy --list speedup real --only pi
