@@ -107,9 +107,11 @@ __attribute__((constructor)) static void begin(void)
 {
 	struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART};
 	void *warm[1];
+	const char *name = getenv("SLOW_MODULE");
 
-	if (!(module = getenv("SLOW_MODULE")))
+	if (!name)
 		return;
+	module = strdup(name); /* a server may write its title over the environment */
 	if (getenv("SLOW_RANGE"))
 		sscanf(getenv("SLOW_RANGE"), "%lx+%lx", &start, &size);
 	if (getenv("SLOW_FACTOR"))
