@@ -158,8 +158,9 @@ WP_DEFINE_ARRAY(wp_workers, struct wp_worker)
 struct wp_thread_load {
 	uint64_t start, end;
 	uint32_t thread;
-	uint32_t site;  /* the node of the barrier, region, collective or fork */
-	double to_mean; /* the mean of the loads, divided by this one */
+	uint32_t site : 27; /* the node of the barrier, region, collective or fork */
+	uint32_t rule : 5;  /* enum wp_rule: set where no edge ties the threads together */
+	double to_mean;     /* the mean of the loads, divided by this one */
 };
 WP_DEFINE_ARRAY(wp_loads, struct wp_thread_load)
 

@@ -19,6 +19,13 @@ static const struct {
                               "moment, and less often in a shorter run."},
 	[WP_RULE_CUT_OFF] = {"cut_off",
                          "A run that a signal ended was waiting for the work then under way."},
+	[WP_RULE_KILLER] = {"killer", "A thread that exits just after its main thread was killed by "
+                                  "that exit, and held nobody up."},
+	[WP_RULE_KILLED_HELPER] = {"killed_helper",
+                               "A child that dies by a signal just as its parent waits for it was "
+                               "killed by that parent, which needed none of its work."},
+	[WP_RULE_PARKED_LOCK] = {"parked_lock", "Threads that park on futexes of their own, and hand a "
+                                            "lock to each other, all use one lock."},
 	[WP_RULE_STOP_FLAG] = {"stop_flag", "A thread that ends just after its creator's sleep works "
                                         "until it is told to stop."},
 	[WP_RULE_JOB_SLOTS] = {"job_slots", "A job that started when a slot came free needed only the "
@@ -39,6 +46,8 @@ static const struct {
                                "A thread that keeps waking another cannot get far ahead of it."},
 	[WP_RULE_JOIN] = {"join", "A thread that had already ended was joined where its creator moved "
                               "on to other work."},
+	[WP_RULE_FORK_JOIN] = {"fork_join", "Threads that are started together on one function split "
+                                        "its work, and could split it evenly."},
 	[WP_RULE_SHARED_QUEUE] = {"shared_queue",
                               "The threads of a pool share their work, so that any of them could "
                               "have done any task."},

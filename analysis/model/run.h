@@ -226,6 +226,7 @@ struct wp_run {
 	struct wp_calls calls;
 	const struct wp_tables *tables;
 	uint32_t n_recorded_objects; /* inferences added the rest: see analysis/model/added_objects.h */
+	uint32_t first_parked_lock, n_parked_locks; /* the objects that WP_RULE_PARKED_LOCK added */
 
 	const char *cpu_list;   /* the CPUs that the command could use */
 	uint32_t cpus;          /* how many those are; at least 1 */
@@ -277,6 +278,14 @@ static inline bool wp_span_preempted(const struct wp_span *span)
 {
 	return (span->state == WP_RUNNABLE || span->state == WP_THROTTLED) &&
 	       (span->flags & WP_SPAN_PREEMPTED);
+}
+
+/* The rule that found the `killer` of a thread that has one. */
+static inline enum wp_rule wp_killer_rule(const struct wp_run *run, const struct wp_thread *thread)
+{
+	if (run->threads[thread->killer].killed)
+		return WP_RULE_CUT_OFF;
+	return thread->killed ? WP_RULE_OBSERVED : WP_RULE_KILLER;
 }
 
 /* The index of the last span that starts at or before `time`, or 0. The thread has spans. */

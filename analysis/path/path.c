@@ -62,10 +62,11 @@ static struct crossing find_crossing(struct walk *walk, const struct wp_span *sp
 {
 	const struct wp_thread *threads = walk->run->threads, *thread = &threads[walk->thread];
 
-	if (thread->killer && thread->killed_at == walk->time)
-		return threads[thread->killer].killed
-		           ? (struct crossing){thread->killer, WP_LINK_INFERRED, WP_RULE_CUT_OFF}
-		           : (struct crossing){thread->killer, WP_LINK_OBSERVED, WP_RULE_OBSERVED};
+	if (thread->killer && thread->killed_at == walk->time) {
+		enum wp_rule rule = wp_killer_rule(walk->run, thread);
+
+		return (struct crossing){thread->killer, rule ? WP_LINK_INFERRED : WP_LINK_OBSERVED, rule};
+	}
 	if (span->waker && wp_span_end(span) == walk->time)
 		return (struct crossing){
 			span->waker, span->flags & WP_SPAN_INFERRED ? WP_LINK_INFERRED : WP_LINK_OBSERVED,
@@ -203,6 +204,9 @@ static void step(struct walk *walk)
 			cross(walk, crossing);
 			continue;
 		}
+		/* This rule took an edge away, and so keeps the walk on the thread. */
+		if (span->rule == WP_RULE_KILLED_HELPER)
+			walk->rule = WP_RULE_KILLED_HELPER;
 		uint64_t start = span->start;
 		if (thread->killer && thread->killed_at > start && thread->killed_at < walk->time)
 			start = thread->killed_at;

@@ -1,5 +1,7 @@
 #include "tests/support/scene.h"
 
+#include "analysis/replay/range.h"
+
 void wp_scene_work(struct wp_synth *synth, uint32_t thread, double from, double to,
                    const char *stack)
 {
@@ -45,6 +47,15 @@ size_t wp_rule_uses(const struct wp_forecast *forecast, enum wp_rule rule)
 		WP_EACH (wait, model->waits[id])
 			uses += wait->rule == rule && wait->cause != WP_WAIT_THREAD;
 	return uses;
+}
+
+bool wp_explains_by(const struct wp_forecast *forecast, enum wp_rule rule)
+{
+	g_auto(wp_reliances) reliances = wp_explain_prediction(forecast->graph, forecast->scenario);
+	WP_EACH (reliance, reliances)
+		if (reliance->rule == rule)
+			return true;
+	return false;
 }
 
 double wp_path_ms(const struct wp_forecast *forecast, const char *function)

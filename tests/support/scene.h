@@ -32,5 +32,7 @@ void wp_scene_exit(struct wp_synth *synth, uint32_t thread, double time, bool ki
 
 /* How many edges, sections and waits of the run's model `rule` made. */
 size_t wp_rule_uses(const struct wp_forecast *forecast, enum wp_rule rule);
+/* Whether `what-if --explain` lists `rule` for the scenario so far. */
+bool wp_explains_by(const struct wp_forecast *forecast, enum wp_rule rule);
 /* The function's time on the critical path, callees included, in ms. */
 double wp_path_ms(const struct wp_forecast *forecast, const char *function);

@@ -231,6 +231,8 @@ static void threads_with_one_function_and_unequal_work_have_loads(void **state G
 	const struct wp_loads *loads = &wp_model_of(uneven.analysed.run)->loads;
 	assert_int_equal(loads->n, 2);
 	assert_within_percent(loads->at[0].to_mean, 0.75, 1);
+	WP_EACH (load, *loads)
+		assert_int_equal(load->rule, WP_RULE_FORK_JOIN);
 
 	g_auto(WpForecast) even = wp_forecast_of(forked("solve", 60, false));
 	assert_int_equal(wp_model_of(even.analysed.run)->loads.n, 0);

@@ -10,8 +10,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/summary/languages.h"
 #include "analysis/summary/locks.h"
-#include "tests/support/forecast.h"
-#include "tests/support/near.h"
+#include "tests/support/scene.h"
 
 #define assert_ms(ns, expected) assert_near((double)(ns) / MS, expected, 1.1)
 
@@ -83,6 +82,7 @@ static void check_gil(bool woken)
 	assert_int_equal(locks->n_locks, 1);
 	assert_string_equal(locks->locks[0].name, "GIL");
 	assert_ms(locks->locks[0].wait_ns, 120);
+	assert_false(wp_explains_by(&forecast, WP_RULE_PARKED_LOCK));
 	assert_int_equal(forecast.analysed.path->state_ns[WP_BLOCKED], 0);
 	assert_ms(wp_analysed_cost(&forecast.analysed, "index").path, 60);
 	assert_ms(wp_forecast_speedup_ms(&forecast, "index", 2) * MS, 91);
@@ -171,6 +171,7 @@ static void parked_threads_wait_for_one_lock(void **state G_GNUC_UNUSED)
 		assert_true(g_str_has_prefix(locks->locks[0].name, cases[i].name));
 		assert_int_equal(locks->locks[0].threads, 2);
 		assert_ms(locks->locks[0].wait_ns, 80);
+		assert_true(wp_explains_by(&forecast, WP_RULE_PARKED_LOCK));
 		wp_scenario_uncontend(forecast.scenario, locks->locks);
 		assert_ms(wp_forecast_ms(&forecast) * MS, 40);
 	}
@@ -212,6 +213,7 @@ static void conditions_and_queues_are_no_locks(void **state G_GNUC_UNUSED)
 		g_autoptr(WpLocks) locks = locks_of(&forecast);
 
 		assert_int_equal(locks->n_locks, 0);
+		assert_false(wp_explains_by(&forecast, WP_RULE_PARKED_LOCK));
 	}
 }
 

@@ -9,8 +9,9 @@
 
 #include "tests/support/scene.h"
 
-/* Process 2 has a main thread and a helper, which dies last and wakes the parent. */
-static struct wp_synth *process_with_helper(double helper_works_until)
+/* Process 2 has a main thread and a helper, which dies last and wakes the parent. With `flagged`,
+ * the source says that it was killed. */
+static struct wp_synth *process_with_helper(double helper_works_until, bool flagged)
 {
 	struct wp_synth *synth = wp_forecast_threads(3, 0);
 	uint32_t child = wp_synth_process(synth, 0, 1, "child");
@@ -20,21 +21,35 @@ static struct wp_synth *process_with_helper(double helper_works_until)
 	wp_scene_sleep(synth, helper, 0, 100, "helper" WP_SLEEP);
 	wp_scene_work(synth, helper, 100, helper_works_until, "helper;flush");
 	wp_scene_wait(synth, 1, 0, helper_works_until, helper, 0, "main;libc.so.6!wait4");
-	wp_scene_exit(synth, helper, helper_works_until, false);
+	wp_scene_exit(synth, helper, helper_works_until, flagged);
 	wp_scene_exit(synth, 1, helper_works_until, false);
 	return synth;
 }
 
 static void the_path_and_the_replay_agree_on_who_killed_a_thread(void **state G_GNUC_UNUSED)
 {
-	g_auto(WpForecast) killed = wp_forecast_of(process_with_helper(100.1));
+	g_auto(WpForecast) killed = wp_forecast_of(process_with_helper(100.1, false));
 	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
 	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 50, 1);
 
 	/* It went on working for less than a replay's tolerance once was, but by its own will. */
-	g_auto(WpForecast) outlived = wp_forecast_of(process_with_helper(110));
+	g_auto(WpForecast) outlived = wp_forecast_of(process_with_helper(110, false));
 	assert_true(wp_path_ms(&outlived, "solve") == 0);
 	assert_within_percent(wp_forecast_speedup_ms(&outlived, "solve", 2), 110, 1);
+}
+
+static void a_killer_is_a_guess_unless_the_source_flags_the_thread(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) guessed = wp_forecast_of(process_with_helper(100.1, false));
+	assert_int_equal(guessed.analysed.path->inferred_ns, 100 * MS);
+	assert_in_range(guessed.analysed.path->rule_ns[WP_RULE_KILLER], 100 * MS, 101 * MS);
+	assert_true(wp_explains_by(&guessed, WP_RULE_KILLER));
+
+	g_auto(WpForecast) flagged = wp_forecast_of(process_with_helper(100.1, true));
+	assert_within_percent(wp_path_ms(&flagged, "solve"), 100, 1);
+	assert_int_equal(flagged.analysed.path->inferred_ns, 0);
+	assert_int_equal(flagged.analysed.path->rule_ns[WP_RULE_KILLER], 0);
+	assert_false(wp_explains_by(&flagged, WP_RULE_KILLER));
 }
 
 /* Five attempts of 20 ms, with `work` ms between them. A worker ends the last. */
@@ -297,9 +312,11 @@ static void a_helper_that_is_killed_and_reaped_was_not_needed(void **state G_GNU
 	g_auto(WpForecast) killed = wp_forecast_of(script_with_monitor(true));
 	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
 	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 51, 1);
+	assert_int_equal(killed.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 101 * MS);
 
 	g_auto(WpForecast) finished = wp_forecast_of(script_with_monitor(false));
 	assert_within_percent(wp_forecast_speedup_ms(&finished, "solve", 2), 101, 1);
+	assert_int_equal(finished.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 0);
 }
 
 static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
@@ -362,6 +379,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_path_and_the_replay_agree_on_who_killed_a_thread),
+		cmocka_unit_test(a_killer_is_a_guess_unless_the_source_flags_the_thread),
 		cmocka_unit_test(a_timed_wait_is_one_wait_unless_work_lies_between),
 		cmocka_unit_test(a_timer_that_the_waker_waited_for_is_a_sleep),
 		cmocka_unit_test(a_housekeeper_that_can_be_woken_holds_nobody_up),

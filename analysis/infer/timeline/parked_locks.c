@@ -234,7 +234,9 @@ void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added)
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
 			link_parties(&search, id, &run->threads[id].spans[i]);
+	run->first_parked_lock = run->tables->n_objects;
 	name_groups(&search, added);
+	run->n_parked_locks = run->tables->n_objects - run->first_parked_lock;
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		relabel(&search, id);
 	party_list_clear(&search.parties);
