@@ -29,15 +29,17 @@ static void describe(struct wp_run *run, const struct wp_reader_status *status)
 	run->quality.truncated = status->truncated;
 }
 
-static void forget_wakes(struct wp_run *run)
+/* Counts the edges that the rules have left, and clears the flag that only loading uses. */
+static void finish_thread(struct wp_thread *thread, struct wp_quality *quality)
 {
-	for (uint32_t id = 1; id < run->n_threads; id++)
-		for (uint32_t i = 0; i < run->threads[id].n_spans; i++) {
-			struct wp_span *span = &run->threads[id].spans[i];
-
-			if (span->state != WP_BLOCKED)
-				span->flags &= ~WP_SPAN_AFTER_WAKE;
-		}
+	quality->observed_edges += thread->creator != 0;
+	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+		if (span->waker)
+			++*(span->flags & WP_SPAN_INFERRED ? &quality->inferred_edges
+			                                   : &quality->observed_edges);
+		if (span->state != WP_BLOCKED)
+			span->flags &= ~WP_SPAN_AFTER_WAKE;
+	}
 }
 
 static void report(const struct wp_load_options *options, double done)
@@ -87,7 +89,8 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 		wp_regions_frame(run, storage->calls);
 	wp_regions_finish(run, storage->calls);
 	wp_call_builder_finish(storage->calls);
-	forget_wakes(run);
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		finish_thread(&run->threads[id], &run->quality);
 	report(options, 1);
 }
 

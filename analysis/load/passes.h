@@ -11,7 +11,7 @@
 bool wp_read_timelines(struct wp_run *run, struct wp_reader *reader,
                        const struct wp_load_options *options, GError **error);
 
-/* Turns stacks into nodes, gives each wait its reason, and counts stacks and edges. */
+/* Turns stacks into nodes, gives each wait its reason, and counts the stacks. */
 void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls);
 
 /* Gives a wait of WP_REASON_OTHER the reason that its stack shows, if any. `by_function` is a cache

@@ -55,19 +55,14 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 				wp_explain_sleep(&run->calls, traits, by_function, span);
 			if (span->reason == WP_REASON_CONDITION)
 				span->reason = futex_reason(&traits[span->stack]);
-			if (span->waker && (span->flags & WP_SPAN_INFERRED)) {
+			if (span->waker && (span->flags & WP_SPAN_INFERRED))
 				span->rule = WP_RULE_UNSEEN_WAKE;
-				run->quality.inferred_edges++;
-			} else if (span->waker) {
-				run->quality.observed_edges++;
-			}
 		}
 		for (uint32_t i = 0; i < thread->n_syncs; i++)
 			thread->syncs[i].stack = node_of[thread->syncs[i].stack];
 		for (uint32_t i = 0; i < thread->n_counts; i++)
 			thread->counts[i].stack = node_of[thread->counts[i].stack];
 		name_fault_waits(run, thread);
-		run->quality.observed_edges += thread->creator != 0;
 	}
 	WP_EACH (count, run->mpi.counts)
 		count->stack = node_of[count->stack];

@@ -363,6 +363,25 @@ static void a_run_that_is_cut_off_shows_the_work_under_way(void **state G_GNUC_U
 	assert_false(wp_model_of(hung.analysed.run)->cut_off);
 }
 
+/* The signal ends the program's wait, so the rule takes that edge away. */
+static void an_edge_that_a_rule_removes_is_not_counted(void **state G_GNUC_UNUSED)
+{
+	for (int inferred = 0; inferred < 2; inferred++) {
+		struct wp_synth *synth = wp_forecast_threads(2, 0);
+		uint32_t program = wp_synth_process(synth, 0, 1, "program");
+		wp_scene_sleep(synth, 1, 0, 100, "main;limit" WP_SLEEP);
+		wp_scene_work(synth, 1, 100, 101, "main;kill");
+		struct wp_event *wake = wp_scene_wait(synth, program, 0, 100.1, 1, 0, "main" WP_COND_WAIT);
+		if (inferred)
+			wake->detail = WP_WAKE_UNKNOWN;
+		wp_scene_exit(synth, program, 100.1, true);
+		wp_scene_exit(synth, 1, 101, false);
+		g_auto(WpForecast) f = wp_forecast_of(synth);
+		assert_int_equal(f.analysed.run->quality.observed_edges, 1); /* the fork */
+		assert_int_equal(f.analysed.run->quality.inferred_edges, 0);
+	}
+}
+
 static void faster_code_does_not_shorten_a_stop(void **state G_GNUC_UNUSED)
 {
 	struct wp_synth *synth = wp_forecast_threads(1, 0);
@@ -392,6 +411,7 @@ int main(void)
 		cmocka_unit_test(a_helper_that_is_killed_and_reaped_was_not_needed),
 		cmocka_unit_test(after_few_sleeps_the_range_allows_for_chance),
 		cmocka_unit_test(a_run_that_is_cut_off_shows_the_work_under_way),
+		cmocka_unit_test(an_edge_that_a_rule_removes_is_not_counted),
 		cmocka_unit_test(faster_code_does_not_shorten_a_stop),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,7 +73,6 @@ static void cut_off(struct wp_run *run, uint32_t id, uint32_t busy)
 		if (!busy && ended_by_work(run, wait))
 			return;
 		wait->waker = wait->waker_stack = 0;
-		run->quality.observed_edges -= !(wait->flags & WP_SPAN_INFERRED);
 	}
 	uint64_t at = MIN(thread->exit_time, run->threads[busy].exit_time);
 	if (busy && at >= thread->start && at >= run->threads[busy].start) {

@@ -129,7 +129,6 @@ static void find_holder(struct search *search, const struct gil *gil, uint32_t t
 		return;
 	wp_span_infer_waker(span, release->thread, WP_RULE_UNSEEN_WAKE);
 	span->waker_stack = release->stack;
-	search->run->quality.inferred_edges++;
 }
 
 /* `last`: whether the thread got the GIL after this attempt. */

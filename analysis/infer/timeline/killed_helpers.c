@@ -43,8 +43,6 @@ static void judge_reap(struct wp_run *run, const struct wp_thread *parent,
 		return;
 	helpers[child->process] = true;
 	if (wait) {
-		run->quality.observed_edges -= !(wait->flags & WP_SPAN_INFERRED);
-		run->quality.inferred_edges -= !!(wait->flags & WP_SPAN_INFERRED);
 		wait->waker = wait->waker_stack = 0;
 		wait->flags &= ~WP_SPAN_INFERRED;
 		wait->rule = WP_RULE_KILLED_HELPER;

@@ -209,7 +209,6 @@ static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
 			continue;
 		span->waker = call->waker;
 		span->flags &= ~WP_SPAN_INFERRED;
-		run->quality.observed_edges++;
 		if (wp_span_end(span) > call->edge_time)
 			g_array_append_vals(splits, &(struct wp_change){call->edge_time, *at}, 1);
 	}

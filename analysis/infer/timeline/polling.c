@@ -185,10 +185,8 @@ static struct stop find_ender(const struct evidence *evidence, const struct wp_s
 /* Nothing needs a child that only slept for the loop. */
 static void make_attempt(struct wp_run *run, struct wp_span *sleep)
 {
-	if (sleep->waker) {
+	if (sleep->waker)
 		run->threads[sleep->waker].periodic = true;
-		run->quality.observed_edges -= !(sleep->flags & WP_SPAN_INFERRED);
-	}
 	sleep->waker = sleep->waker_stack = 0;
 	sleep->reason = WP_REASON_TIMER;
 	sleep->flags |= WP_SPAN_RETRIED;
@@ -205,7 +203,6 @@ static void end_loop(struct wp_run *run, const struct wp_sleep_loop *loop, struc
 			make_attempt(run, &thread->spans[i]);
 	thread->spans[last].flags &= ~WP_SPAN_RETRIED;
 	wp_span_infer_waker(&thread->spans[last], ender.thread, WP_RULE_POLLING);
-	run->quality.inferred_edges++;
 	struct wp_change split = {ender.time, last};
 	if (split.time < wp_span_end(&thread->spans[last]))
 		g_array_append_val(splits, split);

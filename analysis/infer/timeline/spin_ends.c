@@ -202,7 +202,6 @@ static void place_edge(struct wp_run *run, const struct spin *spin, GArray *spli
 	while (span->start >= spin->edge_time)
 		span--;
 	wp_span_infer_waker(span, spin->waker, WP_RULE_SPIN_END);
-	run->quality.inferred_edges++;
 	if (wp_span_end(span) > spin->edge_time) {
 		struct wp_change split = {spin->edge_time, span - run->threads[spin->thread].spans};
 

@@ -238,7 +238,6 @@ static void resolve(struct sweep *sweep, uint32_t id, uint32_t index)
 	if (!cause.thread)
 		return;
 	wp_span_infer_waker(wait, cause.thread, WP_RULE_UNSEEN_WAKE);
-	run->quality.inferred_edges++;
 	if (!wait->stack && (wait->reason == WP_REASON_OTHER || wait->reason == WP_REASON_CONDITION)) {
 		bool sibling = run->threads[cause.thread].process == run->threads[id].process;
 

@@ -120,7 +120,6 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 		if (!spinning || !ends_here)
 			continue;
 		span->waker = cause->thread;
-		marker->run->quality.observed_edges++;
 		if (wp_span_end(span) > cause->time)
 			g_array_append_vals(marker->splits,
 			                    &(struct wp_change){cause->time, span - marker->thread->spans}, 1);
