@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/profile/select.h"
+#include "analysis/summary/event_counts.h"
 #include "base/keys.h"
 
 #define MAX_NAMES 3 /* of the variables in one line */
@@ -178,21 +180,13 @@ static void find_spots(struct wp_memory *memory, struct touch_list *touches)
 	qsort(memory->spots.at, memory->spots.n, sizeof(*memory->spots.at), by_spot_weight);
 }
 
-static bool is_selected(const struct wp_filter *filter, uint32_t thread,
-                        const struct wp_counted *count)
-{
-	struct wp_span span = {.state = WP_RUNNING, .stack = count->stack, .cpu = count->cpu};
-
-	return !filter || (count->time >= filter->from && (!filter->to || count->time < filter->to) &&
-	                   wp_filter_keeps(filter, thread, &span));
-}
-
 struct wp_memory *wp_memory_new(const struct wp_run *run, const struct wp_filter *filter)
 {
 	const struct wp_node *nodes = run->calls.nodes;
 	struct wp_memory *memory = g_new0(struct wp_memory, 1);
 	g_autofree struct wp_memory_function *rows =
 		g_new0(struct wp_memory_function, run->calls.n_functions);
+	g_autoptr(GArray) times = wp_select_times(run, filter);
 	g_auto(touch_list) touches = {0};
 
 	for (uint32_t thread = 1; thread < run->n_threads; thread++)
@@ -202,7 +196,7 @@ struct wp_memory *wp_memory_new(const struct wp_run *run, const struct wp_filter
 			struct touch touch = {count, object, run->tables->strings[object->name], thread,
 			                      nodes[count->stack].owner};
 
-			if (!count->level || !is_selected(filter, thread, count))
+			if (!count->level || !wp_count_is_selected(run, filter, times, thread, count))
 				continue;
 			add_sample(&memory->sum, count);
 			add_sample(&rows[nodes[touch.owner].function].sum, count);

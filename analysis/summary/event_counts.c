@@ -109,14 +109,14 @@ static struct wp_count_row *row_of(struct adder *adder, uint32_t thread, uint32_
 	return adder->rows[id];
 }
 
-static bool is_selected(const struct adder *adder, uint32_t thread, const struct wp_counted *count)
+bool wp_count_is_selected(const struct wp_run *run, const struct wp_filter *filter,
+                          const GArray *times, uint32_t thread, const struct wp_counted *count)
 {
 	struct wp_span span = {.state = WP_RUNNING, .stack = count->stack, .cpu = count->cpu};
 	/* The run's last instant goes with the one before. */
-	uint64_t time = MIN(count->time, MAX(adder->run->wall, 1) - 1);
+	uint64_t time = MIN(count->time, MAX(run->wall, 1) - 1);
 
-	return wp_times_within(adder->times, time, time + 1) &&
-	       wp_filter_keeps(adder->filter, thread, &span);
+	return wp_times_within(times, time, time + 1) && wp_filter_keeps(filter, thread, &span);
 }
 
 /* Gets a selected sample once for each scope that it is in. */
@@ -134,7 +134,7 @@ static void visit_counts(struct adder *adder, count_visitor *visit)
 			const struct wp_counted *count = &thread->counts[i];
 
 			if (adder->event_counts->metrics->sources[count->counter].metric < 0 ||
-			    !is_selected(adder, id, count))
+			    !wp_count_is_selected(adder->run, adder->filter, adder->times, id, count))
 				continue;
 			visit(adder, id, count, WP_OVERALL);
 			if (path->n_legs && path->legs[wp_path_leg_at(path, count->time)].thread == id)

@@ -71,3 +71,7 @@ double wp_event_counts_value(const struct wp_event_counts *event_counts,
 /* NAN unless both events were counted everywhere, and there are enough samples to divide by. */
 double wp_event_counts_ratio(const struct wp_event_counts *event_counts,
                              const struct wp_figures *figures, const struct wp_ratio *ratio);
+
+/* Whether a filter selects one of the thread's samples. `times` is from wp_select_times(). */
+bool wp_count_is_selected(const struct wp_run *run, const struct wp_filter *filter,
+                          const GArray *times, uint32_t thread, const struct wp_counted *count);

@@ -77,6 +77,23 @@ static void tells_false_sharing_from_true(void **state G_GNUC_UNUSED)
 	assert_ptr_equal(memory->functions.at->spot, memory->spots.at);
 }
 
+static void keeps_to_a_filters_bounds_on_parallelism(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpSynth) synth =
+		wp_synth_program_run(&(struct wp_synth_program){2, .setup_ns = 4 * MS, .solve_ns = 9 * MS});
+
+	wp_synth_accesses(synth, 1, 2 * MS, 3, WP_MEMORY_L2, 0, NULL);
+	wp_synth_accesses(synth, 1, 8 * MS, 5, WP_MEMORY_L2, 0, NULL);
+
+	g_autoptr(WpRun) run = load(wp_synth_reader(synth));
+	g_autoptr(WpMemory) serial =
+		wp_memory_new(run, &(struct wp_filter){.max_level = 1, .limit_level = true});
+	g_autoptr(WpMemory) parallel = wp_memory_new(run, &(struct wp_filter){.min_level = 2});
+
+	assert_int_equal(serial->sum.all_samples, 3);
+	assert_int_equal(parallel->sum.all_samples, 5);
+}
+
 static void put_record(GByteArray *file, uint32_t type, GByteArray *body)
 {
 	WP_PUT(file, struct perf_event_header,
@@ -126,6 +143,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_levels_in_the_old_form_and_the_new),
 		cmocka_unit_test(tells_false_sharing_from_true),
+		cmocka_unit_test(keeps_to_a_filters_bounds_on_parallelism),
 		cmocka_unit_test(imports_addresses_latencies_and_levels),
 	};
 
