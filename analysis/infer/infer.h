@@ -1,8 +1,10 @@
-/* The way to a run's model.
+/* Builds a run's dependency model.
  *
- * Everything that wallprof concludes without having seen it is a rule in this folder, one to a
- * file. A rule that says who ended a wait goes in timeline/, and runs while the run loads. A rule
- * that adds edges, resources, tasks or pools goes in dependencies/, and runs here.
+ * What wallprof concludes without having seen it is a rule: analysis/model/rules.h lists them with
+ * their files. A rule that says who ended a wait goes in timeline/, and runs while the run loads. A
+ * rule that adds edges, resources, tasks or pools goes in dependencies/, and runs here. openmp/ and
+ * builds/ make tasks from what the hooks and the build tools reported. collector/builds/ reads the
+ * build graphs.
  */
 #pragma once
 

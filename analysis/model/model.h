@@ -9,8 +9,8 @@
  *   pool      workers, and the policy by which they take tasks
  *
  * The rules of analysis/infer/ fill the model once. The replay, the findings and the exports read
- * it, and infer nothing themselves. The recorded run obeys it: no edge points back in time, and no
- * resource has two holders at once.
+ * it. The replay adds two assumptions, WP_RULE_TASK_ORDER and WP_RULE_TEAM_COSTS. The recorded run
+ * obeys the model: no edge points back in time, and no resource has two holders at once.
  *
  * Times are as in the run, which owns the model. Entry 0 of resources, tasks and pools is unused,
  * so that an id of 0 means none.

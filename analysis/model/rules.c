@@ -55,7 +55,8 @@ static const struct {
                            "Work that several workers do is many tasks, and work that only one "
                            "does at a stretch is one task."},
 	[WP_RULE_TASK_ORDER] = {"task_order",
-                            "Tasks that are ready at once start in their recorded order."},
+                            "Tasks that are ready at once start in their recorded order, and a "
+                            "long task that starts alone waits for all earlier ones."},
 	[WP_RULE_HIDDEN_LOOP] = {"hidden_loop",
                              "Work in an OpenMP region that shows no loop, as GCC's static loops "
                              "do not, divides among any number of threads."},

@@ -158,8 +158,10 @@ struct wp_thread {
 	uint64_t killed_at;
 	uint64_t exit_time; /* when it began to exit */
 	bool exited;        /* else it outlived the run */
-	bool periodic;      /* it runs on its own timer, and the program does not wait for its sleeps */
 	bool killed;        /* the source says that it did not choose to exit */
+	/* Nothing in the program waits for its progress. It runs on its own timer, is a helper that its
+	 * parent killed, or only sleeps for a polling loop. */
+	bool periodic;
 };
 
 enum wp_team_kind {

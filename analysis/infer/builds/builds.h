@@ -1,4 +1,4 @@
-/* The way to a run's builds: see analysis/model/builds.h. */
+/* Finds the builds in a run: see analysis/model/builds.h. */
 #pragma once
 
 #include "analysis/model/builds.h"

@@ -7,7 +7,8 @@
  * one that cannot. That leaves the region's own code between them. GCC's static loops hide there,
  * as does work that a program divides by thread number, so it is taken as a static loop over all
  * the members' parts. It is not where only one member has any, as in a `master` block, or where it
- * creates tasks. It is wrong where every member repeats the same work, however many there are.
+ * creates tasks. It is wrong for a static loop with few iterations, and where every member repeats
+ * the same work, however many there are.
  *
  * GCC's `single nowait` seems to last until the next barrier or visible loop. Its member is taken
  * to have done as much of the region's own code in that time as the least busy member did. */

@@ -1,7 +1,8 @@
-/* The inference rules that amend the threads' timelines while a run loads. They say who ended a
- * wait where no event does, or where the event misleads, so the critical path depends on them.
+/* The passes that amend the threads' timelines while a run loads. They say who ended a wait where
+ * no event does, or where the event misleads, so the critical path depends on them.
  *
- * Each has a file of its own in this folder. analysis/load/load.c calls them in this order.
+ * analysis/load/load.c calls them in this order. All of them guess, but for wp_match_mpi_calls(),
+ * which adds what was observed. analysis/model/rules.h names the files of each rule.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 /* Finds which thread's exit killed the other threads of its process. */
 void wp_infer_killers(struct wp_run *run);
 
-/* Gives an object to each lock whose waiters sleep on futexes of their own. */
+/* Identifies the locks of Java, Go and Python, whose waiters each park on their own futex. */
 void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added);
 
 /* Joins the attempts of a timed wait that another thread ended at last. */
@@ -28,7 +29,7 @@ void wp_infer_wakes(struct wp_run *run);
 /* Gives waits in MPI their exact edges, if the PMPI library was in use. */
 void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits);
 
-/* Rebuilds the stretches in which a team's phases are too short to be sampled one by one. */
+/* Rebuilds the intervals in which a team's phases are too short to be sampled one by one. */
 void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits);
 
 /* Infers who ended each spin. */
