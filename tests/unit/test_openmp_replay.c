@@ -8,6 +8,7 @@
 
 #include "analysis/model/openmp.h"
 #include "analysis/replay/scaling.h"
+#include "analysis/replay/twins.h"
 #include "tests/support/forecast.h"
 #include "tests/support/openmp.h"
 
@@ -123,6 +124,26 @@ static void hidden_loops_divide_but_master_blocks_and_fixed_teams_do_not(void **
 	assert_ms(with_threads(&even, 8), 10 + 3 + 3 + 10);
 	assert_ms(with_threads(&lone, 8), 10 + 3 + 3 + 40);
 	assert_ms(with_threads(&fixed, 8), 10 + 3 + 2 + 40);
+}
+
+/* How much longer the replay takes if a team's costs grow faster than the rule says. */
+static double team_costs_doubt_ms(uint32_t threads)
+{
+	g_auto(WpForecast) forecast = region_of(40, 40, false, 1);
+	const struct wp_variant doubted = {.pessimistic = WP_RULE_BIT(WP_RULE_TEAM_COSTS)};
+
+	wp_scenario_set_threads(forecast.scenario, threads);
+	g_autoptr(WpOutcome) usual = wp_simulate(forecast.graph, forecast.scenario, NULL);
+	g_autoptr(WpOutcome) slow = wp_simulate(forecast.graph, forecast.scenario, &doubted);
+
+	assert_true(slow->ns == usual->ns || (usual->doubts.pessimistic & doubted.pessimistic));
+	return ((double)slow->ns - (double)usual->ns) / MS;
+}
+
+static void team_costs_are_doubted_only_for_another_team(void **state G_GNUC_UNUSED)
+{
+	assert_true(team_costs_doubt_ms(8) >= 1);
+	assert_true(team_costs_doubt_ms(2) == 0);
 }
 
 static struct wp_forecast fold_of(unsigned size, uint64_t held_ns)
@@ -322,6 +343,7 @@ int main(void)
 		cmocka_unit_test(a_lock_has_its_constructs_name_and_can_be_uncontended),
 		cmocka_unit_test(tasks_keep_to_their_depend_clauses),
 		cmocka_unit_test(hidden_loops_divide_but_master_blocks_and_fixed_teams_do_not),
+		cmocka_unit_test(team_costs_are_doubted_only_for_another_team),
 		cmocka_unit_test(sums_are_enough_for_another_team),
 		cmocka_unit_test(the_loop_behind_a_single_nowait_is_not_serial),
 		cmocka_unit_test(an_undeferred_task_holds_up_its_creator),

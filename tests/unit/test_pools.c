@@ -41,6 +41,7 @@ static struct wp_synth *two_workers(const char *entry, double second_ends)
 static void workers_that_finish_together_share_a_saving(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) f = wp_forecast_of(two_workers("worker;small", 90));
+	assert_true(wp_explains_by(&f, WP_RULE_SHARED_QUEUE));
 	g_autoptr(WpPrediction) big = speed_up(&f, "big", 2);
 	assert_within_percent(ms_of(big), 72, 2);
 	assert_true(big->high_ns >= 90 * MS); /* each may own a list */
@@ -124,6 +125,8 @@ static void threads_with_different_entries_are_no_pool(void **state G_GNUC_UNUSE
 {
 	g_auto(WpForecast) f = wp_forecast_of(two_workers("logger;small", 90));
 	assert_int_equal(wp_model_of(f.analysed.run)->pools.n, 1);
+	assert_false(wp_explains_by(&f, WP_RULE_SHARED_QUEUE));
+	assert_false(wp_explains_by(&f, WP_RULE_TASK_SIZE));
 	g_autoptr(GError) error = NULL;
 	wp_scenario_set_threads(f.scenario, 4);
 	assert_null(wp_forecast_predict(&f, &error));
@@ -160,6 +163,45 @@ static void a_known_runtime_shares_within_each_round(void **state G_GNUC_UNUSED)
 	assert_true(scaling.resized && !most->extrapolated);
 	assert_within_percent((double)most->ns / MS, 60, 3);
 	assert_int_equal(most->function, wp_forecast_function(&f, "long_task"));
+}
+
+static void a_long_task_that_starts_alone_begins_a_round(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) in_rounds = wp_forecast_of(rounds());
+	assert_true(wp_rule_uses(&in_rounds, WP_RULE_TASK_ORDER) >= 4);
+
+	/* Here no work comes before the long task. */
+	g_auto(WpForecast) at_once = wp_forecast_of(two_workers("worker;small", 90));
+	assert_int_equal(wp_rule_uses(&at_once, WP_RULE_TASK_ORDER), 0);
+}
+
+/* Under oneTBB, thread 2 runs `big` for 60 ms and `other` until 80. In each millisecond, thread 1
+ * runs `small` for a fifth, and then `other`. */
+static struct wp_synth *beside_big(const char *other)
+{
+	g_autofree char *in_worker = g_strconcat(TBB_WORKER, other, NULL);
+	g_autofree char *in_caller = g_strconcat(TBB_CALLER, other, NULL);
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_scene_work(synth, 2, 0, 60, TBB_WORKER "big");
+	wp_scene_work(synth, 2, 60, 80, in_worker);
+	for (int at = 0; at < 80; at++) {
+		wp_scene_work(synth, 1, at, at + 0.2, TBB_CALLER "small");
+		wp_scene_work(synth, 1, at + 0.2, at + 1, in_caller);
+	}
+	wp_scene_exit(synth, 1, 80, false);
+	return synth;
+}
+
+static void a_long_call_is_one_task_unless_others_run_it_too(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) alone = wp_forecast_of(beside_big("tiny"));
+	assert_true(wp_explains_by(&alone, WP_RULE_TASK_SIZE));
+	wp_scenario_set_threads(alone.scenario, 16);
+	assert_within_percent(wp_forecast_ms(&alone), 60, 3);
+
+	g_auto(WpForecast) beside = wp_forecast_of(beside_big("big"));
+	wp_scenario_set_threads(beside.scenario, 16);
+	assert_near(wp_forecast_ms(&beside), 160.0 / 16, 1.25); /* the last piece may be that late */
 }
 
 /* Rounds of 1 ms are too short to be cut into tasks. In each, the worker runs `left` and sleeps. */
@@ -308,6 +350,8 @@ int main(void)
 		cmocka_unit_test(a_pools_writer_is_none_of_its_workers),
 		cmocka_unit_test(threads_with_different_entries_are_no_pool),
 		cmocka_unit_test(a_known_runtime_shares_within_each_round),
+		cmocka_unit_test(a_long_task_that_starts_alone_begins_a_round),
+		cmocka_unit_test(a_long_call_is_one_task_unless_others_run_it_too),
 		cmocka_unit_test(short_rounds_widen_the_range_to_sharing),
 		cmocka_unit_test(items_that_are_seen_to_be_taken_are_shared),
 		cmocka_unit_test(a_moment_between_tasks_ends_no_round),

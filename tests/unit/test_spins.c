@@ -280,6 +280,64 @@ static void short_uneven_phases_blame_the_late_function(void **state G_GNUC_UNUS
 	assert_near(share(&result, "heavy", WP_WEIGHT_WALL), 0.75, 0.05);
 }
 
+/* Both threads work for as long, and then spin. Neither function makes a straggler. */
+static void short_even_phases_have_no_straggler(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpSynth) synth = team_of(2, false, true);
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+	uint64_t at = 0;
+
+	while (at < 1000 * MS) {
+		uint64_t phase = g_rand_int_range(random, 100, 300) * US;
+
+		for (uint32_t thread = 1; thread <= 2; thread++) {
+			run_on(synth, thread, at, at + phase / 2, thread == 1 ? "work;left" : "work;right");
+			run_on(synth, thread, at + phase / 2, at + phase, "work;meet{pause}");
+		}
+		at += phase;
+	}
+	wp_synth_exit(synth, 1, at);
+
+	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
+	assert_true(result.path->rule_ns[WP_RULE_SHORT_PHASES] > 900 * MS);
+	assert_int_equal(result.run->teams[1].n_leaders, 1);
+	assert_near(share(&result, "left", WP_WEIGHT_PATH), 0.5, 0.05);
+	assert_near(share(&result, "right", WP_WEIGHT_PATH), 0, 0.01);
+}
+
+/* Thread 1 runs `first`. Thread 2 runs `second`, in its process or else in one with `command`. */
+static void assert_team(const char *first, const char *second, const char *command,
+                        enum wp_team_kind kind, uint32_t members)
+{
+	g_autoptr(WpSynth) synth = team_of(1, false, true);
+
+	if (command)
+		wp_synth_process(synth, 0, 1, command);
+	else
+		wp_synth_thread(synth, 0, 1, "app");
+	run_on(synth, 1, 0, 10 * MS, first);
+	run_on(synth, 2, 0, 10 * MS, second);
+	g_autoptr(WpRun) run = wp_run_read(wp_synth_reader(synth), NULL, NULL);
+	const struct wp_team *team = &run->teams[run->threads[1].team];
+
+	assert_int_equal(run->n_teams, 1 + (members > 0));
+	assert_int_equal(team->n_members, members);
+	assert_true(!members || team->kind == kind);
+}
+
+static void a_team_has_the_threads_that_may_end_a_spin(void **state G_GNUC_UNUSED)
+{
+	assert_team("main;serial", DOCK, NULL, WP_TEAM_OPENMP, 2);
+	assert_team("main;serial", "libc.so.6!start_thread;logger", NULL, WP_TEAM_OPENMP, 0);
+
+	/* A rank that is never seen in MPI is known by its program. */
+	assert_team(ALLREDUCE, "main;late", "app", WP_TEAM_MPI, 2);
+	assert_team(ALLREDUCE, "main;watch", "monitor", WP_TEAM_MPI, 1);
+
+	assert_team("main;await{pause}", "work;solve", NULL, WP_TEAM_THREADS, 2);
+	assert_team("main;await{pause}", "main;watch", "monitor", WP_TEAM_THREADS, 1);
+}
+
 static void short_phases_in_own_loops_need_aligned_samples(void **state G_GNUC_UNUSED)
 {
 	for (int variant = 0; variant < 3; variant++) {
@@ -384,6 +442,8 @@ int main(void)
 		cmocka_unit_test(workers_hang_under_their_region),
 		cmocka_unit_test(short_serial_phases_of_one_rank),
 		cmocka_unit_test(short_uneven_phases_blame_the_late_function),
+		cmocka_unit_test(short_even_phases_have_no_straggler),
+		cmocka_unit_test(a_team_has_the_threads_that_may_end_a_spin),
 		cmocka_unit_test(short_phases_in_own_loops_need_aligned_samples),
 		cmocka_unit_test(a_rule_that_would_be_lost_is_refused),
 		cmocka_unit_test(names_like_a_librarys_are_the_programs_own),

@@ -1,7 +1,14 @@
 /* Finds the build tools in a run by their names, and their jobs.
  *
+ *     make   -fork-fork-|...waits...|     cargo   -spawn-|....waits....|
+ *     job         [-----cc------]         thread        [-fork|..waits..]   <- the job
+ *     job              [-----cc-----]     rustc               [--------]
+ *
  * make and ninja fork each job themselves. cargo starts a thread for each, which runs the compiler
- * and waits for it; there the thread is the job. */
+ * and waits for it; there the thread is the job.
+ *
+ * The guess is wrong for another program with such a name. It misses a tool under another name,
+ * which dependencies/job_slots.c then treats like any launcher. */
 #include <string.h>
 
 #include "analysis/infer/builds/steps.h"

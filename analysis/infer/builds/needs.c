@@ -10,7 +10,10 @@
  * need, which widens a forecast's range. With one slot there is no telling, and it is likely.
  *
  * A declared target that was ready during a stall was held back by something that the graph lacks,
- * such as a limit on the load. It gets the same need, as a doubt.
+ * such as `make -l`. It gets the same need, but as an unlikely one.
+ *
+ * The guess is wrong where `link` needed only some of the earlier targets, and where a stall is for
+ * a limit that no graph shows, and not for an input.
  */
 #include "analysis/infer/builds/steps.h"
 #include "base/search.h"

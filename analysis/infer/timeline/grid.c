@@ -1,14 +1,23 @@
-/* Samples taken at different instants say how much each thread does of each thing, but not what
- * happens together. Structure supplies that. A plan gives each column a phase, and each thread's
- * work is then dealt to the columns of its phase; the thread spins in the rest.
+/* Aligns samples that were taken at different instants, so that each column is one phase.
  *
- * In OpenMP the master's row is the plan: outside any region the team is idle, and inside one it
+ *             as sampled      aligned
+ *     master  s P s P P s     s P s P P s     s: serial code    P: a parallel region
+ *     worker  P ~ P ~ P ~     ~ P ~ P P ~     ~: spinning
+ *
+ * Such samples say how much each thread does of each thing, but not what happens together. The
+ * program's structure supplies that. A layout gives each column a phase, and each thread's work is
+ * then moved to the columns of its phase; the thread spins in the rest.
+ *
+ * In OpenMP the master's row is the layout: outside any region the team is idle, and inside one it
  * runs that region. MPI ranks run one program, so each function is taken as a phase that lasts as
  * long as its slowest rank; if those lengths do not fit the time, the ranks were doing different
  * things at once, and the grid stays as it is.
  *
  * Threads start a phase together and finish apart. So a phase's columns are ranked, and a thread
- * with work for n of them works in the first n. */
+ * with work for n of them works in the first n.
+ *
+ * The guess is wrong where threads take turns at being late, which then looks like an even load,
+ * and where MPI ranks run different functions side by side that would also fit in a row. */
 #include "analysis/infer/timeline/grid.h"
 
 #include <math.h>

@@ -1,9 +1,16 @@
-/* The order of a grid's columns means nothing, so the path cannot follow edges through it. In each
- * column it takes the thread that the others are most likely to end up waiting for.
+/* Chooses the thread that the critical path follows in each column of a grid: the straggler.
  *
- * A function that holds the others up is often seen with few of them at work. Its lateness is the
- * mean of 1 / working threads, over the cells that have it on their stack. Two threads are compared
- * by the functions in which their stacks differ. */
+ *     A          heavy  heavy  light    ~         ~: spinning
+ *     B          light    ~    heavy  heavy
+ *     straggler    A      A      B      B
+ *
+ * The order of the columns means nothing, so the path cannot follow edges through them. It takes
+ * the thread that the others are most likely to end up waiting for. A function that holds the
+ * others up is often seen with few of them at work. Its lateness is the mean of 1 / working
+ * threads, over the cells that have it on their stack. Two threads are compared by the functions in
+ * which their stacks differ.
+ *
+ * The guess is wrong for a function that often runs alone elsewhere, but is not the last here. */
 #include "analysis/infer/timeline/grid.h"
 
 /* By which another thread must beat the present leader. */

@@ -1,11 +1,18 @@
 /* Where a team's phases are shorter than the sampling period, a sample no longer tells what its
  * thread did for a whole period. It is one draw from a fast cycle.
  *
- * Such stretches show themselves: a thread flickers between work and spinning from one sample to
+ *     master   =s=P=s=P=s=P=s=P=s=P=s=P=     s: serial code    P: a parallel region
+ *     worker   ~~~P~~~P~~~P~~~P~~~P~~~P~     ~: spinning
+ *     samples   ^     ^     ^     ^     ^
+ *
+ * Such intervals show themselves: a thread flickers between work and spinning from one sample to
  * the next, or a worker is seen in a region while its master is seen outside it before and after.
  * They are laid on a grid, in which a column is one instant of the team. If the collector sampled
  * all CPUs at once it already is; otherwise wp_grid_align() makes it so. Each column then stands
- * for one period, and the rest of the analysis treats it like any other schedule. */
+ * for one period, and the rest of the analysis treats it like any other schedule.
+ *
+ * The guess is wrong where the cycle keeps step with the sampler, so that the draws are not fair,
+ * and where threads wait for each other in pairs, so that a column is no phase of the team. */
 #include "analysis/infer/timeline/grid.h"
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
@@ -15,7 +22,7 @@
 #define WINDOW_TICKS 64
 #define MIN_FLICKERS 4       /* in a window */
 #define MIN_CONTRADICTIONS 2 /* in a window */
-#define MAX_QUIET_WINDOWS 2  /* between two marked ones of the same stretch */
+#define MAX_QUIET_WINDOWS 2  /* between two marked ones of the same interval */
 
 struct rebuild {
 	struct wp_run *run;

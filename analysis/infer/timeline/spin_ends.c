@@ -1,12 +1,19 @@
 /* Who ended a spin.
  *
+ *     spinner  --work--|~~~~~~spins~~~~~~|--work--
+ *     A        ------work------|~~spins~~|--work--
+ *     B        ------------work-------------------   <- it ended both spins
+ *
  * The late thread never visibly stops, so the spinner is taken to have waited for the peer that was
  * working at the last moment at which it was seen to spin. Of several, that is the one that had
  * worked for longest, since the others may only just have been released themselves. If none was
  * working, it is the peer that stopped last, and the rest of the spin is the runtime's own cost.
  *
  * That holds for a barrier, which needs every peer. A lock, a message, a task or a flag needs only
- * one, so with more than one candidate the spin stays unresolved. */
+ * one, so with more than one candidate the spin stays unresolved.
+ *
+ * The guess is wrong where the peer that is working has other work, and the spin was ended by one
+ * whose work was too short to be sampled. */
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
 #include "analysis/model/openmp.h"

@@ -1,8 +1,15 @@
 /* Who may end whose spin, as the threads' stacks show.
  *
+ *     rank 0  master  ---MPI_Recv~~~---     MPI team: both masters
+ *             worker  ---~~~~~~~~~~~---     OpenMP team: rank 0's master and worker
+ *     rank 1  master  -------work------
+ *
  * An OpenMP team is a master and the runtime's threads that it created. The MPI team is every
  * thread that called MPI. A thread that spins anywhere else may be waiting for any thread that runs
- * the same command: those of its process, and of processes forked from it. */
+ * the same command: those of its process, and of processes forked from it.
+ *
+ * The guess is wrong for a spin on memory that is shared with another program, and where one
+ * process has several groups of threads that never wait for each other. */
 #include "analysis/infer/timeline/rules.h"
 
 enum behaviour {

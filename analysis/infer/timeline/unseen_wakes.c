@@ -1,5 +1,9 @@
 /* Who ended a sleep, where the recording shows the switches but not the wake-up.
  *
+ *     sleeper  --work--|.......asleep.......|--work--
+ *     A        --work----|..........asleep...........
+ *     B        ----------------work---------?--------   <- the waker
+ *
  * A waker is on a CPU when it wakes, and the sleeper gets one soon after. So the suspects are the
  * threads that worked in the last moment of the sleep. In order of strength:
  *
@@ -15,6 +19,8 @@
  * is to tell a wait for a peer from one for a timer while a peer happens to work. Where the source
  * gives the reason for only some waits, each of the others is taken to be like most of its thread's
  * waits of about the same length.
+ *
+ * The guess is wrong where a timer, a device or another program ends a sleep while a peer works.
  */
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
