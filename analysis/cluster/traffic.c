@@ -1,6 +1,7 @@
 #include "analysis/cluster/traffic.h"
 
 #include "base/keys.h"
+#include "base/sort.h"
 
 bool wp_mpi_count_is_selected(const struct wp_mpi_count *count, const struct wp_filter *filter)
 {
@@ -35,15 +36,13 @@ struct wp_flows wp_flows_of(const struct wp_run *run, const struct wp_filter *fi
 			wp_flows_add(&parts,
 			             (struct wp_flow){rank - 1, count->peer - 1, count->calls, count->bytes});
 	}
-	if (!parts.n)
-		return flows;
-	qsort(parts.at, parts.n, sizeof(*parts.at), by_pair);
+	WP_SORT(parts, by_pair);
 	WP_EACH (part, parts) {
 		if (!flows.n || by_pair(part, &WP_LAST(flows)))
 			wp_flows_add(&flows, (struct wp_flow){.from = part->from, .to = part->to});
 		WP_LAST(flows).messages += part->messages;
 		WP_LAST(flows).bytes += part->bytes;
 	}
-	qsort(flows.at, flows.n, sizeof(*flows.at), most_bytes_first);
+	WP_SORT(flows, most_bytes_first);
 	return flows;
 }

@@ -13,6 +13,7 @@ void wp_builds_free(struct wp_builds *builds)
 	wp_jobs_clear(&builds->jobs);
 	g_string_chunk_free(builds->names);
 	g_free(builds->job_of);
+	g_free(builds->launcher_of);
 	g_free(builds);
 }
 

@@ -71,7 +71,8 @@ typedef struct wp_builds {
 	struct wp_targets targets;
 	struct wp_jobs jobs;
 	GStringChunk *names;
-	uint32_t *job_of; /* by thread: the innermost job that it is part of, or 0 */
+	uint32_t *job_of;      /* by thread: the innermost job that it is part of, or 0 */
+	uint32_t *launcher_of; /* by thread: the one that it is, or 0 */
 } WpBuilds;
 
 void wp_builds_free(struct wp_builds *builds);

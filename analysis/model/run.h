@@ -50,6 +50,11 @@ enum wp_reason {
 	WP_REASON_COUNT
 };
 
+static inline bool wp_reason_is_storage(enum wp_reason reason)
+{
+	return reason == WP_REASON_DISK || reason == WP_REASON_PAGE_FAULT;
+}
+
 enum wp_span_flag {
 	/* The edge in `waker` was deduced, not seen. With no `waker`: a thread of the program must have
 	 * ended this wait, but nothing tells which. */

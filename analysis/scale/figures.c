@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/keys.h"
+
 static const struct {
 	const char *name, *title;
 } losses[WP_SPENT_COUNT] = {
@@ -120,11 +122,7 @@ static int most_first(const void *first, const void *second, void *spent)
 	const struct wp_scale_row *a = *(void *const *)first, *b = *(void *const *)second;
 	double x = a->cost.spent[GPOINTER_TO_UINT(spent)], y = b->cost.spent[GPOINTER_TO_UINT(spent)];
 
-	if (x != y)
-		return x < y ? 1 : -1;
-	return strcmp(a->function, b->function)
-	           ?: strcmp(a->place, b->place)
-	                  ?: (a->line > b->line) - (a->line < b->line);
+	return WP_COMPARE(y, x) ?: strcmp(a->function, b->function) ?: strcmp(a->place, b->place) ?: WP_COMPARE(a->line, b->line);
 }
 
 GPtrArray *wp_scale_rank(const struct wp_scale_figures *figures, enum wp_scale_level level,

@@ -127,17 +127,13 @@ static void forecast_from_one_run(struct wp_study_forecasts *forecasts,
 
 /* The replay knows the program's structure, such as a loop of few items. The trend knows overheads
  * that grow. So the estimate is the replay's, and the range holds both. */
-static struct wp_extrapolation extrapolate(const struct replayer *replayer, uint32_t threads)
+static struct wp_extrapolation extrapolate(const struct replayer *replayer,
+                                           const struct wp_inflated_run *inflated, uint32_t threads)
 {
-	const struct wp_study *study = replayer->study;
-	struct wp_estimate wall = wp_extrapolate_trend(study, threads), replayed = {0};
+	struct wp_estimate wall = wp_extrapolate_trend(replayer->study, threads), replayed = {0};
 
-	if (replayer->graph) {
-		g_autoptr(WpInflatedRun) inflated =
-			wp_inflated_run_new(study, replayer->run, replayer->source);
-
+	if (inflated)
 		replayed = replay(replayer, threads, threads, inflated, NULL);
-	}
 	if (replayed.value > 0)
 		wall = (struct wp_estimate){replayed.value, MIN(wall.low, replayed.low),
 		                            MAX(wall.high, replayed.high)};
@@ -168,9 +164,11 @@ struct wp_study_forecasts *wp_study_forecasts_new(const struct wp_study *study, 
 	if (!study->weak && !load_source(&replayer, last->median, error))
 		return NULL;
 	up_to = up_to ?: MIN(DEFAULT_REACH * last->threads, WP_MAX_CPUS);
+	g_autoptr(WpInflatedRun) inflated =
+		replayer.graph ? wp_inflated_run_new(study, replayer.run, replayer.source) : NULL;
 	for (uint32_t threads = last->threads; threads < up_to;) {
 		threads = MIN(2 * threads, up_to);
-		wp_extrapolations_add(&forecasts->beyond, extrapolate(&replayer, threads));
+		wp_extrapolations_add(&forecasts->beyond, extrapolate(&replayer, inflated, threads));
 	}
 	return g_steal_pointer(&forecasts);
 }

@@ -3,7 +3,6 @@
 /* Runs of the same code differ by some percent through alignment and the processor's clock. */
 #define MIN_GROWTH 0.1
 #define MIN_SHARE 0.01      /* of the wall time, below which a function's inflation is left out */
-#define ABSENT_SHARE 0.05   /* of its time in the other run: the function hardly runs in this one */
 #define STREAMING_SHARE 0.5 /* of a function's samples are at streaming loads and stores */
 
 static double work_of(const struct wp_study_point *point, const char *function)
@@ -17,22 +16,6 @@ double wp_function_growth(const struct wp_study *study, const struct wp_study_po
 	return work_of(point, function) / work_of(study->points.at, function);
 }
 
-/* Programs often have code of their own for one thread. This is the baseline's work in such code.
- */
-static double work_that_moved(const struct wp_study_point *base, const struct wp_study_point *point)
-{
-	g_autoptr(GPtrArray) rows = wp_scale_rank(base->figures, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
-	double moved = 0;
-
-	for (unsigned i = 0; i < rows->len; i++) {
-		const struct wp_scale_row *row = rows->pdata[i];
-
-		if (work_of(point, row->function) < ABSENT_SHARE * row->cost.spent[WP_SPENT_WORK])
-			moved += row->cost.spent[WP_SPENT_WORK];
-	}
-	return moved;
-}
-
 bool wp_function_is_inflated(const struct wp_study *study, const struct wp_study_point *point,
                              const char *function)
 {
@@ -42,7 +25,7 @@ bool wp_function_is_inflated(const struct wp_study *study, const struct wp_study
 
 	return lost >= MIN_SHARE * point->wall.value && after >= (1 + MIN_GROWTH) * before &&
 	       wp_study_loss_is_real(study, point, function, WP_SPENT_WORK) &&
-	       after >= (1 + MIN_GROWTH) * (before + work_that_moved(base, point));
+	       after >= (1 + MIN_GROWTH) * (before + point->moved_work);
 }
 
 static double factor_at(const struct wp_study *study, size_t index, const char *function)
@@ -52,7 +35,7 @@ static double factor_at(const struct wp_study *study, size_t index, const char *
 
 	/* Code that the baseline did not run is taken to be a fraction as long there. */
 	return wp_function_is_inflated(study, point, function)
-	           ? after / (before > 0 ? before : ABSENT_SHARE * after)
+	           ? after / (before > 0 ? before : WP_ABSENT_SHARE * after)
 	           : 1;
 }
 

@@ -1,9 +1,10 @@
 #include "analysis/scale/losses.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/scale/inflation.h"
+#include "base/keys.h"
+#include "base/sort.h"
 
 #define MIN_SHARE 0.03 /* of the wall time, as for the findings of one run */
 
@@ -80,7 +81,7 @@ static int largest_first(const void *first, const void *second)
 {
 	const struct wp_scale_finding *a = first, *b = second;
 
-	return (a->lost_ns < b->lost_ns) - (a->lost_ns > b->lost_ns);
+	return WP_COMPARE(b->lost_ns, a->lost_ns);
 }
 
 static bool stands_out(const struct wp_study *study, const struct wp_study_point *point,
@@ -106,8 +107,7 @@ struct wp_scale_findings wp_find_losses(const struct wp_study *study,
 			if (stands_out(study, point, rows->pdata[i], kind))
 				wp_scale_findings_add(&findings, describe(study, point, rows->pdata[i], kind));
 	}
-	if (findings.n)
-		qsort(findings.at, findings.n, sizeof(*findings.at), largest_first);
+	WP_SORT(findings, largest_first);
 	return findings;
 }
 

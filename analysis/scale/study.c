@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/keys.h"
+
 #define SAMPLING_DEVIATIONS 3 /* by which a loss must exceed its sampling error */
 
 static const struct wp_estimate one = {1, 1, 1};
@@ -11,9 +13,7 @@ static int by_threads_and_wall(const void *first, const void *second)
 {
 	const struct wp_measurement *a = *(void *const *)first, *b = *(void *const *)second;
 
-	if (a->threads != b->threads)
-		return a->threads < b->threads ? -1 : 1;
-	return (a->wall > b->wall) - (a->wall < b->wall);
+	return WP_COMPARE(a->threads, b->threads) ?: WP_COMPARE(a->wall, b->wall);
 }
 
 static void take_median(struct wp_study_point *point)
@@ -74,6 +74,20 @@ static void cancel_fixed_serial_code(struct wp_scale_figures *lost)
 	}
 }
 
+/* Programs often have code of their own for one thread. */
+static void find_moved_work(const struct wp_study_point *base, struct wp_study_point *point)
+{
+	g_autoptr(GPtrArray) rows = wp_scale_rank(base->figures, WP_BY_FUNCTION, NULL, WP_SPENT_WORK);
+
+	for (unsigned i = 0; i < rows->len; i++) {
+		const struct wp_scale_row *row = rows->pdata[i];
+		double work = wp_scale_function(point->figures, row->function)->spent[WP_SPENT_WORK];
+
+		if (work / point->work_ratio < WP_ABSENT_SHARE * row->cost.spent[WP_SPENT_WORK])
+			point->moved_work += row->cost.spent[WP_SPENT_WORK];
+	}
+}
+
 static void compare_with_baseline(const struct wp_study *study, struct wp_study_point *point)
 {
 	const struct wp_study_point *base = study->points.at;
@@ -83,6 +97,7 @@ static void compare_with_baseline(const struct wp_study *study, struct wp_study_
 	point->ideal = base->wall.value * point->work_ratio / times;
 	point->speedup = point == base ? one : ratio(base->wall, point->wall, point->work_ratio);
 	point->efficiency = wp_study_efficiency(study, point->threads, point->speedup);
+	find_moved_work(base, point);
 	point->lost = wp_scale_figures_new();
 	wp_scale_figures_add(point->lost, point->figures, 1.0 / point->threads);
 	wp_scale_figures_add(point->lost, base->figures, -point->work_ratio / point->threads);
@@ -178,7 +193,7 @@ static int rising(const void *first, const void *second)
 {
 	double a = *(const double *)first, b = *(const double *)second;
 
-	return (a > b) - (a < b);
+	return WP_COMPARE(a, b);
 }
 
 /* The lower or upper quartile of a function's time over the runs: of three, the least or most. */

@@ -13,6 +13,8 @@
 
 /* The efficiency from which a thread count is still called efficient. */
 #define WP_EFFICIENT 0.7
+/* Under this share of its time in another run, a function hardly runs in this one. */
+#define WP_ABSENT_SHARE 0.05
 
 /* A value of 0 means that there is none. */
 struct wp_estimate {
@@ -26,6 +28,7 @@ struct wp_study_point {
 	const struct wp_measurement *median; /* of an even number, the faster of the middle two */
 	double work_ratio;                   /* its work in the baseline's: 1 unless scaling is weak */
 	double ideal;
+	double moved_work; /* the baseline's, in functions that hardly run here */
 	/* The ranges are those of the runs. Speed-up is against the baseline, and counts the added work
 	 * under weak scaling. */
 	struct wp_estimate wall, speedup, efficiency;

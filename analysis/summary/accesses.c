@@ -1,12 +1,12 @@
 #include "analysis/summary/accesses.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/profile/select.h"
 #include "analysis/summary/event_counts.h"
 #include "base/keys.h"
+#include "base/sort.h"
 
 #define MAX_NAMES 3 /* of the variables in one line */
 
@@ -169,15 +169,13 @@ static int by_function_weight(const void *left, const void *right)
 
 static void find_spots(struct wp_memory *memory, struct touch_list *touches)
 {
-	if (!touches->n)
-		return;
-	qsort(touches->at, touches->n, sizeof(*touches->at), by_spot_and_address);
+	WP_SORT(*touches, by_spot_and_address);
 	for (size_t start = 0, end = 0; start < touches->n; start = end) {
 		while (end < touches->n && compare_spots(&touches->at[start], &touches->at[end]) == 0)
 			end++;
 		wp_memory_spots_add(&memory->spots, make_spot(touches->at + start, end - start));
 	}
-	qsort(memory->spots.at, memory->spots.n, sizeof(*memory->spots.at), by_spot_weight);
+	WP_SORT(memory->spots, by_spot_weight);
 }
 
 struct wp_memory *wp_memory_new(const struct wp_run *run, const struct wp_filter *filter)
@@ -212,8 +210,7 @@ struct wp_memory *wp_memory_new(const struct wp_run *run, const struct wp_filter
 	for (uint32_t function = 0; function < run->calls.n_functions; function++)
 		if (rows[function].sum.all_samples)
 			wp_memory_functions_add(&memory->functions, rows[function])->function = function;
-	if (memory->functions.n)
-		qsort(memory->functions.at, memory->functions.n, sizeof(*rows), by_function_weight);
+	WP_SORT(memory->functions, by_function_weight);
 	return memory;
 }
 

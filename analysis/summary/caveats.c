@@ -80,31 +80,14 @@ static void add_lacks(const struct wp_run *run, GPtrArray *list)
 		    incomplete, quality->stacks);
 }
 
-static uint64_t statistical_time(const struct wp_thread *thread)
+static double statistical_share(const struct wp_run *run, const struct wp_thread *thread)
 {
 	uint64_t ns = 0;
 
 	for (uint32_t i = 0; i < thread->n_spans; i++)
 		if (thread->spans[i].flags & WP_SPAN_STATISTICAL)
 			ns += wp_span_length(&thread->spans[i]);
-	return ns;
-}
-
-/* The largest share of the run that one thread spent in statistical stretches. */
-static double statistical_share(const struct wp_run *run, bool only_own_loops)
-{
-	uint64_t most = 0;
-
-	for (uint32_t id = 1; id < run->n_threads; id++) {
-		const struct wp_team *team = &run->teams[run->threads[id].team];
-
-		if (team->n_leaders && (!only_own_loops || team->kind == WP_TEAM_THREADS)) {
-			uint64_t ns = statistical_time(&run->threads[id]);
-
-			most = MAX(most, ns);
-		}
-	}
-	return (double)most / (double)MAX(run->wall, 1);
+	return (double)ns / (double)MAX(run->wall, 1);
 }
 
 static const char *alignment_remedy(const struct wp_run *run)
@@ -128,8 +111,15 @@ static void add_short_phases(const struct wp_run *run, GPtrArray *list)
 {
 	if (run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED)
 		return;
-	double own = statistical_share(run, true), any = statistical_share(run, false);
+	double any = 0, own = 0; /* the largest shares of a thread */
 
+	for (uint32_t id = 1; id < run->n_threads; id++) {
+		const struct wp_team *team = &run->teams[run->threads[id].team];
+		double share = team->n_leaders ? statistical_share(run, &run->threads[id]) : 0;
+
+		any = MAX(any, share);
+		own = team->kind == WP_TEAM_THREADS ? MAX(own, share) : own;
+	}
 	if (any > NOTABLE_SHARE)
 		ADD(list,
 		    "For %.0f%% of the run, phases are shorter than the sampling period and the CPUs were "

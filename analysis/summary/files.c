@@ -12,7 +12,7 @@ GArray *wp_files_on_path(const struct wp_run *run, const struct wp_path *path,
 		const struct wp_span *span = piece.whole.span;
 
 		if (span->state != WP_BLOCKED || (only && span->reason != only) ||
-		    (span->reason != WP_REASON_DISK && span->reason != WP_REASON_PAGE_FAULT))
+		    !wp_reason_is_storage(span->reason))
 			continue;
 		const struct wp_object *object = &run->tables->objects[span->object];
 		if (object->kind == WP_OBJECT_FILE && object->name) {

@@ -3,9 +3,10 @@
 #include "analysis/model/places.h"
 #include "analysis/summary/path_breakdown.h"
 #include "base/keys.h"
+#include "base/sort.h"
 
-struct event_counts {
-	GArray *lengths; /* NULL until the region has a selected visit */
+struct region_lengths {
+	struct wp_times lengths; /* of its whole visits */
 	struct wp_latency latency;
 };
 
@@ -19,17 +20,16 @@ static bool is_selected(const struct wp_visit *visit, const struct wp_profile *p
 	       (!filter->stacks || filter->stacks[visit->node] || cost->cpu + cost->off_cpu > 0);
 }
 
-static void add_visit(struct event_counts *event_counts, const struct wp_visit *visit)
+static void add_visit(struct region_lengths *region, const struct wp_visit *visit)
 {
-	struct wp_latency *latency = &event_counts->latency;
+	struct wp_latency *latency = &region->latency;
 	uint64_t length = visit->end - visit->start;
 
-	event_counts->lengths = event_counts->lengths ?: g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	if (!visit->whole) {
 		latency->partial++;
 		return;
 	}
-	g_array_append_val(event_counts->lengths, length);
+	wp_times_add(&region->lengths, length);
 	latency->count++;
 	latency->sum += length;
 	if (!latency->slowest || length > latency->max) {
@@ -38,16 +38,9 @@ static void add_visit(struct event_counts *event_counts, const struct wp_visit *
 	}
 }
 
-static int shortest_first(const void *left, const void *right)
+static uint64_t percentile(const struct wp_times *sorted, uint64_t percent)
 {
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return WP_COMPARE(a, b);
-}
-
-static uint64_t percentile(const GArray *sorted, uint64_t percent)
-{
-	return g_array_index(sorted, uint64_t, MAX((sorted->len * percent + 99) / 100, 1) - 1);
+	return sorted->at[MAX((sorted->n * percent + 99) / 100, 1) - 1];
 }
 
 static int heaviest_first(const void *left, const void *right, void *context)
@@ -66,26 +59,27 @@ GArray *wp_latencies_new(const struct wp_run *run, const struct wp_profile *prof
 
 	if (!run->regions)
 		return latencies;
-	g_autofree struct event_counts *tallies = g_new0(struct event_counts, run->calls.n_functions);
+	g_autofree struct region_lengths *regions =
+		g_new0(struct region_lengths, run->calls.n_functions);
 	for (guint i = 0; i < run->regions->visits->len; i++) {
 		const struct wp_visit *visit = &g_array_index(run->regions->visits, struct wp_visit, i);
 
 		if (is_selected(visit, profile, filter))
-			add_visit(&tallies[run->calls.nodes[visit->node].function], visit);
+			add_visit(&regions[run->calls.nodes[visit->node].function], visit);
 	}
 	for (uint32_t function = 0; function < run->calls.n_functions; function++) {
-		g_autoptr(GArray) lengths = tallies[function].lengths;
-		struct wp_latency *latency = &tallies[function].latency;
+		g_auto(wp_times) lengths = regions[function].lengths;
+		struct wp_latency *latency = &regions[function].latency;
 
-		if (!lengths)
+		if (!latency->count && !latency->partial)
 			continue;
 		latency->function = function;
-		if (lengths->len) {
-			g_array_sort(lengths, shortest_first);
-			latency->min = percentile(lengths, 0);
-			latency->p50 = percentile(lengths, 50);
-			latency->p90 = percentile(lengths, 90);
-			latency->p99 = percentile(lengths, 99);
+		if (lengths.n) {
+			wp_sort_by_key(lengths.at, lengths.n, sizeof *lengths.at, 0);
+			latency->min = percentile(&lengths, 0);
+			latency->p50 = percentile(&lengths, 50);
+			latency->p90 = percentile(&lengths, 90);
+			latency->p99 = percentile(&lengths, 99);
 		}
 		g_array_append_vals(latencies, latency, 1);
 	}
@@ -104,8 +98,9 @@ static int by_place(const void *left, const void *right)
 
 static int longest_first(const void *left, const void *right)
 {
-	return shortest_first(&((const struct wp_delay *)right)->ns,
-	                      &((const struct wp_delay *)left)->ns);
+	const struct wp_delay *a = left, *b = right;
+
+	return WP_COMPARE(b->ns, a->ns);
 }
 
 static void merge_delays(GArray *delays)

@@ -1,7 +1,5 @@
 #include "analysis/summary/lock_use.h"
 
-#include <stdlib.h>
-
 #include "analysis/model/places.h"
 #include "analysis/profile/select.h"
 #include "base/keys.h"
@@ -101,14 +99,6 @@ static int compare_pairs(const void *left, const void *right)
 	           ?: WP_COMPARE(a->waiter, b->waiter) ?: WP_COMPARE(a->releaser, b->releaser);
 }
 
-static void rank(struct wp_lock_use *use)
-{
-	if (use->holders.n)
-		qsort(use->holders.at, use->holders.n, sizeof(*use->holders.at), compare_holders);
-	if (use->pairs.n)
-		qsort(use->pairs.at, use->pairs.n, sizeof(*use->pairs.at), compare_pairs);
-}
-
 static struct wp_lock_use describe_use(const struct wp_run *run, struct lock_sleeps by_end)
 {
 	g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
@@ -134,7 +124,8 @@ static struct wp_lock_use describe_use(const struct wp_run *run, struct lock_sle
 		}
 		woken = *sleep;
 	}
-	rank(&sums.use);
+	WP_SORT(sums.use.holders, compare_holders);
+	WP_SORT(sums.use.pairs, compare_pairs);
 	return sums.use;
 }
 

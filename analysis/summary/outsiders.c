@@ -1,8 +1,7 @@
 #include "analysis/summary/outsiders.h"
 
-#include <stdlib.h>
-
 #include "base/keys.h"
+#include "base/sort.h"
 
 static bool is_recorded(const struct wp_run *run, uint32_t pid)
 {
@@ -38,8 +37,7 @@ struct wp_other_programs wp_outsiders_of(const struct wp_run *run)
 		else
 			wp_other_programs_add(&programs, *process);
 	}
-	if (programs.n)
-		qsort(programs.at, programs.n, sizeof(*programs.at), busiest_first);
+	WP_SORT(programs, busiest_first);
 	return programs;
 }
 

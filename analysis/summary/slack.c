@@ -199,8 +199,7 @@ static void list_targets(struct wp_slack *slack, const struct schedule *schedule
 		slack->declared += target->name != NULL;
 	}
 	WP_SORT_BY(slack->chain, earliest);
-	if (slack->targets.n)
-		qsort(slack->targets.at, slack->targets.n, sizeof(*slack->targets.at), longest_first);
+	WP_SORT(slack->targets, longest_first);
 }
 
 static uint32_t most_at_once(const struct wp_target_slacks *targets)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/keys.h"
 #include "views/content/info.h"
 #include "views/format/table.h"
 
@@ -13,7 +14,7 @@ static int most_on_path_first(const void *left, const void *right)
 {
 	const struct wp_rank *a = left, *b = right;
 
-	return (a->path < b->path) - (a->path > b->path);
+	return WP_COMPARE(b->path, a->path);
 }
 
 static void print_ranks(const struct wp_term *term, const struct wp_run *run,

@@ -146,7 +146,6 @@ static void look_through_shells(struct wp_builds *builds)
 void wp_find_jobs(struct wp_builds *builds)
 {
 	const struct wp_run *run = builds->run;
-	g_autofree uint32_t *launcher_of = g_new0(uint32_t, run->n_threads);
 
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
@@ -155,11 +154,11 @@ void wp_find_jobs(struct wp_builds *builds)
 		if (!thread->n_spans)
 			continue;
 		builds->job_of[id] = builds->job_of[thread->creator];
-		if (launcher_of[thread->creator])
-			add_job(builds, launcher_of[thread->creator], id);
+		if (builds->launcher_of[thread->creator])
+			add_job(builds, builds->launcher_of[thread->creator], id);
 		if (!tool)
 			continue;
-		launcher_of[id] = builds->launchers.n;
+		builds->launcher_of[id] = builds->launchers.n;
 		wp_launchers_add(&builds->launchers, (struct wp_launcher){.thread = id,
 		                                                          .job = builds->job_of[id],
 		                                                          .slots = asked_slots(run, thread),

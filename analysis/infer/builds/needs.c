@@ -87,8 +87,7 @@ static bool awaits_jobs(const struct wp_builds *builds, const struct wp_span *sp
 {
 	const struct wp_thread *waker = &builds->run->threads[span->waker];
 
-	return span->state == WP_BLOCKED && span->reason != WP_REASON_DISK &&
-	       span->reason != WP_REASON_PAGE_FAULT &&
+	return span->state == WP_BLOCKED && !wp_reason_is_storage(span->reason) &&
 	       !builds->jobs.at[builds->job_of[span->waker]].expands &&
 	       !(waker->n_execs && waker->execs[0].time + REFILL_NS >= wp_span_end(span) &&
 	         waker->end > wp_span_end(span) + REFILL_NS);

@@ -11,7 +11,6 @@ struct launcher_state {
 
 struct finder {
 	struct wp_builds *builds;
-	uint32_t *launcher_of; /* by thread */
 	struct launcher_state *states;
 };
 
@@ -23,7 +22,7 @@ static uint32_t numbered(const struct launcher_state *state, uint32_t number)
 static void declare(struct finder *finder, const struct wp_build_fact *fact)
 {
 	struct wp_builds *builds = finder->builds;
-	uint32_t launcher = finder->launcher_of[fact->tool];
+	uint32_t launcher = builds->launcher_of[fact->tool];
 	struct launcher_state *state = &finder->states[launcher];
 	uint32_t target = numbered(state, fact->target);
 
@@ -88,7 +87,7 @@ static void place_job(struct finder *finder, uint32_t id)
 static void declare_need(const struct finder *finder, const struct wp_build_fact *fact,
                          uint32_t *latest)
 {
-	const struct launcher_state *state = &finder->states[finder->launcher_of[fact->tool]];
+	const struct launcher_state *state = &finder->states[finder->builds->launcher_of[fact->tool]];
 	uint32_t target = numbered(state, fact->target), needed = numbered(state, fact->operand);
 
 	/* In any other order, a target without jobs could move after another had taken its time. */
@@ -120,15 +119,11 @@ static void find_root(struct wp_builds *builds, uint32_t id)
 
 void wp_find_targets(struct wp_builds *builds)
 {
-	const struct wp_run *run = builds->run;
-	g_autofree uint32_t *launcher_of = g_new0(uint32_t, run->n_threads);
 	g_autofree struct launcher_state *states = g_new0(struct launcher_state, builds->launchers.n);
-	struct finder finder = {builds, launcher_of, states};
-	g_auto(wp_build_facts) facts = wp_build_facts_read(run->tables, builds->names);
+	struct finder finder = {builds, states};
+	g_auto(wp_build_facts) facts = wp_build_facts_read(builds->run->tables, builds->names);
 	uint32_t latest = 0;
 
-	for (uint32_t id = 1; id < builds->launchers.n; id++)
-		launcher_of[builds->launchers.at[id].thread] = id;
 	WP_EACH (fact, facts)
 		declare(&finder, fact);
 	for (uint32_t id = 1; id < builds->jobs.n; id++)

@@ -20,8 +20,7 @@ static struct wp_span *sleep_before(const struct wp_thread *thread, uint64_t tim
 {
 	for (uint32_t i = wp_thread_span_at(thread, time);
 	     i-- > 0 && wp_span_end(&thread->spans[i]) + KILL_NS >= time;)
-		if (thread->spans[i].state == WP_BLOCKED && thread->spans[i].reason != WP_REASON_DISK &&
-		    thread->spans[i].reason != WP_REASON_PAGE_FAULT)
+		if (thread->spans[i].state == WP_BLOCKED && !wp_reason_is_storage(thread->spans[i].reason))
 			return &thread->spans[i];
 	return NULL;
 }

@@ -8,6 +8,7 @@
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
 #include "base/keys.h"
+#include "base/search.h"
 #include "base/sort.h"
 
 /* By which the clocks of two hosts may still differ after they were aligned. */
@@ -153,21 +154,13 @@ static void match_messages(const struct matcher *matcher)
 static void await_givers(const struct matcher *matcher, const struct end *waiter,
                          const struct end *givers, guint count)
 {
-	guint low = 0;
-
 	if (!waiter->call)
 		return;
 	call_of(matcher, waiter)->collective = true;
-	for (guint high = count; low < high;) {
-		guint middle = low + (high - low) / 2;
-
-		if (givers[middle].time <= latest_cause(matcher, waiter, &givers[middle]))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low)
-		depend(matcher, waiter, &givers[low - 1], givers[low - 1].time);
+	size_t came =
+		WP_COUNT_BEFORE(i, count, givers[i].time <= latest_cause(matcher, waiter, &givers[i]));
+	if (came)
+		depend(matcher, waiter, &givers[came - 1], givers[came - 1].time);
 }
 
 static void match_collectives(const struct matcher *matcher)
@@ -192,7 +185,8 @@ static void match_collectives(const struct matcher *matcher)
 }
 
 /* Steps `*at` through the spans up to the call's edge. */
-static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at, GArray *splits)
+static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
+                      struct wp_splits *splits)
 {
 	const struct wp_thread *thread = &run->threads[call->thread];
 
@@ -210,7 +204,7 @@ static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
 		span->waker = call->waker;
 		span->flags &= ~WP_SPAN_INFERRED;
 		if (wp_span_end(span) > call->edge_time)
-			g_array_append_vals(splits, &(struct wp_change){call->edge_time, *at}, 1);
+			wp_splits_add(splits, (struct wp_change){call->edge_time, *at});
 	}
 }
 
@@ -242,7 +236,7 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 
 static void mark_waits(const struct matcher *matcher, const struct wp_traits *traits)
 {
-	g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 	const struct call *call = (const struct call *)matcher->calls->data;
 
 	for (const struct call *end = call + matcher->calls->len; call < end;) {
@@ -251,9 +245,8 @@ static void mark_waits(const struct matcher *matcher, const struct wp_traits *tr
 
 		for (; call < end && call->thread == first->thread; call++)
 			if (call->waker && !wp_mpi_is_untraced(matcher->run, call->enter, call->leave))
-				mark_wait(matcher->run, call, &at, splits);
-		wp_split_spans(&matcher->run->threads[first->thread], splits);
-		g_array_set_size(splits, 0);
+				mark_wait(matcher->run, call, &at, &splits);
+		wp_split_spans(&matcher->run->threads[first->thread], &splits);
 		mark_unresolved(matcher->run, traits, first, call);
 	}
 }

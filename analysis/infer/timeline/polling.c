@@ -60,7 +60,7 @@ static void gather(struct evidence *evidence, uint32_t id)
 			wp_times_add(&evidence->wakes[span->waker], wp_span_end(span));
 		work += span->state == WP_RUNNING ? wp_span_length(span) : 0;
 		if (span->state != WP_BLOCKED || span->reason == WP_REASON_LOCK ||
-		    span->reason == WP_REASON_DISK || span->reason == WP_REASON_PAGE_FAULT)
+		    wp_reason_is_storage(span->reason))
 			continue;
 		if (work >= MIN_WORK_NS && !thread->periodic)
 			stop_list_add(&evidence->idles[thread->process], (struct stop){span->start, id});
@@ -194,7 +194,7 @@ static void make_attempt(struct wp_run *run, struct wp_span *sleep)
 }
 
 static void end_loop(struct wp_run *run, const struct wp_sleep_loop *loop, struct stop ender,
-                     GArray *splits)
+                     struct wp_splits *splits)
 {
 	struct wp_thread *thread = &run->threads[loop->thread];
 	uint32_t last = ender.time > thread->spans[loop->last].start ? loop->last : loop->previous;
@@ -205,7 +205,7 @@ static void end_loop(struct wp_run *run, const struct wp_sleep_loop *loop, struc
 	wp_span_infer_waker(&thread->spans[last], ender.thread, WP_RULE_POLLING);
 	struct wp_change split = {ender.time, last};
 	if (split.time < wp_span_end(&thread->spans[last]))
-		g_array_append_val(splits, split);
+		wp_splits_add(splits, split);
 	thread->periodic = false;
 }
 
@@ -215,7 +215,7 @@ static void resolve_thread(struct wp_run *run, const struct evidence *evidence,
                            const struct wp_sleep_loop *loops, size_t count)
 {
 	g_autofree struct stop *enders = g_new(struct stop, count);
-	g_autoptr(GArray) splits = g_array_new(false, false, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 	size_t resolved = 0;
 	for (size_t i = 0; i < count; i++) {
 		enders[i] = find_ender(evidence, &loops[i], 0);
@@ -226,9 +226,9 @@ static void resolve_thread(struct wp_run *run, const struct evidence *evidence,
 			enders[i] = find_ender(evidence, &loops[i], STOPPING_NS);
 	for (size_t i = 0; i < count; i++)
 		if (enders[i].thread)
-			end_loop(run, &loops[i], enders[i], splits);
-	if (splits->len)
-		wp_split_spans(&run->threads[loops->thread], splits);
+			end_loop(run, &loops[i], enders[i], &splits);
+	if (splits.n)
+		wp_split_spans(&run->threads[loops->thread], &splits);
 }
 
 void wp_infer_polling(struct wp_run *run)

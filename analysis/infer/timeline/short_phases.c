@@ -17,20 +17,22 @@
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
 #include "analysis/model/openmp.h"
-#include "base/keys.h"
+#include "base/sort.h"
 
 #define WINDOW_TICKS 64
 #define MIN_FLICKERS 4       /* in a window */
 #define MIN_CONTRADICTIONS 2 /* in a window */
 #define MAX_QUIET_WINDOWS 2  /* between two marked ones of the same interval */
 
+WP_DEFINE_ARRAY(grid_list, struct wp_grid)
+
 struct rebuild {
 	struct wp_run *run;
 	struct wp_team *team;
 	const struct wp_traits *traits;
-	GArray *members; /* threads */
-	GArray *windows; /* marked ones, by number */
-	GArray *grids;
+	struct wp_ids members;   /* threads */
+	struct wp_times windows; /* marked ones, by number */
+	struct grid_list grids;
 	uint64_t period;
 	bool aligned;
 };
@@ -48,7 +50,7 @@ static void count_sign(struct rebuild *rebuild, struct sign_count *counted, uint
 
 	if (window != counted->window) {
 		if (counted->signs >= enough)
-			g_array_append_val(rebuild->windows, counted->window);
+			wp_times_add(&rebuild->windows, counted->window);
 		*counted = (struct sign_count){window, 0};
 	}
 	counted->signs += sign;
@@ -135,14 +137,14 @@ static void choose_members(struct rebuild *rebuild, uint32_t team_id)
 	const struct wp_team *team = rebuild->team;
 
 	for (bool all = team->kind != WP_TEAM_THREADS;; all = true) {
-		g_array_set_size(rebuild->members, 0);
+		rebuild->members.n = 0;
 		for (uint32_t i = 0; i < team->n_members; i++) {
 			const struct wp_thread *thread = &rebuild->run->threads[team->members[i]];
 
 			if (thread->team == team_id && (all || ever_spins(thread)))
-				g_array_append_val(rebuild->members, team->members[i]);
+				wp_ids_add(&rebuild->members, team->members[i]);
 		}
-		if (all || rebuild->members->len > 1)
+		if (all || rebuild->members.n > 1)
 			return;
 	}
 }
@@ -175,9 +177,8 @@ static uint64_t grid_start(const struct rebuild *rebuild, uint64_t from, uint64_
 {
 	uint64_t period = rebuild->period;
 
-	for (guint i = 0; i < rebuild->members->len; i++) {
-		const struct wp_thread *thread =
-			&rebuild->run->threads[g_array_index(rebuild->members, uint32_t, i)];
+	WP_EACH (id, rebuild->members) {
+		const struct wp_thread *thread = &rebuild->run->threads[*id];
 
 		for (const struct wp_span *span = &thread->spans[wp_thread_span_at(thread, from)];
 		     span < thread->spans + thread->n_spans && span->start < to; span++)
@@ -193,38 +194,28 @@ static void add_grid(struct rebuild *rebuild, uint64_t start, uint32_t n_ticks)
 	struct wp_grid grid = {.start = start, .n_ticks = n_ticks};
 	uint32_t row[WP_MAX_TICKS];
 
-	for (guint i = 0; i < rebuild->members->len; i++) {
-		uint32_t id = g_array_index(rebuild->members, uint32_t, i);
-
-		if (read_row(rebuild, &grid, &rebuild->run->threads[id], row)) {
+	WP_EACH (id, rebuild->members)
+		if (read_row(rebuild, &grid, &rebuild->run->threads[*id], row)) {
 			g_array_append_vals(cells, row, n_ticks);
 			WP_GROW(grid.threads, grid.n_rows);
-			grid.threads[grid.n_rows++] = id;
+			grid.threads[grid.n_rows++] = *id;
 		}
-	}
 	if (!grid.n_rows)
 		return;
 	grid.cells = g_array_steal(cells, NULL);
 	if (!rebuild->aligned)
 		wp_grid_align(&grid, rebuild->team, &rebuild->run->calls, rebuild->traits);
-	g_array_append_val(rebuild->grids, grid);
-}
-
-static int compare_windows(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return WP_COMPARE(a, b);
+	grid_list_add(&rebuild->grids, grid);
 }
 
 static void make_grids(struct rebuild *rebuild)
 {
 	uint64_t period = rebuild->period, window = WINDOW_TICKS * period;
 
-	g_array_sort(rebuild->windows, compare_windows);
-	const uint64_t *marks = (const uint64_t *)rebuild->windows->data;
-	for (guint first = 0, last = 0; first < rebuild->windows->len; first = ++last) {
-		while (last + 1 < rebuild->windows->len &&
+	uint64_t *marks = rebuild->windows.at;
+	wp_sort_by_key(marks, rebuild->windows.n, sizeof *marks, 0);
+	for (size_t first = 0, last = 0; first < rebuild->windows.n; first = ++last) {
+		while (last + 1 < rebuild->windows.n &&
 		       marks[last + 1] <= marks[last] + 1 + MAX_QUIET_WINDOWS)
 			last++;
 		uint64_t start = grid_start(rebuild, marks[first] * window, (marks[last] + 1) * window);
@@ -301,8 +292,8 @@ static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *row
 	struct copier copier = {thread->spans, thread->spans + thread->n_spans, .time = thread->start,
 	                        rebuild, id};
 
-	for (guint i = 0; i < rebuild->grids->len; i++) {
-		const struct wp_grid *grid = &g_array_index(rebuild->grids, struct wp_grid, i);
+	for (size_t i = 0; i < rebuild->grids.n; i++) {
+		const struct wp_grid *grid = &rebuild->grids.at[i];
 
 		if (rows[i] == grid->n_rows || grid->threads[rows[i]] != id)
 			continue;
@@ -322,56 +313,44 @@ static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *row
 
 static void rebuild_team(struct rebuild *rebuild)
 {
-	const uint32_t *members = (const uint32_t *)rebuild->members->data;
 	const struct wp_team *team = rebuild->team;
 
-	for (guint i = 0; i < rebuild->members->len; i++) {
-		find_flickers(rebuild, members[i]);
-		if (!rebuild->aligned && team->kind == WP_TEAM_OPENMP && members[i] != team->members[0])
-			find_contradictions(rebuild, &rebuild->run->threads[members[i]]);
+	WP_EACH (id, rebuild->members) {
+		find_flickers(rebuild, *id);
+		if (!rebuild->aligned && team->kind == WP_TEAM_OPENMP && *id != team->members[0])
+			find_contradictions(rebuild, &rebuild->run->threads[*id]);
 	}
 	make_grids(rebuild);
-	if (!rebuild->grids->len)
+	if (!rebuild->grids.n)
 		return;
 
-	struct wp_grid *grids = (struct wp_grid *)rebuild->grids->data;
-	g_autofree uint32_t *rows = g_new0(uint32_t, rebuild->grids->len);
-	wp_grid_choose_leaders(grids, rebuild->grids->len, rebuild->run, rebuild->team,
+	g_autofree uint32_t *rows = g_new0(uint32_t, rebuild->grids.n);
+	wp_grid_choose_leaders(rebuild->grids.at, rebuild->grids.n, rebuild->run, rebuild->team,
 	                       rebuild->traits);
-	for (guint i = 0; i < rebuild->members->len; i++)
-		write_back(rebuild, members[i], rows);
-}
-
-static void clear_grid(void *data)
-{
-	struct wp_grid *grid = data;
-
-	g_free(grid->threads);
-	g_free(grid->cells);
+	WP_EACH (id, rebuild->members)
+		write_back(rebuild, *id, rows);
+	WP_EACH (grid, rebuild->grids) {
+		g_free(grid->threads);
+		g_free(grid->cells);
+	}
 }
 
 void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits)
 {
-	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	g_autoptr(GArray) grids = g_array_new(FALSE, FALSE, sizeof(struct wp_grid));
-	struct rebuild rebuild = {
-		.run = run,
-		.traits = traits,
-		.members = members,
-		.windows = windows,
-		.grids = grids,
-		.period = run->sample_period,
-		.aligned = run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED,
-	};
+	for (uint32_t id = 1; id < run->n_teams && run->sample_period; id++) {
+		struct rebuild rebuild = {
+			.run = run,
+			.team = &run->teams[id],
+			.traits = traits,
+			.period = run->sample_period,
+			.aligned = run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED,
+		};
 
-	g_array_set_clear_func(grids, clear_grid);
-	for (uint32_t id = 1; id < run->n_teams && rebuild.period; id++) {
-		rebuild.team = &run->teams[id];
 		choose_members(&rebuild, id);
-		if (members->len > 1)
+		if (rebuild.members.n > 1)
 			rebuild_team(&rebuild);
-		g_array_set_size(windows, 0);
-		g_array_set_size(grids, 0);
+		wp_ids_clear(&rebuild.members);
+		wp_times_clear(&rebuild.windows);
+		grid_list_clear(&rebuild.grids);
 	}
 }

@@ -31,14 +31,15 @@ void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_tra
 }
 
 /* Works in place, from the back. */
-void wp_split_spans(struct wp_thread *thread, const GArray *splits)
+void wp_split_spans(struct wp_thread *thread, struct wp_splits *splits)
 {
 	uint32_t end = thread->n_spans + 1;
 
-	thread->n_spans += splits->len;
+	thread->n_spans += splits->n;
 	thread->spans = g_renew(struct wp_span, thread->spans, thread->n_spans + 1);
-	for (guint shift = splits->len; shift > 0; shift--) {
-		const struct wp_change *split = &g_array_index(splits, struct wp_change, shift - 1);
+	while (splits->n) {
+		size_t shift = splits->n--;
+		const struct wp_change *split = &splits->at[shift - 1];
 		struct wp_span head = thread->spans[split->id], tail = head;
 		uint64_t length = split->time - head.start;
 

@@ -14,9 +14,11 @@
 /* Sets a span that is on a CPU to `stack`, and to running or spinning as that shows. */
 void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_traits *traits);
 
-/* Splits spans in two: each of `splits` (struct wp_change, in order) gives a span's index and a
+WP_DEFINE_ARRAY(wp_splits, struct wp_change)
+
+/* Splits spans in two, and empties `splits`. Each of those, in order, gives a span's index and a
  * time inside it. The edge stays with the first half. */
-void wp_split_spans(struct wp_thread *thread, const GArray *splits);
+void wp_split_spans(struct wp_thread *thread, struct wp_splits *splits);
 
 /* Whether `span` is a spin of the kind that members of `team` end for each other. */
 bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,

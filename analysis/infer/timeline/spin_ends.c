@@ -19,6 +19,7 @@
 #include "analysis/model/openmp.h"
 #include "analysis/model/span_merge.h"
 #include "base/keys.h"
+#include "base/sort.h"
 
 struct spin {
 	uint64_t start;
@@ -29,6 +30,7 @@ struct spin {
 	uint32_t waker;
 	bool unresolved;
 };
+WP_DEFINE_ARRAY(spin_list, struct spin)
 
 struct peer {
 	GList link; /* in the queue of working peers; its data is the peer */
@@ -73,7 +75,7 @@ static bool ended_unseen(const struct wp_calls *calls, const struct wp_span *fir
 	       calls->nodes[spun_in].function != calls->nodes[slept_in].function;
 }
 
-static void list_spins(const struct sweep *sweep, uint32_t id, GArray *list)
+static void list_spins(const struct sweep *sweep, uint32_t id, struct spin_list *list)
 {
 	const struct wp_thread *thread = &sweep->run->threads[id];
 
@@ -96,7 +98,7 @@ static void list_spins(const struct sweep *sweep, uint32_t id, GArray *list)
 		}
 		if (seen && i < thread->n_spans &&
 		    ended_unseen(&sweep->run->calls, first, &thread->spans[i]))
-			g_array_append_val(list, spin);
+			spin_list_add(list, spin);
 	}
 }
 
@@ -169,13 +171,6 @@ static void resolve(const struct sweep *sweep, struct spin *spin)
 	                   (ambiguous && last->reason != WP_REASON_BARRIER);
 }
 
-static int by_last_seen(const void *left, const void *right)
-{
-	const struct spin *a = left, *b = right;
-
-	return WP_COMPARE(a->last_seen, b->last_seen);
-}
-
 static int by_place(const void *left, const void *right)
 {
 	const struct spin *a = left, *b = right;
@@ -183,16 +178,14 @@ static int by_place(const void *left, const void *right)
 	return WP_COMPARE(a->thread, b->thread) ?: WP_COMPARE(a->last_span, b->last_span);
 }
 
-static void sweep_team(struct sweep *sweep, GArray *list)
+static void sweep_team(struct sweep *sweep, struct spin_list *list)
 {
 	const struct wp_team *team = sweep->team;
 	g_auto(WpMerge) merge;
 
 	wp_merge_init(&merge, sweep->run, team->members, team->n_members, 0);
-	g_array_sort(list, by_last_seen);
-	for (guint i = 0; i < list->len; i++) {
-		struct spin *spin = &g_array_index(list, struct spin, i);
-
+	WP_SORT_BY(*list, last_seen);
+	WP_EACH (spin, *list) {
 		while (wp_merge_time(&merge) <= spin->last_seen)
 			track(sweep, wp_merge_pop(&merge));
 		resolve(sweep, spin);
@@ -202,27 +195,24 @@ static void sweep_team(struct sweep *sweep, GArray *list)
 }
 
 /* Notes in `splits` where a span must be split so that one ends at the edge. */
-static void place_edge(struct wp_run *run, const struct spin *spin, GArray *splits)
+static void place_edge(struct wp_run *run, const struct spin *spin, struct wp_splits *splits)
 {
 	struct wp_span *span = &run->threads[spin->thread].spans[spin->last_span];
 
 	while (span->start >= spin->edge_time)
 		span--;
 	wp_span_infer_waker(span, spin->waker, WP_RULE_SPIN_END);
-	if (wp_span_end(span) > spin->edge_time) {
-		struct wp_change split = {spin->edge_time, span - run->threads[spin->thread].spans};
-
-		g_array_append_val(splits, split);
-	}
+	if (wp_span_end(span) > spin->edge_time)
+		wp_splits_add(splits,
+		              (struct wp_change){spin->edge_time, span - run->threads[spin->thread].spans});
 }
 
-static void apply(struct wp_run *run, GArray *list)
+static void apply(struct wp_run *run, struct spin_list *list)
 {
-	g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 
-	g_array_sort(list, by_place);
-	for (guint i = 0; i < list->len; i++) {
-		const struct spin *spin = &g_array_index(list, struct spin, i);
+	WP_SORT(*list, by_place);
+	WP_EACH (spin, *list) {
 		struct wp_thread *thread = &run->threads[spin->thread];
 
 		if (spin->unresolved) {
@@ -231,29 +221,27 @@ static void apply(struct wp_run *run, GArray *list)
 			     at-- > 0 && thread->spans[at].reason && thread->spans[at].start >= spin->start;)
 				thread->spans[at].flags |= WP_SPAN_INFERRED;
 		} else if (spin->waker) {
-			place_edge(run, spin, splits);
+			place_edge(run, spin, &splits);
 		}
-		if (splits->len && (i + 1 == list->len || spin[1].thread != spin->thread)) {
-			wp_split_spans(thread, splits);
-			g_array_set_size(splits, 0);
-		}
+		if (splits.n && (spin == &WP_LAST(*list) || spin[1].thread != spin->thread))
+			wp_split_spans(thread, &splits);
 	}
 }
 
 void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits)
 {
 	g_autofree struct peer *peers = run->n_teams > 1 ? g_new0(struct peer, run->n_threads) : NULL;
-	g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct spin));
+	g_auto(spin_list) list = {0};
 
 	for (const struct wp_team *team = run->teams + 1; team < run->teams + run->n_teams; team++) {
 		struct sweep sweep = {.run = run, .team = team, .traits = traits, .peers = peers};
 
-		g_array_set_size(list, 0);
+		list.n = 0;
 		for (uint32_t i = 0; i < team->n_members; i++)
-			list_spins(&sweep, team->members[i], list);
-		if (list->len) {
-			sweep_team(&sweep, list);
-			apply(run, list);
+			list_spins(&sweep, team->members[i], &list);
+		if (list.n) {
+			sweep_team(&sweep, &list);
+			apply(run, &list);
 		}
 	}
 }

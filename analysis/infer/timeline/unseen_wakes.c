@@ -26,6 +26,7 @@
 #include "analysis/infer/timeline/spans.h"
 #include "analysis/model/span_merge.h"
 #include "base/keys.h"
+#include "base/sort.h"
 
 #define MOMENT_NS 250000       /* from a wake-up to the switch, on a CPU that is free */
 #define SLOW_WAKE_NS 2000000   /* the same after an exit, or on a busy machine */
@@ -57,6 +58,7 @@ struct edge {
 	uint64_t time;
 	uint32_t thread, span;
 };
+WP_DEFINE_ARRAY(edge_list, struct edge)
 
 struct sweep {
 	struct wp_run *run;
@@ -66,7 +68,7 @@ struct sweep {
 	GQueue working;
 	struct stop stops[REMEMBERED_STOPS];
 	uint64_t n_stops;
-	GArray *early; /* struct edge: those that lie before the end of their wait */
+	struct edge_list *early; /* those that lie before the end of their wait */
 	bool only_exits;
 };
 
@@ -83,9 +85,8 @@ struct lineup {
 
 static bool needs_no_peer(enum wp_reason reason)
 {
-	return reason == WP_REASON_TIMER || reason == WP_REASON_DISK ||
-	       reason == WP_REASON_PAGE_FAULT || reason == WP_REASON_TERMINAL ||
-	       reason == WP_REASON_STOPPED;
+	return reason == WP_REASON_TIMER || wp_reason_is_storage(reason) ||
+	       reason == WP_REASON_TERMINAL || reason == WP_REASON_STOPPED;
 }
 
 static bool is_on_futex(enum wp_reason reason)
@@ -252,11 +253,8 @@ static void resolve(struct sweep *sweep, uint32_t id, uint32_t index)
 		else if (cause.kind == EXITED)
 			wait->reason = sibling ? WP_REASON_JOIN : WP_REASON_CHILD;
 	}
-	if (cause.time < wp_span_end(wait)) {
-		struct edge edge = {cause.time, id, index};
-
-		g_array_append_val(sweep->early, edge);
-	}
+	if (cause.time < wp_span_end(wait))
+		edge_list_add(sweep->early, (struct edge){cause.time, id, index});
 }
 
 static void track(struct sweep *sweep, struct wp_merge_entry at)
@@ -342,20 +340,18 @@ void wp_infer_wakes(struct wp_run *run)
 	g_autofree struct peer *peers = g_new0(struct peer, run->n_threads);
 	g_autofree uint32_t *last_child = g_new0(uint32_t, run->tables->n_processes);
 	g_autofree uint32_t *last_spinner = g_new0(uint32_t, run->tables->n_processes);
-	g_autoptr(GArray) early = g_array_new(FALSE, FALSE, sizeof(struct edge));
-	struct sweep sweep = {run,          peers,          last_child,
-	                      last_spinner, .early = early, .only_exits = only_exits};
+	g_auto(edge_list) early = {0};
+	struct sweep sweep = {run,          peers,           last_child,
+	                      last_spinner, .early = &early, .only_exits = only_exits};
 
 	for (uint32_t id = 1; id < run->n_threads && !only_exits; id++)
 		if (run->threads[id].n_spans)
 			spread_timers(&run->threads[id]);
 	sweep_run(&sweep);
-	g_array_sort(early, by_place);
-	for (guint first = 0, end = 0; first < early->len; first = end) {
-		const struct edge *edges = &g_array_index(early, struct edge, first);
-
-		while (end < early->len && edges[end - first].thread == edges->thread)
+	WP_SORT(early, by_place);
+	for (size_t first = 0, end = 0; first < early.n; first = end) {
+		while (end < early.n && early.at[end].thread == early.at[first].thread)
 			end++;
-		end_early(&run->threads[edges->thread], edges, end - first);
+		end_early(&run->threads[early.at[first].thread], &early.at[first], end - first);
 	}
 }

@@ -14,6 +14,7 @@
 #include "analysis/load/openmp/openmp.h"
 #include "base/keys.h"
 #include "base/search.h"
+#include "base/sort.h"
 
 struct cost {
 	uint32_t size; /* of the team */
@@ -196,8 +197,7 @@ static void measure_costs(struct adder *adder)
 		if (stretch->kind == WP_OMP_EXACT)
 			cost_list_add(&adder->costs, (struct cost){stretch->size, stretch->fork,
 			                                           phase_cost(adder->openmp, stretch)});
-	if (adder->costs.n)
-		qsort(adder->costs.at, adder->costs.n, sizeof(struct cost), by_cost);
+	WP_SORT(adder->costs, by_cost);
 }
 
 static uint64_t median_cost(const struct cost_list *costs, uint32_t size, bool forks)

@@ -17,7 +17,7 @@ struct marker {
 	const struct wp_traits *traits;
 	struct wp_thread *thread;
 	uint32_t cursor;
-	GArray *splits;
+	struct wp_splits *splits;
 };
 
 /* The first span that starts at or after `time`. */
@@ -121,8 +121,8 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 			continue;
 		span->waker = cause->thread;
 		if (wp_span_end(span) > cause->time)
-			g_array_append_vals(marker->splits,
-			                    &(struct wp_change){cause->time, span - marker->thread->spans}, 1);
+			wp_splits_add(marker->splits,
+			              (struct wp_change){cause->time, span - marker->thread->spans});
 	}
 }
 
@@ -187,7 +187,7 @@ void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits)
 {
 	if (!run->openmp)
 		return;
-	g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 
 	find_own_spins(run, traits);
 	run->openmp->exact = g_new0(struct wp_times, run->n_threads);
@@ -195,8 +195,7 @@ void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits)
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		if (!run->threads[id].n_spans || !run->openmp->first_points[id])
 			continue;
-		mark_thread(&(struct marker){run, traits, &run->threads[id], 0, splits}, id);
-		wp_split_spans(&run->threads[id], splits);
-		g_array_set_size(splits, 0);
+		mark_thread(&(struct marker){run, traits, &run->threads[id], 0, &splits}, id);
+		wp_split_spans(&run->threads[id], &splits);
 	}
 }

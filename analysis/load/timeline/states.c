@@ -124,8 +124,7 @@ static void end_wait(struct builder *builder, struct wp_span *wait, const struct
 	bool can_expire = builder->states[event->thread].timed && wait->reason != WP_REASON_TIMER;
 
 	if (by_thread && event->detail == WP_WAKE_UNKNOWN)
-		by_thread = wait->reason != WP_REASON_TIMER && wait->reason != WP_REASON_DISK &&
-		            wait->reason != WP_REASON_PAGE_FAULT;
+		by_thread = wait->reason != WP_REASON_TIMER && !wp_reason_is_storage(wait->reason);
 	if (by_thread) {
 		builder->states[event->other].last_wake = builder->now;
 		wait->waker = event->other;
