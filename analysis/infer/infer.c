@@ -20,7 +20,7 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_list_hand_offs(&inference);
 	wp_infer_condition_barriers(&inference);
 	wp_infer_barriers(&inference);
-	wp_infer_gathers(&inference);
+	wp_infer_waits_for_all(&inference);
 	wp_infer_bounded_queues(&inference);
 	wp_infer_short_phase_barriers(&inference);
 	wp_infer_joins(&inference);

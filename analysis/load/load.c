@@ -1,8 +1,8 @@
 /* Loads a run, by taking the passes in turn. */
 #include "analysis/infer/timeline/rules.h"
-#include "analysis/load/nests.h"
 #include "analysis/load/openmp/openmp.h"
 #include "analysis/load/passes.h"
+#include "analysis/load/regions.h"
 #include "analysis/load/resymbolize.h"
 #include "analysis/model/model.h"
 #include "recording/cpulist.h"
@@ -65,22 +65,22 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	wp_infer_parked_locks(run, storage->objects);
 	wp_infer_timed_waits(run);
 	wp_infer_gil(run, storage->objects);
-	wp_find_teams(run, wp_call_builder_traits(storage->calls));
+	wp_find_teams(run, wp_call_builder_classes(storage->calls));
 	wp_graft_workers(run, storage->calls);
 	report(options, 0.8);
 
-	const struct wp_traits *traits = wp_call_builder_traits(storage->calls);
-	wp_charge_time(run, traits);
+	const struct wp_stack_class *classes = wp_call_builder_classes(storage->calls);
+	wp_charge_time(run, classes);
 	wp_graft_under_callers(run, storage->calls);
-	traits = wp_call_builder_traits(storage->calls);
-	wp_infer_wakes(run);
+	classes = wp_call_builder_classes(storage->calls);
+	wp_infer_unseen_wakes(run);
 	report(options, 0.9);
-	wp_openmp_mark_waits(run, traits);
-	wp_match_mpi_calls(run, traits);
+	wp_openmp_mark_waits(run, classes);
+	wp_match_mpi_calls(run, classes);
 	wp_regions_frame(run, storage->calls);
-	traits = wp_call_builder_traits(storage->calls);
-	wp_rebuild_short_phases(run, traits);
-	wp_infer_spin_edges(run, traits);
+	classes = wp_call_builder_classes(storage->calls);
+	wp_rebuild_short_phases(run, classes);
+	wp_infer_spin_ends(run, classes);
 	wp_infer_interruptions(run);
 	wp_infer_polling(run);
 	wp_infer_cut_offs(run);
@@ -135,7 +135,7 @@ void wp_run_free(struct wp_run *run)
 	}
 	for (uint32_t id = 0; id < run->n_teams; id++) {
 		g_free(run->teams[id].members);
-		g_free(run->teams[id].leaders);
+		g_free(run->teams[id].stragglers);
 	}
 	g_free(run->threads);
 	g_free(run->teams);

@@ -1,4 +1,4 @@
-/* The steps that turn a recording into a run, in the order in which wp_run_read() takes them.
+/* The passes that turn a recording into a run, in the order in which wp_run_read() takes them.
  * The rules of analysis/infer/timeline/rules.h run between them. Private to the loading of a run.
  */
 #pragma once
@@ -16,7 +16,7 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls);
 
 /* Gives a wait of WP_REASON_OTHER the reason that its stack shows, if any. `by_function` is a cache
  * with a byte for each function, all 0 at first. */
-void wp_explain_sleep(const struct wp_calls *calls, const struct wp_traits *traits,
+void wp_explain_sleep(const struct wp_calls *calls, const struct wp_stack_class *classes,
                       uint8_t *by_function, struct wp_span *span);
 
 /* Hangs the stacks of OpenMP workers under the region that their master opened. */
@@ -26,4 +26,4 @@ void wp_graft_workers(struct wp_run *run, struct wp_call_builder *calls);
 void wp_graft_under_callers(struct wp_run *run, struct wp_call_builder *calls);
 
 /* Gives a stack to the time that has none, and tells spinning from running by the stacks. */
-void wp_charge_time(struct wp_run *run, const struct wp_traits *traits);
+void wp_charge_time(struct wp_run *run, const struct wp_stack_class *classes);

@@ -3,6 +3,7 @@
  *     launcher   one run of a build tool. A sub-make is a launcher inside a job of another
  *     target     what the tool made, by one or more jobs in a row
  *     job        a child process of a launcher, with all that it started
+ *     need       a prerequisite: another target, which had to be made first
  *
  * Needs join targets of one launcher, and the recorded run obeys them. They are the tool's own
  * where the recording has its graph, and else inferred from when jobs started. A target without

@@ -97,7 +97,7 @@ struct wp_node {
 };
 
 /* What it means for a thread to be at a node. */
-struct wp_traits {
+struct wp_stack_class {
 	uint32_t body;   /* the outermost program node that the OpenMP runtime called, or 0 */
 	uint8_t runtime; /* enum wp_code: the runtime entered since program code last ran, or PROGRAM */
 	uint8_t reason;  /* enum wp_reason: what a wait here is for, if the names tell */

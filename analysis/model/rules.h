@@ -11,9 +11,9 @@
 enum wp_rule {
 	WP_RULE_OBSERVED, /* no rule: an event shows it */
 	/* In analysis/infer/timeline/. A span has room for the first 32. */
-	WP_RULE_UNSEEN_WAKE, /* unseen_wakes.c, gil.c, load/waits.c */
+	WP_RULE_UNSEEN_WAKE, /* unseen_wakes.c, gil.c, load/wait_reasons.c */
 	WP_RULE_SPIN_END,    /* spin_ends.c, teams.c */
-	/* short_phases.c, grid.c, leaders.c, dependencies/short_phase_barriers.c, path/path.c */
+	/* short_phases.c, grid.c, stragglers.c, dependencies/short_phase_barriers.c, path/path.c */
 	WP_RULE_SHORT_PHASES,
 	WP_RULE_TIMED_WAIT,    /* timed_waits.c, gil.c */
 	WP_RULE_POLLING,       /* polling.c, sleep_loops.c, dependencies/waits.c */
@@ -30,12 +30,12 @@ enum wp_rule {
 	WP_RULE_UNCONTENDED_SECTION, /* uncontended_sections.c */
 	WP_RULE_BARRIER,             /* barriers.c */
 	WP_RULE_CONDITION_BARRIER,   /* condition_barriers.c */
-	WP_RULE_GATHER,              /* gathers.c */
+	WP_RULE_GATHER,              /* wait_for_all.c */
 	WP_RULE_BOUNDED_QUEUE,       /* bounded_queues.c */
 	WP_RULE_JOIN,                /* joins.c */
 	WP_RULE_FORK_JOIN,           /* fork_join_loads.c */
-	WP_RULE_SHARED_QUEUE,        /* pools.c, worker_groups.c, batches.c */
-	WP_RULE_TASK_SIZE,           /* single_calls.c, pools.c */
+	WP_RULE_SHARED_QUEUE,        /* pools.c, worker_groups.c, saturation.c */
+	WP_RULE_TASK_SIZE,           /* indivisible_calls.c, pools.c */
 	WP_RULE_TASK_ORDER,          /* pools.c, replay/workers.c */
 
 	/* Elsewhere in analysis/. */

@@ -184,8 +184,8 @@ struct wp_team {
 	bool exact; /* the PMPI library told its waits and edges, but for `mpi.untraced` of the run */
 	/* For statistical stretches: the member that the others most likely wait for, from each time
 	 * on. */
-	struct wp_change *leaders;
-	uint32_t n_leaders;
+	struct wp_change *stragglers;
+	uint32_t n_stragglers;
 };
 
 /* A time of which nothing is known, because events were lost or recording was paused. */

@@ -1,6 +1,6 @@
 /* Walks back from the end. The walk stays on a thread until it meets the end of a wait that another
  * thread ended, or the thread's own creation, and then crosses over at the same instant. A wait
- * with no edge stays on the path. In a statistical stretch, it follows the team's leader. It
+ * with no edge stays on the path. In a statistical stretch, it follows the team's straggler. It
  * follows a periodic thread only through the wait that it caused, and then returns to the waiter.
  */
 #include "analysis/path/path.h"
@@ -51,11 +51,11 @@ static const struct wp_span *span_before(struct walk *walk, uint32_t id)
 	return &thread->spans[at];
 }
 
-static const struct wp_change *leader_before(const struct walk *walk)
+static const struct wp_change *straggler_before(const struct walk *walk)
 {
 	const struct wp_team *team = &walk->run->teams[walk->run->threads[walk->thread].team];
 
-	return &team->leaders[wp_change_at(team->leaders, team->n_leaders, walk->time - 1)];
+	return &team->stragglers[wp_change_at(team->stragglers, team->n_stragglers, walk->time - 1)];
 }
 
 static struct crossing find_crossing(struct walk *walk, const struct wp_span *span)
@@ -72,13 +72,13 @@ static struct crossing find_crossing(struct walk *walk, const struct wp_span *sp
 			span->waker, span->flags & WP_SPAN_INFERRED ? WP_LINK_INFERRED : WP_LINK_OBSERVED,
 			span->rule};
 	if (span->flags & WP_SPAN_STATISTICAL) {
-		uint32_t leader = leader_before(walk)->id;
+		uint32_t straggler = straggler_before(walk)->id;
 
-		if (leader == walk->thread || !alive_before(&threads[leader], walk->time))
+		if (straggler == walk->thread || !alive_before(&threads[straggler], walk->time))
 			return (struct crossing){0};
-		const struct wp_span *leading = span_before(walk, leader);
-		if ((leading->flags & WP_SPAN_STATISTICAL) || wp_span_preempted(leading))
-			return (struct crossing){leader, WP_LINK_STATISTICAL, WP_RULE_SHORT_PHASES};
+		const struct wp_span *late = span_before(walk, straggler);
+		if ((late->flags & WP_SPAN_STATISTICAL) || wp_span_preempted(late))
+			return (struct crossing){straggler, WP_LINK_STATISTICAL, WP_RULE_SHORT_PHASES};
 	}
 	return (struct crossing){0};
 }

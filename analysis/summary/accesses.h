@@ -29,7 +29,7 @@ enum wp_sharing {
 };
 
 /* A contended cache line, or a global variable that missed every cache. */
-struct wp_memory_spot {
+struct wp_hot_data {
 	char *name; /* the variables in it, or "cache line 0xADDRESS" */
 	uint64_t address;
 	uint32_t process;
@@ -42,16 +42,16 @@ struct wp_memory_spot {
 struct wp_memory_function {
 	uint32_t function; /* of the program, with the system code under it */
 	struct wp_memory_sum sum;
-	const struct wp_memory_spot *spot; /* where it lost most, or NULL */
+	const struct wp_hot_data *spot; /* where it lost most, or NULL */
 };
 
-WP_DEFINE_ARRAY(wp_memory_spots, struct wp_memory_spot)
+WP_DEFINE_ARRAY(wp_hot_data_list, struct wp_hot_data)
 WP_DEFINE_ARRAY(wp_memory_functions, struct wp_memory_function)
 
 /* Both lists have the most weight first. */
 typedef struct wp_memory {
 	struct wp_memory_sum sum;
-	struct wp_memory_spots spots;
+	struct wp_hot_data_list spots;
 	struct wp_memory_functions functions;
 } WpMemory;
 

@@ -115,7 +115,7 @@ static void add_short_phases(const struct wp_run *run, GPtrArray *list)
 
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_team *team = &run->teams[run->threads[id].team];
-		double share = team->n_leaders ? statistical_share(run, &run->threads[id]) : 0;
+		double share = team->n_stragglers ? statistical_share(run, &run->threads[id]) : 0;
 
 		any = MAX(any, share);
 		own = team->kind == WP_TEAM_THREADS ? MAX(own, share) : own;

@@ -7,7 +7,7 @@
 
 #include "analysis/model/places.h"
 
-#define GRAINS 200
+#define MAX_INITIAL_STEPS 200
 #define MIN_REPEATS 3
 #define FEW_COMMANDS 2
 
@@ -26,7 +26,7 @@ enum {
 	N_COUNTERS
 };
 
-struct teller {
+struct chain_builder {
 	const struct wp_run *run;
 	const struct wp_path *path;
 	const struct wp_filter *filter;
@@ -52,10 +52,10 @@ static struct wp_top take_top(struct counter *counter)
 	return top;
 }
 
-static void add_piece(struct teller *teller, struct wp_step *step,
+static void add_piece(struct chain_builder *builder, struct wp_step *step,
                       const struct wp_selected_piece *piece)
 {
-	const struct wp_leg *leg = &teller->path->legs[piece->whole.leg];
+	const struct wp_leg *leg = &builder->path->legs[piece->whole.leg];
 	uint64_t ns = piece->end - piece->start;
 
 	if (piece->start == leg->start) {
@@ -64,18 +64,18 @@ static void add_piece(struct teller *teller, struct wp_step *step,
 	}
 	step->statistical |= piece->whole.span->flags & WP_SPAN_STATISTICAL;
 	step->selected_ns += ns;
-	count(&teller->counters[THREADS], leg->thread, ns);
-	count(&teller->counters[COMMANDS], wp_run_command_at(teller->run, leg->thread, piece->start),
+	count(&builder->counters[THREADS], leg->thread, ns);
+	count(&builder->counters[COMMANDS], wp_run_command_at(builder->run, leg->thread, piece->start),
 	      ns);
-	count(&teller->counters[FUNCTIONS], wp_owner_function(teller->run, piece->stack), ns);
-	count(&teller->counters[ACTIVITIES], wp_activity_of(piece->whole.span), ns);
+	count(&builder->counters[FUNCTIONS], wp_owner_function(builder->run, piece->stack), ns);
+	count(&builder->counters[ACTIVITIES], wp_activity_of(piece->whole.span), ns);
 }
 
 /* Fills in steps that have only their times, and drops those that the filter empties. */
-static void describe(struct teller *teller, GArray *steps)
+static void describe(struct chain_builder *builder, GArray *steps)
 {
 	g_auto(WpSelectedPiece) piece = {0};
-	bool more = wp_path_next_selected(teller->run, teller->path, teller->filter, &piece);
+	bool more = wp_path_next_selected(builder->run, builder->path, builder->filter, &piece);
 	guint kept = 0;
 
 	for (guint i = 0; i < steps->len; i++) {
@@ -83,12 +83,12 @@ static void describe(struct teller *teller, GArray *steps)
 		struct wp_step step = {.start = times->start, .end = times->end};
 
 		for (; more && piece.start < step.end;
-		     more = wp_path_next_selected(teller->run, teller->path, teller->filter, &piece))
-			add_piece(teller, &step, &piece);
-		step.threads = take_top(&teller->counters[THREADS]);
-		step.commands = take_top(&teller->counters[COMMANDS]);
-		step.functions = take_top(&teller->counters[FUNCTIONS]);
-		step.activities = take_top(&teller->counters[ACTIVITIES]);
+		     more = wp_path_next_selected(builder->run, builder->path, builder->filter, &piece))
+			add_piece(builder, &step, &piece);
+		step.threads = take_top(&builder->counters[THREADS]);
+		step.commands = take_top(&builder->counters[COMMANDS]);
+		step.functions = take_top(&builder->counters[FUNCTIONS]);
+		step.activities = take_top(&builder->counters[ACTIVITIES]);
 		if (step.selected_ns)
 			g_array_index(steps, struct wp_step, kept++) = step;
 	}
@@ -101,20 +101,20 @@ static bool runs_many_commands(const struct wp_run *run)
 	return run->tables->n_commands > FEW_COMMANDS + 1;
 }
 
-/* A lump that stays below one grain joins the step after it, or the last one. */
+/* A lump that stays below the shortest length joins the step after it, or the last one. */
 static GArray *first_steps(const struct wp_run *run, const struct wp_path *path, uint64_t from,
                            uint64_t to)
 {
 	GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct wp_step));
-	uint64_t grain = (to - from) / GRAINS + 1;
+	uint64_t shortest = (to - from) / MAX_INITIAL_STEPS + 1;
 	struct wp_step step = {.start = from, .end = to};
 	uint32_t previous = 0;
 
 	for (struct wp_piece piece = {0};
-	     wp_path_next(run, path, &piece) && piece.start + grain <= to;) {
+	     wp_path_next(run, path, &piece) && piece.start + shortest <= to;) {
 		uint32_t function = runs_many_commands(run) ? 0 : wp_owner_function(run, piece.span->stack);
 
-		if (piece.start >= step.start + grain &&
+		if (piece.start >= step.start + shortest &&
 		    (function != previous || piece.start == path->legs[piece.leg].start)) {
 			g_array_append_vals(steps, &(struct wp_step){.start = step.start, .end = piece.start},
 			                    1);
@@ -196,22 +196,22 @@ GArray *wp_chain_new(const struct wp_run *run, const struct wp_path *path,
 	                                    run->calls.n_functions, WP_ACTIVITY_COUNT};
 	uint64_t to = filter && filter->to ? MIN(filter->to, path->end) : path->end;
 	GArray *steps = first_steps(run, path, filter ? MIN(filter->from, to) : 0, to);
-	struct teller teller = {.run = run, .path = path, .filter = filter};
+	struct chain_builder builder = {.run = run, .path = path, .filter = filter};
 
 	for (size_t i = 0; i < N_COUNTERS; i++)
-		teller.counters[i] =
+		builder.counters[i] =
 			(struct counter){g_new0(uint64_t, sizes[i]), g_new(struct wp_part, sizes[i]), 0};
-	describe(&teller, steps);
+	describe(&builder, steps);
 	bool changed = fold(run, steps, by_thread_and_function);
 	if (steps->len > max_steps)
 		changed |= fold(run, steps, by_program);
 	for (; steps->len > MAX(max_steps, 1); changed = true)
 		merge_shortest(steps);
 	if (changed)
-		describe(&teller, steps);
+		describe(&builder, steps);
 	for (size_t i = 0; i < N_COUNTERS; i++) {
-		g_free(teller.counters[i].ns);
-		g_free(teller.counters[i].seen);
+		g_free(builder.counters[i].ns);
+		g_free(builder.counters[i].seen);
 	}
 	return steps;
 }

@@ -14,8 +14,8 @@ struct wp_latency {
 };
 
 /* An array of struct wp_latency, with the most wall weight first. A visit counts if it lies inside
- * the filter's time range, on one of its threads, in a nest with any of its stacks. `profile` is
- * that of the same filter. The caller unrefs the array. */
+ * the filter's time range, on one of its threads, in a region stack with any of its stacks.
+ * `profile` is that of the same filter. The caller unrefs the array. */
 GArray *wp_latencies_new(const struct wp_run *run, const struct wp_profile *profile,
                          const struct wp_filter *filter);
 

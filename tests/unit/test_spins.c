@@ -300,7 +300,7 @@ static void short_even_phases_have_no_straggler(void **state G_GNUC_UNUSED)
 
 	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
 	assert_true(result.path->rule_ns[WP_RULE_SHORT_PHASES] > 900 * MS);
-	assert_int_equal(result.run->teams[1].n_leaders, 1);
+	assert_int_equal(result.run->teams[1].n_stragglers, 1);
 	assert_near(share(&result, "left", WP_WEIGHT_PATH), 0.5, 0.05);
 	assert_near(share(&result, "right", WP_WEIGHT_PATH), 0, 0.01);
 }

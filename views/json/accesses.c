@@ -19,7 +19,7 @@ static json_t *with_sum(json_t *object, const struct wp_memory_sum *sum)
 	return object;
 }
 
-static json_t *spot_json(const struct wp_run *run, const struct wp_memory_spot *spot)
+static json_t *spot_json(const struct wp_run *run, const struct wp_hot_data *spot)
 {
 	const struct wp_node *node = &run->calls.nodes[spot->node];
 

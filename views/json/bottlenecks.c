@@ -1,12 +1,12 @@
 #include "views/json/bottlenecks.h"
 
-#include "analysis/summary/outsiders.h"
+#include "analysis/summary/other_programs.h"
 #include "views/json/advice.h"
 #include "views/json/cpu_time.h"
 
 static json_t *other_programs_json(const struct wp_run *run)
 {
-	g_auto(wp_other_programs) programs = wp_outsiders_of(run);
+	g_auto(wp_other_programs) programs = wp_other_programs_of(run);
 	json_t *list = json_array();
 	WP_EACH (program, programs)
 		json_array_append_new(list, json_pack("{so sI}", "name", wp_json_text(program->name),

@@ -57,7 +57,7 @@ static void print_spots(const struct wp_term *term, const struct wp_run *run,
 	g_autoptr(WpTable) table = wp_table_new(term, columns, G_N_ELEMENTS(columns));
 
 	for (size_t i = 0; i < MIN(limit, memory->spots.n); i++) {
-		const struct wp_memory_spot *spot = &memory->spots.at[i];
+		const struct wp_hot_data *spot = &memory->spots.at[i];
 		const struct wp_node *node = &run->calls.nodes[spot->node];
 
 		add_sum(table, memory, spot->sum.all_weight, spot->sum.all_samples);

@@ -1,6 +1,6 @@
 #include "analysis/infer/builds/builds.h"
 
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 
 struct wp_builds *wp_builds_new(const struct wp_run *run)
 {

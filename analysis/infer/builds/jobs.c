@@ -11,7 +11,7 @@
  * which dependencies/job_slots.c then treats like any launcher. */
 #include <string.h>
 
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 
 static enum wp_build_tool tool_of(const struct wp_run *run, const struct wp_thread *thread)
 {

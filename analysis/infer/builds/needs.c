@@ -15,7 +15,7 @@
  * The guess is wrong where `link` needed only some of the earlier targets, and where a stall is for
  * a limit that no graph shows, and not for an input.
  */
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 #include "base/search.h"
 #include "base/sort.h"
 

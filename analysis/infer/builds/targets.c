@@ -1,6 +1,6 @@
 /* Groups jobs into targets, as the build graphs in the recording say. A job that no graph names is
  * a target of its own, whose needs are unknown. */
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 #include "recording/build_facts.h"
 
 struct launcher_state {

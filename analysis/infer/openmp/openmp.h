@@ -1,4 +1,4 @@
-/* What the files that turn OpenMP stretches into the model share. */
+/* What the files that turn the OpenMP hooks' phases and totals into the model share. */
 #pragma once
 
 #include "analysis/infer/dependencies/inference.h"
@@ -39,7 +39,7 @@ uint32_t wp_omp_resource(struct wp_inference *inference, GHashTable *locks, uint
 /* Adds the critical sections that have steps of their own, and the order of `ordered` blocks. */
 void wp_add_openmp_sections(struct wp_inference *inference, GHashTable *locks);
 
-/* Adds the stretches that are known only as sums. */
+/* Adds the intervals for which the hooks kept only aggregate totals. */
 void wp_add_openmp_sums(struct wp_inference *inference, GHashTable *locks);
 
 /* Leaves the waits that begin between `point` and its thread's next to the model. What they took

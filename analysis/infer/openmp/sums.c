@@ -1,5 +1,5 @@
-/* Describes the stretches that are known only as sums, so that a replay can work out how long they
- * would take with another team: see analysis/replay/summed.c. */
+/* Describes the intervals for which the hooks kept only aggregate totals, so that a replay can work
+ * out how long they would take with another team: see analysis/replay/summed.c. */
 #include "analysis/infer/openmp/openmp.h"
 
 /* One construct in one stretch, over all members. */

@@ -210,7 +210,7 @@ static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
 
 /* What spins in MPI outside every known call polls, or is in a call that has no wrapper. What spins
  * in an unmatched call after its last known edge waits for a rank that was not recorded. */
-static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
+static void mark_unresolved(struct wp_run *run, const struct wp_stack_class *classes,
                             const struct call *call, const struct call *end)
 {
 	const struct wp_thread *thread = &run->threads[call->thread];
@@ -224,7 +224,7 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 		bool in_call = call < end && call->enter <= span->start;
 		bool unresolved =
 			span->state == WP_SPINNING && !span->waker &&
-			traits[span->stack].runtime == WP_CODE_MPI &&
+			classes[span->stack].runtime == WP_CODE_MPI &&
 			!wp_mpi_is_untraced(run, span->start, wp_span_end(span)) &&
 			(in_call ? call->unmatched && span->start >= call->edge_time : seen || was_unresolved);
 
@@ -234,7 +234,7 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 	}
 }
 
-static void mark_waits(const struct matcher *matcher, const struct wp_traits *traits)
+static void mark_waits(const struct matcher *matcher, const struct wp_stack_class *classes)
 {
 	g_auto(wp_splits) splits = {0};
 	const struct call *call = (const struct call *)matcher->calls->data;
@@ -247,7 +247,7 @@ static void mark_waits(const struct matcher *matcher, const struct wp_traits *tr
 			if (call->waker && !wp_mpi_is_untraced(matcher->run, call->enter, call->leave))
 				mark_wait(matcher->run, call, &at, &splits);
 		wp_split_spans(&matcher->run->threads[first->thread], &splits);
-		mark_unresolved(matcher->run, traits, first, call);
+		mark_unresolved(matcher->run, classes, first, call);
 	}
 }
 
@@ -282,7 +282,7 @@ static void find_untraced_times(struct wp_run *run)
 	}
 }
 
-void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits)
+void wp_match_mpi_calls(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct call));
 	g_autoptr(GArray) messages = g_array_new(FALSE, FALSE, sizeof(struct end));
@@ -299,7 +299,7 @@ void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits)
 	find_untraced_times(run);
 	match_messages(&matcher);
 	match_collectives(&matcher);
-	mark_waits(&matcher, traits);
+	mark_waits(&matcher, classes);
 	for (uint32_t id = 1; id < run->n_teams; id++)
 		run->teams[id].exact = run->teams[id].kind == WP_TEAM_MPI;
 }

@@ -5,7 +5,7 @@
  *     B  ----|..parked on b........[=====audit=====]-unpark A---------------
  *
  * The futexes say nothing about the lock, but the stacks show that it is one, and where it was
- * taken. A thread in a function is a party. Two parties use the same lock if one hands it to the
+ * taken. A lock site is a thread and a function. Two sites use the same lock if one hands it to the
  * other, and each group that is linked in this way gets an object, named after its busiest
  * function. Its kind is the group of runtimes.conf that lists the functions on those stacks.
  *
@@ -22,23 +22,23 @@
 /* Python's lock is a semaphore that Python code calls directly, so no table can list its frames. */
 static const struct wp_runtime python_lock = {.name = "threading.Lock", .lists_acquire = true};
 
-struct party {
-	uint32_t leader; /* towards the party that stands for the group */
+struct lock_site {
+	uint32_t leader; /* towards the site that stands for the group */
 	uint32_t function;
 	const struct wp_runtime *kind;
 	uint32_t futex;  /* one that it slept on or woke */
 	uint32_t object; /* of a group's leader, once it has one */
 	uint64_t ns;     /* that it kept others waiting */
 };
-WP_DEFINE_ARRAY(party_list, struct party)
+WP_DEFINE_ARRAY(site_list, struct lock_site)
 
 struct search {
 	struct wp_run *run;
 	const struct wp_runtime **taking, **releasing, **other; /* by node */
 	bool *semaphore;                                        /* by node: from Python code */
 	bool *takers, *givers; /* by function of the program: it has, or ends, a wait under `taking` */
-	GHashTable *ids;       /* by kind: a table of its parties' ids, from 1 */
-	struct party_list parties;
+	GHashTable *ids;       /* by kind: a table of its sites' ids, from 1 */
+	struct site_list sites;
 };
 
 /* The standard library builds its conditions and queues from the same semaphores, so only the
@@ -77,38 +77,38 @@ static const struct wp_runtime *kind_of_wait(const struct search *search,
 	           : NULL;
 }
 
-/* Returns the party's id, or 0. */
-static uint32_t find_party(const struct search *search, const struct wp_runtime *kind,
-                           uint32_t thread, uint32_t function)
+/* Returns the site's id, or 0. */
+static uint32_t find_site(const struct search *search, const struct wp_runtime *kind,
+                          uint32_t thread, uint32_t function)
 {
 	GHashTable *ids = g_hash_table_lookup(search->ids, kind);
 
 	return ids ? GPOINTER_TO_UINT(g_hash_table_lookup(ids, wp_pair(thread, function))) : 0;
 }
 
-static uint32_t add_party(struct search *search, const struct wp_runtime *kind, uint32_t thread,
-                          uint32_t function, uint32_t futex)
+static uint32_t add_site(struct search *search, const struct wp_runtime *kind, uint32_t thread,
+                         uint32_t function, uint32_t futex)
 {
-	uint32_t id = find_party(search, kind, thread, function);
+	uint32_t id = find_site(search, kind, thread, function);
 
 	if (id)
 		return id;
 	if (!g_hash_table_contains(search->ids, kind))
 		g_hash_table_insert(search->ids, (void *)kind, wp_pair_table_new());
-	id = search->parties.n;
-	party_list_add(&search->parties, (struct party){id, function, kind, .futex = futex});
+	id = search->sites.n;
+	site_list_add(&search->sites, (struct lock_site){id, function, kind, .futex = futex});
 	g_hash_table_insert(g_hash_table_lookup(search->ids, kind), wp_pair(thread, function),
 	                    GUINT_TO_POINTER(id));
 	return id;
 }
 
-static struct party *group_of(const struct search *search, uint32_t id)
+static struct lock_site *group_of(const struct search *search, uint32_t id)
 {
-	struct party *parties = search->parties.at;
+	struct lock_site *sites = search->sites.at;
 
-	while (parties[id].leader != id)
-		id = parties[id].leader = parties[parties[id].leader].leader;
-	return &parties[id];
+	while (sites[id].leader != id)
+		id = sites[id].leader = sites[sites[id].leader].leader;
+	return &sites[id];
 }
 
 /* The program's function that `stack` is charged to, or 0 if it shows none, as in interpreted Java.
@@ -144,7 +144,7 @@ static bool is_handed_over(const struct search *search, const struct wp_span *sp
 	       (waiter && waker && search->givers[waiter] && search->takers[waker]);
 }
 
-static void link_parties(struct search *search, uint32_t thread, const struct wp_span *span)
+static void link_sites(struct search *search, uint32_t thread, const struct wp_span *span)
 {
 	const struct wp_runtime *kind = kind_of_wait(search, span);
 
@@ -152,33 +152,33 @@ static void link_parties(struct search *search, uint32_t thread, const struct wp
 		return;
 
 	uint32_t function = waiting_function(search, kind, span);
-	uint32_t waiter = add_party(search, kind, thread, function, span->object);
+	uint32_t waiter = add_site(search, kind, thread, function, span->object);
 	uint32_t holder =
-		add_party(search, kind, span->waker, user_of(search->run, span->waker_stack), span->object);
+		add_site(search, kind, span->waker, user_of(search->run, span->waker_stack), span->object);
 
-	search->parties.at[holder].ns += wp_span_length(span);
+	search->sites.at[holder].ns += wp_span_length(span);
 	group_of(search, waiter)->leader = group_of(search, holder)->leader;
 }
 
 static void name_groups(struct search *search, struct wp_added_objects *added)
 {
-	g_autofree uint32_t *busiest = g_new0(uint32_t, search->parties.n);
-	const struct party *parties = search->parties.at;
+	g_autofree uint32_t *busiest = g_new0(uint32_t, search->sites.n);
+	const struct lock_site *sites = search->sites.at;
 
-	for (uint32_t id = 1; id < search->parties.n; id++) {
+	for (uint32_t id = 1; id < search->sites.n; id++) {
 		uint32_t *best = &busiest[group_of(search, id)->leader];
 
-		*best = *best && parties[*best].ns >= parties[id].ns ? *best : id;
+		*best = *best && sites[*best].ns >= sites[id].ns ? *best : id;
 	}
-	for (uint32_t id = 1; id < search->parties.n; id++) {
+	for (uint32_t id = 1; id < search->sites.n; id++) {
 		if (!busiest[id])
 			continue;
-		const struct party *party = &parties[busiest[id]];
+		const struct lock_site *site = &sites[busiest[id]];
 		const char *place =
-			party->function ? search->run->calls.functions[party->function].name : "unnamed code";
-		g_autofree char *name = g_strdup_printf("%s in %s", party->kind->name, place);
+			site->function ? search->run->calls.functions[site->function].name : "unnamed code";
+		g_autofree char *name = g_strdup_printf("%s in %s", site->kind->name, place);
 
-		search->parties.at[id].object = wp_add_object(added, party->futex, name);
+		search->sites.at[id].object = wp_add_object(added, site->futex, name);
 	}
 }
 
@@ -188,24 +188,24 @@ static void relabel(const struct search *search, uint32_t id)
 
 	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
 		const struct wp_runtime *kind = kind_of_wait(search, span);
-		uint32_t party =
-			kind ? find_party(search, kind, id, waiting_function(search, kind, span)) : 0;
+		uint32_t site =
+			kind ? find_site(search, kind, id, waiting_function(search, kind, span)) : 0;
 
-		if (!party)
+		if (!site)
 			continue;
-		span->object = group_of(search, party)->object;
+		span->object = group_of(search, site)->object;
 		span->reason = WP_REASON_LOCK;
 	}
 	for (struct wp_sync_point *sync = thread->syncs; sync < thread->syncs + thread->n_syncs;
 	     sync++) {
 		const struct wp_runtime *kind =
 			search->semaphore[sync->stack] ? &python_lock : search->releasing[sync->stack];
-		uint32_t party = kind && sync->kind == WP_SYNC_FUTEX_WAKE
-		                     ? find_party(search, kind, id, user_of(search->run, sync->stack))
-		                     : 0;
+		uint32_t site = kind && sync->kind == WP_SYNC_FUTEX_WAKE
+		                    ? find_site(search, kind, id, user_of(search->run, sync->stack))
+		                    : 0;
 
-		if (party)
-			sync->object = group_of(search, party)->object;
+		if (site)
+			sync->object = group_of(search, site)->object;
 	}
 }
 
@@ -230,14 +230,14 @@ void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added)
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
 			note_turn(&search, &run->threads[id].spans[i]);
-	party_list_add(&search.parties, (struct party){0});
+	site_list_add(&search.sites, (struct lock_site){0});
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		for (uint32_t i = 0; i < run->threads[id].n_spans; i++)
-			link_parties(&search, id, &run->threads[id].spans[i]);
+			link_sites(&search, id, &run->threads[id].spans[i]);
 	run->first_parked_lock = run->tables->n_objects;
 	name_groups(&search, added);
 	run->n_parked_locks = run->tables->n_objects - run->first_parked_lock;
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		relabel(&search, id);
-	party_list_clear(&search.parties);
+	site_list_clear(&search.sites);
 }

@@ -21,19 +21,19 @@ void wp_infer_timed_waits(struct wp_run *run);
 void wp_infer_gil(struct wp_run *run, struct wp_added_objects *added);
 
 /* Finds the groups of threads that may end each other's spins. */
-void wp_find_teams(struct wp_run *run, const struct wp_traits *traits);
+void wp_find_teams(struct wp_run *run, const struct wp_stack_class *classes);
 
 /* Infers who ended each sleep whose wake-up the source could not see. */
-void wp_infer_wakes(struct wp_run *run);
+void wp_infer_unseen_wakes(struct wp_run *run);
 
 /* Gives waits in MPI their exact edges, if the PMPI library was in use. */
-void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits);
+void wp_match_mpi_calls(struct wp_run *run, const struct wp_stack_class *classes);
 
 /* Rebuilds the intervals in which a team's phases are too short to be sampled one by one. */
-void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits);
+void wp_rebuild_short_phases(struct wp_run *run, const struct wp_stack_class *classes);
 
 /* Infers who ended each spin. */
-void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits);
+void wp_infer_spin_ends(struct wp_run *run, const struct wp_stack_class *classes);
 
 /* Finds the periodic threads, and the waits in which one only interrupted the program. */
 void wp_infer_interruptions(struct wp_run *run);

@@ -29,7 +29,7 @@ WP_DEFINE_ARRAY(grid_list, struct wp_grid)
 struct rebuild {
 	struct wp_run *run;
 	struct wp_team *team;
-	const struct wp_traits *traits;
+	const struct wp_stack_class *classes;
 	struct wp_ids members;   /* threads */
 	struct wp_times windows; /* marked ones, by number */
 	struct grid_list grids;
@@ -95,7 +95,7 @@ static bool seen_serial(const struct rebuild *rebuild, const struct wp_span *spa
 {
 	return span->state == WP_RUNNING && (span->flags & WP_SPAN_SAMPLED) && span->stack &&
 	       !rebuild->run->calls.nodes[span->stack].region &&
-	       !rebuild->traits[span->stack].runtime &&
+	       !rebuild->classes[span->stack].runtime &&
 	       !(rebuild->run->calls.nodes[span->stack].flags & WP_NODE_CUT);
 }
 
@@ -204,7 +204,7 @@ static void add_grid(struct rebuild *rebuild, uint64_t start, uint32_t n_ticks)
 		return;
 	grid.cells = g_array_steal(cells, NULL);
 	if (!rebuild->aligned)
-		wp_grid_align(&grid, rebuild->team, &rebuild->run->calls, rebuild->traits);
+		wp_grid_align(&grid, rebuild->team, &rebuild->run->calls, rebuild->classes);
 	grid_list_add(&rebuild->grids, grid);
 }
 
@@ -244,7 +244,7 @@ struct copier {
 /* `tick` is NULL outside a grid, and does not replace what hooks saw. Inside, neighbours
  * on a CPU that came out alike become one. */
 static void copy_until(struct copier *copier, uint64_t until, const uint32_t *tick,
-                       const struct wp_traits *traits)
+                       const struct wp_stack_class *classes)
 {
 	for (uint32_t first = copier->count; copier->from < copier->end && copier->time < until;) {
 		const struct wp_span *source = copier->from;
@@ -266,7 +266,7 @@ static void copy_until(struct copier *copier, uint64_t until, const uint32_t *ti
 				span.flags &= ~WP_SPAN_AFTER_WAKE;
 			span.flags |= cell ? WP_SPAN_STATISTICAL : 0;
 			if (cell && *cell)
-				wp_span_set_stack(&span, *cell, traits);
+				wp_span_set_stack(&span, *cell, classes);
 		}
 		copier->time = end;
 		copier->from += end == wp_span_end(source);
@@ -298,12 +298,12 @@ static void write_back(const struct rebuild *rebuild, uint32_t id, uint32_t *row
 		if (rows[i] == grid->n_rows || grid->threads[rows[i]] != id)
 			continue;
 		const uint32_t *row = wp_grid_row(grid, rows[i]++);
-		copy_until(&copier, grid->start, NULL, rebuild->traits);
+		copy_until(&copier, grid->start, NULL, rebuild->classes);
 		for (uint32_t tick = 0; tick < grid->n_ticks; tick++)
 			copy_until(&copier, grid->start + (tick + 1) * rebuild->period, &row[tick],
-			           rebuild->traits);
+			           rebuild->classes);
 	}
-	copy_until(&copier, UINT64_MAX, NULL, rebuild->traits);
+	copy_until(&copier, UINT64_MAX, NULL, rebuild->classes);
 	copier.spans = g_renew(struct wp_span, copier.spans, copier.count + 1);
 	copier.spans[copier.count] = *copier.end;
 	g_free(thread->spans);
@@ -325,8 +325,8 @@ static void rebuild_team(struct rebuild *rebuild)
 		return;
 
 	g_autofree uint32_t *rows = g_new0(uint32_t, rebuild->grids.n);
-	wp_grid_choose_leaders(rebuild->grids.at, rebuild->grids.n, rebuild->run, rebuild->team,
-	                       rebuild->traits);
+	wp_grid_choose_stragglers(rebuild->grids.at, rebuild->grids.n, rebuild->run, rebuild->team,
+	                          rebuild->classes);
 	WP_EACH (id, rebuild->members)
 		write_back(rebuild, *id, rows);
 	WP_EACH (grid, rebuild->grids) {
@@ -335,13 +335,13 @@ static void rebuild_team(struct rebuild *rebuild)
 	}
 }
 
-void wp_rebuild_short_phases(struct wp_run *run, const struct wp_traits *traits)
+void wp_rebuild_short_phases(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	for (uint32_t id = 1; id < run->n_teams && run->sample_period; id++) {
 		struct rebuild rebuild = {
 			.run = run,
 			.team = &run->teams[id],
-			.traits = traits,
+			.classes = classes,
 			.period = run->sample_period,
 			.aligned = run->tables->counters[run->clock].flags & WP_COUNTER_ALIGNED,
 		};

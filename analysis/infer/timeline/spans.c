@@ -4,11 +4,11 @@
 
 #include "base/search.h"
 
-static enum wp_reason spin_reason(const struct wp_traits *traits)
+static enum wp_reason spin_reason(const struct wp_stack_class *classes)
 {
-	if (traits->reason && traits->reason != WP_REASON_CONDITION)
-		return traits->reason;
-	switch (traits->runtime) {
+	if (classes->reason && classes->reason != WP_REASON_CONDITION)
+		return classes->reason;
+	switch (classes->runtime) {
 	case WP_CODE_OPENMP:
 		return WP_REASON_BARRIER;
 	case WP_CODE_MPI:
@@ -20,12 +20,12 @@ static enum wp_reason spin_reason(const struct wp_traits *traits)
 	}
 }
 
-void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_traits *traits)
+void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_stack_class *classes)
 {
-	bool spinning = traits[stack].spinning;
+	bool spinning = classes[stack].spinning;
 
 	span->stack = stack;
-	span->reason = spinning ? spin_reason(&traits[stack]) : WP_REASON_NONE;
+	span->reason = spinning ? spin_reason(&classes[stack]) : WP_REASON_NONE;
 	if (wp_span_on_cpu(span))
 		span->state = spinning ? WP_SPINNING : WP_RUNNING;
 }
@@ -60,13 +60,13 @@ void wp_split_spans(struct wp_thread *thread, struct wp_splits *splits)
 }
 
 bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,
-                      const struct wp_span *span, const struct wp_traits *traits)
+                      const struct wp_span *span, const struct wp_stack_class *classes)
 {
 	uint32_t own = run->threads[thread].team;
 
 	if (span->state == WP_BLOCKED || !span->reason)
 		return false;
-	if (traits[span->stack].runtime == WP_CODE_MPI)
+	if (classes[span->stack].runtime == WP_CODE_MPI)
 		return team->kind == WP_TEAM_MPI;
 	return team->kind ==
 	       (run->teams[own].kind == WP_TEAM_OPENMP ? WP_TEAM_OPENMP : WP_TEAM_THREADS);

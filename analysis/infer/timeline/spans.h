@@ -4,15 +4,15 @@
 #include "analysis/model/run.h"
 
 /* While loading, a span on a CPU has this flag if it begins where its thread woke or forked
- * another. It borrows the bit of a flag that only blocked spans have. So does one that begins where
- * its thread entered or left an MPI call, and until time is charged its `waker` then holds a number
- * that stands for that place in the code. */
+ * another, entered or left an MPI call, or began or ended a region. It borrows the bit of a flag
+ * that only blocked spans have. */
 #define WP_SPAN_AFTER_WAKE WP_SPAN_WRITING
-/* The same goes for a span that begins with a region's begin or end, whose number has this bit. */
+/* Until time is charged, the `waker` of a span that begins at an MPI call or a region is no thread.
+ * It holds a number that stands for that call site, which for a region has this bit. */
 #define WP_SITE_OF_REGION (1U << 31)
 
 /* Sets a span that is on a CPU to `stack`, and to running or spinning as that shows. */
-void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_traits *traits);
+void wp_span_set_stack(struct wp_span *span, uint32_t stack, const struct wp_stack_class *classes);
 
 WP_DEFINE_ARRAY(wp_splits, struct wp_change)
 
@@ -22,7 +22,7 @@ void wp_split_spans(struct wp_thread *thread, struct wp_splits *splits);
 
 /* Whether `span` is a spin of the kind that members of `team` end for each other. */
 bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint32_t thread,
-                      const struct wp_span *span, const struct wp_traits *traits);
+                      const struct wp_span *span, const struct wp_stack_class *classes);
 
 /* Whether the PMPI library only counted some thread's calls during any of this time. */
 bool wp_mpi_is_untraced(const struct wp_run *run, uint64_t start, uint64_t end);

@@ -42,7 +42,7 @@ struct peer {
 struct sweep {
 	const struct wp_run *run;
 	const struct wp_team *team;
-	const struct wp_traits *traits;
+	const struct wp_stack_class *classes;
 	struct peer *peers; /* by thread */
 	GQueue working;     /* the longest at work first */
 	struct {
@@ -59,7 +59,7 @@ static bool spins(const struct sweep *sweep, uint32_t thread, const struct wp_sp
 
 	return !(span->flags & WP_SPAN_STATISTICAL) && !observed &&
 	       !wp_team_is_traced(sweep->run, sweep->team, span) &&
-	       wp_spins_on_team(sweep->run, sweep->team, thread, span, sweep->traits);
+	       wp_spins_on_team(sweep->run, sweep->team, thread, span, sweep->classes);
 }
 
 /* A spin that turns into a sleep is ended by a wake-up, and needs no guess. But a sleep in another
@@ -109,12 +109,12 @@ static void track(struct sweep *sweep, struct wp_merge_entry at)
 	/* A rank whose master waits for its own OpenMP workers is at work, as far as MPI goes. */
 	bool working =
 		span->state == WP_RUNNING || (sweep->team->kind == WP_TEAM_MPI && span->reason &&
-	                                  sweep->traits[span->stack].runtime == WP_CODE_OPENMP);
+	                                  sweep->classes[span->stack].runtime == WP_CODE_OPENMP);
 
 	/* A late rank may be late because it sleeps or reads. */
 	if (sweep->team->kind != WP_TEAM_THREADS && span->state == WP_BLOCKED)
 		working |=
-			span->stack ? !sweep->traits[span->stack].runtime : span->reason != WP_REASON_BARRIER;
+			span->stack ? !sweep->classes[span->stack].runtime : span->reason != WP_REASON_BARRIER;
 	if (working == peer->working)
 		return;
 	*peer = (struct peer){.link = peer->link, .since = at.time, at.thread, working};
@@ -228,13 +228,13 @@ static void apply(struct wp_run *run, struct spin_list *list)
 	}
 }
 
-void wp_infer_spin_edges(struct wp_run *run, const struct wp_traits *traits)
+void wp_infer_spin_ends(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	g_autofree struct peer *peers = run->n_teams > 1 ? g_new0(struct peer, run->n_threads) : NULL;
 	g_auto(spin_list) list = {0};
 
 	for (const struct wp_team *team = run->teams + 1; team < run->teams + run->n_teams; team++) {
-		struct sweep sweep = {.run = run, .team = team, .traits = traits, .peers = peers};
+		struct sweep sweep = {.run = run, .team = team, .classes = classes, .peers = peers};
 
 		list.n = 0;
 		for (uint32_t i = 0; i < team->n_members; i++)

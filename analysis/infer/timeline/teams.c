@@ -18,30 +18,30 @@ enum behaviour {
 	SPINS_ALONE = 1 << 2,
 };
 
-static unsigned behaviour_at(const struct wp_calls *calls, const struct wp_traits *traits,
+static unsigned behaviour_at(const struct wp_calls *calls, const struct wp_stack_class *classes,
                              uint32_t stack)
 {
 	const struct wp_node *node = &calls->nodes[stack];
 	unsigned behaviour = node->flags & WP_NODE_WORKER ? IS_WORKER : 0;
 
-	if (traits[stack].runtime == WP_CODE_MPI) {
+	if (classes[stack].runtime == WP_CODE_MPI) {
 		/* Launchers and progress threads use the same libraries, but not through MPI_ calls. */
-		if (traits[stack].reason || wp_mpi_call_name(calls, node->entry))
+		if (classes[stack].reason || wp_mpi_call_name(calls, node->entry))
 			behaviour |= CALLS_MPI;
-	} else if (traits[stack].spinning && traits[stack].runtime != WP_CODE_OPENMP) {
+	} else if (classes[stack].spinning && classes[stack].runtime != WP_CODE_OPENMP) {
 		behaviour |= SPINS_ALONE;
 	}
 	return behaviour;
 }
 
-static uint8_t *find_behaviour(const struct wp_run *run, const struct wp_traits *traits)
+static uint8_t *find_behaviour(const struct wp_run *run, const struct wp_stack_class *classes)
 {
 	g_autofree uint8_t *by_node = g_new(uint8_t, run->calls.n_nodes);
 	uint8_t *by_thread = g_new0(uint8_t, run->n_threads);
 	unsigned any = 0;
 
 	for (uint32_t node = 0; node < run->calls.n_nodes; node++)
-		any |= by_node[node] = behaviour_at(&run->calls, traits, node);
+		any |= by_node[node] = behaviour_at(&run->calls, classes, node);
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		by_thread[id] = run->threads[id].n_mpi_notes ? CALLS_MPI : 0;
 	for (uint32_t id = 1; any && id < run->n_threads; id++)
@@ -130,9 +130,9 @@ static void find_thread_teams(struct wp_run *run, const uint8_t *behaviour)
 			join(run, team_of[run->threads[id].command], id);
 }
 
-void wp_find_teams(struct wp_run *run, const struct wp_traits *traits)
+void wp_find_teams(struct wp_run *run, const struct wp_stack_class *classes)
 {
-	g_autofree uint8_t *behaviour = find_behaviour(run, traits);
+	g_autofree uint8_t *behaviour = find_behaviour(run, classes);
 
 	add_team(run, WP_TEAM_THREADS); /* the unused entry 0 */
 	find_openmp_teams(run, behaviour);

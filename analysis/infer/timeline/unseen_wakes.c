@@ -4,18 +4,18 @@
  *     A        --work----|..........asleep...........
  *     B        ----------------work---------?--------   <- the waker
  *
- * A waker is on a CPU when it wakes, and the sleeper gets one soon after. So the suspects are the
+ * A waker is on a CPU when it wakes, and the sleeper gets one soon after. So the candidates are the
  * threads that worked in the last moment of the sleep. In order of strength:
  *
  *   1. a thread that exited then; for the wait for a child, the last child to exit;
- *   2. the only suspect, leaving aside those that had just been woken themselves;
- *   3. the only suspect that went on to sleep, as in a hand-off;
+ *   2. the only candidate, leaving aside those that had just been woken themselves;
+ *   3. the only candidate that went on to sleep, as in a hand-off;
  *   4. in an OpenMP team, the member that had worked for longest, as for a spin at a barrier;
- *   5. with no suspect, the thread that stopped last, if that was not long before or the wait is of
- *      a kind that needs a peer;
+ *   5. with no candidate, the thread that stopped last, if that was not long before or the wait is
+ * of a kind that needs a peer;
  *   6. a thread that seemed to spin, since a short piece of work between two spins has no sample.
  *
- * With several suspects and nothing to tell them apart, the wait is left unresolved. What remains
+ * With several candidates and nothing to tell them apart, the wait is left unresolved. What remains
  * is to tell a wait for a peer from one for a timer while a peer happens to work. Where the source
  * gives the reason for only some waits, each of the others is taken to be like most of its thread's
  * waits of about the same length.
@@ -31,7 +31,7 @@
 #define MOMENT_NS 250000       /* from a wake-up to the switch, on a CPU that is free */
 #define SLOW_WAKE_NS 2000000   /* the same after an exit, or on a busy machine */
 #define TIME_SLICE_NS 10000000 /* the most that is allowed for where the wait's reason is known */
-#define MAX_SUSPECTS 64        /* to look at, of those that are working */
+#define MAX_CANDIDATES 64      /* to look at, of those that are working */
 #define REMEMBERED_STOPS 16
 #define LENGTH_CLASSES 64
 
@@ -72,8 +72,8 @@ struct sweep {
 	bool only_exits;
 };
 
-/* The suspects of one wait. */
-struct lineup {
+/* The candidates of one wait. */
+struct candidates {
 	const struct sweep *sweep;
 	const struct wp_span *wait;
 	uint32_t sleeper;
@@ -113,25 +113,26 @@ static void spread_timers(struct wp_thread *thread)
 			span->reason = WP_REASON_TIMER;
 }
 
-static bool may_have_woken(const struct lineup *lineup, uint32_t id)
+static bool may_have_woken(const struct candidates *candidates, uint32_t id)
 {
-	const struct wp_thread *threads = lineup->sweep->run->threads;
+	const struct wp_thread *threads = candidates->sweep->run->threads;
 
-	return id != lineup->sleeper &&
-	       (!lineup->same_process || threads[id].process == threads[lineup->sleeper].process);
+	return id != candidates->sleeper &&
+	       (!candidates->same_process ||
+	        threads[id].process == threads[candidates->sleeper].process);
 }
 
-static void add_suspect(struct lineup *lineup, struct stop suspect)
+static void add_candidate(struct candidates *candidates, struct stop candidate)
 {
-	uint64_t since = lineup->sweep->peers[suspect.thread].since;
+	uint64_t since = candidates->sweep->peers[candidate.thread].since;
 
-	lineup->n_settled += since + MOMENT_NS < wp_span_end(lineup->wait);
-	if (!lineup->oldest.thread || since < lineup->oldest_since) {
-		lineup->oldest = suspect;
-		lineup->oldest_since = since;
+	candidates->n_settled += since + MOMENT_NS < wp_span_end(candidates->wait);
+	if (!candidates->oldest.thread || since < candidates->oldest_since) {
+		candidates->oldest = candidate;
+		candidates->oldest_since = since;
 	}
-	if (suspect.kind == WAITED && !lineup->n_waited++)
-		lineup->waited = suspect;
+	if (candidate.kind == WAITED && !candidates->n_waited++)
+		candidates->waited = candidate;
 }
 
 static bool is_repeat(const struct sweep *sweep, uint64_t at)
@@ -144,31 +145,31 @@ static bool is_repeat(const struct sweep *sweep, uint64_t at)
 	return sweep->peers[thread].working;
 }
 
-static void line_up(struct lineup *lineup)
+static void find_candidates(struct candidates *candidates)
 {
-	const struct sweep *sweep = lineup->sweep;
-	uint64_t end = wp_span_end(lineup->wait);
+	const struct sweep *sweep = candidates->sweep;
+	uint64_t end = wp_span_end(candidates->wait);
 	const GList *link = sweep->working.head;
 
-	for (unsigned i = 0; link && i < MAX_SUSPECTS; link = link->next, i++) {
+	for (unsigned i = 0; link && i < MAX_CANDIDATES; link = link->next, i++) {
 		const struct peer *peer = link->data;
 
-		if (may_have_woken(lineup, peer->thread))
-			add_suspect(lineup, (struct stop){end, peer->thread, LOST_CPU});
+		if (may_have_woken(candidates, peer->thread))
+			add_candidate(candidates, (struct stop){end, peer->thread, LOST_CPU});
 	}
 	for (uint64_t at = sweep->n_stops; at-- > 0 && at + REMEMBERED_STOPS >= sweep->n_stops;) {
 		struct stop stop = sweep->stops[at % REMEMBERED_STOPS];
 
-		if (stop.time <= lineup->wait->start)
+		if (stop.time <= candidates->wait->start)
 			break;
-		if (!may_have_woken(lineup, stop.thread) || is_repeat(sweep, at))
+		if (!may_have_woken(candidates, stop.thread) || is_repeat(sweep, at))
 			continue;
-		if (!lineup->stopped.thread)
-			lineup->stopped = stop;
-		if (stop.kind == EXITED && !lineup->exited.thread && stop.time + SLOW_WAKE_NS >= end)
-			lineup->exited = stop;
+		if (!candidates->stopped.thread)
+			candidates->stopped = stop;
+		if (stop.kind == EXITED && !candidates->exited.thread && stop.time + SLOW_WAKE_NS >= end)
+			candidates->exited = stop;
 		if (stop.time + MOMENT_NS >= end)
-			add_suspect(lineup, stop);
+			add_candidate(candidates, stop);
 	}
 }
 
@@ -179,20 +180,20 @@ static bool share_openmp_team(const struct wp_run *run, uint32_t one, uint32_t o
 	return team && run->teams[team].kind == WP_TEAM_OPENMP && run->threads[other].team == team;
 }
 
-static struct stop without_suspects(const struct lineup *lineup)
+static struct stop without_candidates(const struct candidates *candidates)
 {
-	const struct wp_run *run = lineup->sweep->run;
-	const struct wp_span *wait = lineup->wait;
-	uint32_t spinner = lineup->sweep->last_spinner[run->threads[lineup->sleeper].process];
-	const struct peer *peer = &lineup->sweep->peers[spinner];
+	const struct wp_run *run = candidates->sweep->run;
+	const struct wp_span *wait = candidates->wait;
+	uint32_t spinner = candidates->sweep->last_spinner[run->threads[candidates->sleeper].process];
+	const struct peer *peer = &candidates->sweep->peers[spinner];
 	uint64_t end = wp_span_end(wait);
 	uint64_t patience = wait->reason == WP_REASON_OTHER ? SLOW_WAKE_NS : TIME_SLICE_NS;
 	bool needs_peer = is_on_futex(wait->reason) || wait->reason == WP_REASON_PIPE;
 	struct stop spun = {peer->spinning ? end : peer->spun_until, spinner, LOST_CPU};
 
-	if (lineup->stopped.thread && (needs_peer || lineup->stopped.time + patience >= end))
-		return lineup->stopped;
-	if (spinner != lineup->sleeper && spun.time > wait->start &&
+	if (candidates->stopped.thread && (needs_peer || candidates->stopped.time + patience >= end))
+		return candidates->stopped;
+	if (spinner != candidates->sleeper && spun.time > wait->start &&
 	    (needs_peer || spun.time + patience >= end))
 		return spun;
 	return (struct stop){0};
@@ -202,7 +203,8 @@ static struct stop without_suspects(const struct lineup *lineup)
 static struct stop choose(const struct sweep *sweep, uint32_t sleeper, const struct wp_span *wait)
 {
 	const struct wp_run *run = sweep->run;
-	struct lineup lineup = {sweep, wait, sleeper, .same_process = wait->reason != WP_REASON_CHILD};
+	struct candidates candidates = {sweep, wait, sleeper,
+	                                .same_process = wait->reason != WP_REASON_CHILD};
 	uint32_t child = sweep->last_child[run->threads[sleeper].process];
 	uint64_t end = wp_span_end(wait), child_end = run->threads[child].end;
 	bool may_reap = wait->reason == WP_REASON_CHILD || wait->reason == WP_REASON_SIGNAL;
@@ -212,21 +214,21 @@ static struct stop choose(const struct sweep *sweep, uint32_t sleeper, const str
 		return (struct stop){child_end, child, EXITED};
 
 	/* Most waits are for a thread of the same process, and a futex nearly always is. */
-	line_up(&lineup);
-	if (!lineup.oldest.thread && !(lineup.stopped.thread && is_on_futex(wait->reason))) {
-		lineup = (struct lineup){sweep, wait, sleeper, .same_process = false};
-		line_up(&lineup);
+	find_candidates(&candidates);
+	if (!candidates.oldest.thread && !(candidates.stopped.thread && is_on_futex(wait->reason))) {
+		candidates = (struct candidates){sweep, wait, sleeper, .same_process = false};
+		find_candidates(&candidates);
 	}
-	if (lineup.exited.thread || sweep->only_exits)
-		return lineup.exited;
-	if (!lineup.oldest.thread)
-		return without_suspects(&lineup);
-	if (lineup.n_settled <= 1)
-		return lineup.oldest;
-	if (lineup.n_waited == 1)
-		return lineup.waited;
-	return share_openmp_team(run, sleeper, lineup.oldest.thread) ? lineup.oldest
-	                                                             : (struct stop){.time = end};
+	if (candidates.exited.thread || sweep->only_exits)
+		return candidates.exited;
+	if (!candidates.oldest.thread)
+		return without_candidates(&candidates);
+	if (candidates.n_settled <= 1)
+		return candidates.oldest;
+	if (candidates.n_waited == 1)
+		return candidates.waited;
+	return share_openmp_team(run, sleeper, candidates.oldest.thread) ? candidates.oldest
+	                                                                 : (struct stop){.time = end};
 }
 
 static void resolve(struct sweep *sweep, uint32_t id, uint32_t index)
@@ -330,7 +332,7 @@ static void sweep_run(struct sweep *sweep)
 	}
 }
 
-void wp_infer_wakes(struct wp_run *run)
+void wp_infer_unseen_wakes(struct wp_run *run)
 {
 	bool only_exits = !wp_run_lacks(run, "wakeups");
 

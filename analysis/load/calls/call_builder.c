@@ -1,4 +1,4 @@
-/* A node's traits follow from its parent's and its own function's role, so one pass from the roots
+/* A node's class follows from its parent's and its own function's role, so one pass from the roots
  * judges every stack. A callback from a runtime is work, unless it is under a spin function.
  *
  * A sample is a spin if it is at a pause or in a polling loop, under a function that only spins, or
@@ -29,7 +29,7 @@ struct wp_call_builder {
 	const struct wp_runtimes *runtimes;
 	struct wp_calls *calls;
 	GArray *functions, *roles; /* by function */
-	GArray *nodes, *traits;    /* by node */
+	GArray *nodes, *classes;   /* by node */
 	GHashTable *function_ids, *node_ids;
 	GHashTable *mpi_twins;   /* by function: the same as part of an MPI call, see callbacks.h */
 	bool *called_by_program; /* by module of the recording */
@@ -159,7 +159,7 @@ static uint32_t assign_to_mpi(struct wp_call_builder *builder, uint32_t parent,
                               const struct wp_frame *caller, const struct wp_frame *frame,
                               uint32_t id)
 {
-	const struct wp_traits *above = &wp_call_builder_traits(builder)[parent];
+	const struct wp_stack_class *above = &wp_call_builder_classes(builder)[parent];
 	struct wp_call_function function = builder->calls->functions[id];
 
 	if (function.code != WP_CODE_PROGRAM ||
@@ -181,37 +181,37 @@ static uint32_t assign_to_mpi(struct wp_call_builder *builder, uint32_t parent,
 	return twin;
 }
 
-static struct wp_traits derive_traits(const struct wp_traits *above, const struct wp_role *role,
-                                      uint32_t id, bool polling)
+static struct wp_stack_class derive_classes(const struct wp_stack_class *above,
+                                            const struct wp_role *role, uint32_t id, bool polling)
 {
-	struct wp_traits traits = {.body = above->body};
+	struct wp_stack_class classes = {.body = above->body};
 
 	if (role->code == WP_CODE_PROGRAM) {
 		if (above->callees_spin && !role->works)
-			traits = *above;
-		else if (!traits.body && above->runtime == WP_CODE_OPENMP)
-			traits.body = id;
+			classes = *above;
+		else if (!classes.body && above->runtime == WP_CODE_OPENMP)
+			classes.body = id;
 	} else {
-		traits = *above;
-		if (!traits.runtime && role->code != WP_CODE_SYSTEM && role->code != WP_CODE_MARKER) {
-			traits.runtime = role->code;
-			traits.reason = WP_REASON_NONE;
+		classes = *above;
+		if (!classes.runtime && role->code != WP_CODE_SYSTEM && role->code != WP_CODE_MARKER) {
+			classes.runtime = role->code;
+			classes.reason = WP_REASON_NONE;
 		}
 	}
 	/* A runtime's entry point says what it waits for, whatever it calls to do so. In system code
 	 * the innermost name does: a condition variable that takes its mutex back waits for a lock. */
-	if (role->reason && (!traits.runtime || (!traits.reason && role->code == traits.runtime)))
-		traits.reason = role->reason;
+	if (role->reason && (!classes.runtime || (!classes.reason && role->code == classes.runtime)))
+		classes.reason = role->reason;
 	if (role->works && role->code != WP_CODE_SYSTEM)
-		traits.yielding = traits.callees_spin = false;
-	traits.yielding |= role->spins;
-	traits.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
-	traits.working |= role->works && role->code != WP_CODE_PROGRAM;
-	traits.polling = polling;
-	traits.spinning =
-		polling || traits.yielding ||
-		(!traits.working && (traits.runtime == WP_CODE_OPENMP || traits.runtime == WP_CODE_MPI));
-	return traits;
+		classes.yielding = classes.callees_spin = false;
+	classes.yielding |= role->spins;
+	classes.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
+	classes.working |= role->works && role->code != WP_CODE_PROGRAM;
+	classes.polling = polling;
+	classes.spinning =
+		polling || classes.yielding ||
+		(!classes.working && (classes.runtime == WP_CODE_OPENMP || classes.runtime == WP_CODE_MPI));
+	return classes;
 }
 
 static struct wp_node derive_node(const struct wp_call_builder *builder, const struct node_key *key,
@@ -247,10 +247,10 @@ static struct wp_node derive_node(const struct wp_call_builder *builder, const s
 }
 
 static void append_node(struct wp_call_builder *builder, const struct wp_node *node,
-                        const struct wp_traits *traits)
+                        const struct wp_stack_class *classes)
 {
 	g_array_append_vals(builder->nodes, node, 1);
-	g_array_append_vals(builder->traits, traits, 1);
+	g_array_append_vals(builder->classes, classes, 1);
 	builder->calls->nodes = (struct wp_node *)builder->nodes->data;
 	builder->calls->n_nodes = builder->nodes->len;
 }
@@ -265,7 +265,7 @@ static struct node_key key_of(const struct wp_call_builder *builder, uint32_t id
 		.function = node->function,
 		.line = node->line,
 		.inlined = node->flags & WP_NODE_INLINED,
-		.polling = wp_call_builder_traits(builder)[id].polling,
+		.polling = wp_call_builder_classes(builder)[id].polling,
 		.access = node->access,
 	};
 }
@@ -294,10 +294,10 @@ static uint32_t intern_node(struct wp_call_builder *builder, struct node_key key
 		return key.parent;
 	id = builder->nodes->len;
 	struct wp_node node = derive_node(builder, &key, id);
-	struct wp_traits traits = derive_traits(
-		&wp_call_builder_traits(builder)[key.parent],
+	struct wp_stack_class classes = derive_classes(
+		&wp_call_builder_classes(builder)[key.parent],
 		&g_array_index(builder->roles, struct wp_role, key.function), id, key.polling);
-	append_node(builder, &node, &traits);
+	append_node(builder, &node, &classes);
 	if (id != key.parent + 1)
 		g_hash_table_insert(builder->node_ids, g_memdup2(&key, sizeof(key)), GUINT_TO_POINTER(id));
 	return id;
@@ -348,7 +348,7 @@ static uint32_t name_by_activity(struct wp_call_builder *builder, uint32_t paren
 	if (function.code != WP_CODE_OPENMP || !function.unnamed)
 		return id;
 	function.name = wp_runtime_frame_name(
-		&wp_call_builder_traits(builder)[parent], polling,
+		&wp_call_builder_classes(builder)[parent], polling,
 		wp_calls_function(builder->calls, builder->calls->nodes[parent].owner)->code !=
 			WP_CODE_PROGRAM);
 	function.unnamed = false;
@@ -441,7 +441,7 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 		.functions = g_array_new(FALSE, FALSE, sizeof(struct wp_call_function)),
 		.roles = g_array_new(FALSE, FALSE, sizeof(struct wp_role)),
 		.nodes = g_array_new(FALSE, FALSE, sizeof(struct wp_node)),
-		.traits = g_array_new(FALSE, FALSE, sizeof(struct wp_traits)),
+		.classes = g_array_new(FALSE, FALSE, sizeof(struct wp_stack_class)),
 		.function_ids = g_hash_table_new_full(hash_function, same_function, g_free, NULL),
 		.node_ids = g_hash_table_new_full(hash_node, same_node, g_free, NULL),
 		.mpi_twins = g_hash_table_new(NULL, NULL),
@@ -452,7 +452,7 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 	};
 	marker(builder, "[no stack]");
 	builder->cut = marker(builder, "[cut]");
-	append_node(builder, &(struct wp_node){.file = ""}, &(struct wp_traits){0});
+	append_node(builder, &(struct wp_node){.file = ""}, &(struct wp_stack_class){0});
 	for (uint32_t stack = 1; stack < tables->n_stacks; stack++)
 		builder->node_of[stack] = add_stack(builder, &tables->stacks[stack]);
 	return builder;
@@ -460,7 +460,7 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 
 void wp_call_builder_finish(struct wp_call_builder *builder)
 {
-	g_clear_pointer(&builder->traits, g_array_unref);
+	g_clear_pointer(&builder->classes, g_array_unref);
 	g_clear_pointer(&builder->node_ids, g_hash_table_unref);
 	g_clear_pointer(&builder->node_of, g_free);
 }
@@ -486,9 +486,9 @@ const uint32_t *wp_call_builder_nodes(const struct wp_call_builder *builder)
 	return builder->node_of;
 }
 
-const struct wp_traits *wp_call_builder_traits(const struct wp_call_builder *builder)
+const struct wp_stack_class *wp_call_builder_classes(const struct wp_call_builder *builder)
 {
-	return (const struct wp_traits *)builder->traits->data;
+	return (const struct wp_stack_class *)builder->classes->data;
 }
 
 uint32_t wp_call_builder_marker(struct wp_call_builder *builder, uint32_t parent, const char *name)

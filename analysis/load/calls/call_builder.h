@@ -17,7 +17,7 @@ void wp_call_builder_free(struct wp_call_builder *builder);
 /* By stack of the recording: its node. */
 const uint32_t *wp_call_builder_nodes(const struct wp_call_builder *builder);
 /* By node. Adding nodes may move it. */
-const struct wp_traits *wp_call_builder_traits(const struct wp_call_builder *builder);
+const struct wp_stack_class *wp_call_builder_classes(const struct wp_call_builder *builder);
 
 /* The node under `parent` for a marker with a static name, or for a region whose name it borrows.
  */

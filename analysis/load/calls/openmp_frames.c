@@ -26,7 +26,7 @@ bool wp_is_hooks_clock(const struct wp_tables *tables, uint32_t callers, const c
 	       strstr(name, "clock_gettime");
 }
 
-const char *wp_runtime_frame_name(const struct wp_traits *above, bool polling, bool is_root)
+const char *wp_runtime_frame_name(const struct wp_stack_class *above, bool polling, bool is_root)
 {
 	enum wp_reason reason = above->runtime == WP_CODE_OPENMP ? above->reason : WP_REASON_NONE;
 

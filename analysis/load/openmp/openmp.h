@@ -17,7 +17,7 @@ void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls);
 void wp_openmp_name_locks(struct wp_run *run, struct wp_added_objects *objects);
 
 /* Once every span has a stack: marks the waits that the hooks saw, and gives them their edges. */
-void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits);
+void wp_openmp_mark_waits(struct wp_run *run, const struct wp_stack_class *classes);
 
 /* The passes of wp_openmp_understand(), in order. */
 void wp_openmp_find_constructs(struct wp_run *run, const struct wp_call_builder *calls);

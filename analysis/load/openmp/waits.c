@@ -14,7 +14,7 @@
 
 struct marker {
 	struct wp_run *run;
-	const struct wp_traits *traits;
+	const struct wp_stack_class *classes;
 	struct wp_thread *thread;
 	uint32_t cursor;
 	struct wp_splits *splits;
@@ -28,14 +28,14 @@ static struct wp_span *span_from(struct wp_thread *thread, uint64_t time, uint32
 	return span + (span->start < time);
 }
 
-static bool spins_alone(const struct wp_span *span, const struct wp_traits *traits)
+static bool spins_alone(const struct wp_span *span, const struct wp_stack_class *classes)
 {
 	return span->state == WP_SPINNING && (span->flags & WP_SPAN_SAMPLED) &&
-	       traits[span->stack].runtime != WP_CODE_MPI &&
-	       (traits[span->stack].runtime != WP_CODE_OPENMP || traits[span->stack].body);
+	       classes[span->stack].runtime != WP_CODE_MPI &&
+	       (classes[span->stack].runtime != WP_CODE_OPENMP || classes[span->stack].body);
 }
 
-static uint64_t count_own_spins(const struct wp_run *run, const struct wp_traits *traits,
+static uint64_t count_own_spins(const struct wp_run *run, const struct wp_stack_class *classes,
                                 uint32_t part, uint32_t *cursor)
 {
 	uint64_t samples = 0;
@@ -49,14 +49,14 @@ static uint64_t count_own_spins(const struct wp_run *run, const struct wp_traits
 			continue;
 		for (const struct wp_span *span = span_from(thread, point->time, cursor); span->start < end;
 		     span++)
-			samples += spins_alone(span, traits);
+			samples += spins_alone(span, classes);
 	}
 	return samples;
 }
 
 /* One short phase has too few samples to tell, so those that end at the same barrier go together.
  */
-static void find_own_spins(struct wp_run *run, const struct wp_traits *traits)
+static void find_own_spins(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	struct wp_openmp *openmp = run->openmp;
 	g_autofree uint32_t *cursors = g_new0(uint32_t, run->n_threads);
@@ -69,7 +69,7 @@ static void find_own_spins(struct wp_run *run, const struct wp_traits *traits)
 		ns[stretch->barrier] += (double)(stretch->end - stretch->start) * stretch->size;
 		for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next)
 			samples[stretch->barrier] +=
-				count_own_spins(run, traits, id, &cursors[openmp->parts.at[id].thread]);
+				count_own_spins(run, classes, id, &cursors[openmp->parts.at[id].thread]);
 	}
 	WP_EACH (stretch, openmp->stretches)
 		stretch->spins = stretch->kind == WP_OMP_EXACT &&
@@ -111,7 +111,7 @@ static void mark_wait(struct marker *marker, const struct wp_omp_point *point,
 		/* A wait that is too short to be sampled may have been given the stack of the work beside
 		 * it. */
 		if (wp_span_on_cpu(span) && !(span->flags & WP_SPAN_SAMPLED) && place &&
-		    marker->traits[span->stack].runtime != WP_CODE_OPENMP)
+		    marker->classes[span->stack].runtime != WP_CODE_OPENMP)
 			span->stack = place;
 		if (spinning || (span->state == WP_BLOCKED && span->reason == WP_REASON_CONDITION))
 			span->reason = reason;
@@ -137,12 +137,12 @@ static void mark_work(struct marker *marker, const struct wp_omp_point *point, u
 
 		if ((wp_span_on_cpu(span) || wp_span_preempted(span)) && span->reason &&
 		    !(span->flags & WP_SPAN_SAMPLED) &&
-		    marker->traits[span->stack].runtime == WP_CODE_OPENMP)
+		    marker->classes[span->stack].runtime == WP_CODE_OPENMP)
 			wp_span_set_stack(span,
-			                  point->activity == WP_OMP_OUTSIDE && !marker->traits[owner].spinning
+			                  point->activity == WP_OMP_OUTSIDE && !marker->classes[owner].spinning
 			                      ? owner
 			                      : place,
-			                  marker->traits);
+			                  marker->classes);
 	}
 }
 
@@ -183,19 +183,19 @@ static void mark_thread(struct marker *marker, uint32_t id)
 	}
 }
 
-void wp_openmp_mark_waits(struct wp_run *run, const struct wp_traits *traits)
+void wp_openmp_mark_waits(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	if (!run->openmp)
 		return;
 	g_auto(wp_splits) splits = {0};
 
-	find_own_spins(run, traits);
+	find_own_spins(run, classes);
 	run->openmp->exact = g_new0(struct wp_times, run->n_threads);
 	run->openmp->n_threads = run->n_threads;
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		if (!run->threads[id].n_spans || !run->openmp->first_points[id])
 			continue;
-		mark_thread(&(struct marker){run, traits, &run->threads[id], 0, &splits}, id);
+		mark_thread(&(struct marker){run, classes, &run->threads[id], 0, &splits}, id);
 		wp_split_spans(&run->threads[id], &splits);
 	}
 }

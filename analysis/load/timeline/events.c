@@ -1,6 +1,6 @@
 /* One pass over the events: hands each to its thread's state machine, or files it for a later pass.
  */
-#include "analysis/load/nests.h"
+#include "analysis/load/regions.h"
 
 #include "analysis/load/openmp/openmp.h"
 #include "analysis/load/timeline/builder.h"

@@ -13,8 +13,8 @@
  * The guess is wrong for a function that often runs alone elsewhere, but is not the last here. */
 #include "analysis/infer/timeline/grid.h"
 
-/* By which another thread must beat the present leader. */
-#define LEADER_MARGIN 1.05
+/* By which another thread must beat the present straggler. */
+#define STRAGGLER_MARGIN 1.05
 
 struct lateness {
 	double sum;
@@ -24,7 +24,7 @@ struct lateness {
 
 struct chooser {
 	const struct wp_run *run;
-	const struct wp_traits *traits;
+	const struct wp_stack_class *classes;
 	struct lateness *functions;
 	uint32_t mark;
 };
@@ -36,12 +36,12 @@ static void measure(const struct chooser *chooser, const struct wp_grid *grid,
 
 	for (uint32_t row = 0; row < grid->n_rows; row++)
 		for (uint32_t tick = 0; tick < grid->n_ticks; tick++)
-			working[tick] += wp_cell_works(chooser->traits, wp_grid_row(grid, row)[tick]);
+			working[tick] += wp_cell_works(chooser->classes, wp_grid_row(grid, row)[tick]);
 	for (uint32_t row = 0; row < grid->n_rows; row++)
 		for (uint32_t tick = 0; tick < grid->n_ticks; tick++) {
 			uint32_t stack = wp_grid_row(grid, row)[tick];
 
-			if (wp_cell_works(chooser->traits, stack)) {
+			if (wp_cell_works(chooser->classes, stack)) {
 				by_node[stack].sum += 1.0 / working[tick];
 				by_node[stack].count++;
 			}
@@ -95,7 +95,7 @@ static bool later(struct chooser *chooser, uint32_t stack, uint32_t other)
 	    nodes[stack].function == nodes[other].function)
 		return false;
 	return lateness_against(chooser, stack, other) >
-	       LEADER_MARGIN * lateness_against(chooser, other, stack);
+	       STRAGGLER_MARGIN * lateness_against(chooser, other, stack);
 }
 
 /* When nobody works, the team waits for a member that was working and has lost its CPU. */
@@ -118,34 +118,36 @@ static uint32_t held_up_row(const struct wp_run *run, const struct wp_grid *grid
 
 static void choose(struct chooser *chooser, const struct wp_grid *grid, struct wp_team *team)
 {
-	for (uint32_t tick = 0, leader = 0; tick < grid->n_ticks; tick++) {
-		uint32_t best = wp_grid_row(grid, leader)[tick];
+	for (uint32_t tick = 0, straggler = 0; tick < grid->n_ticks; tick++) {
+		uint32_t best = wp_grid_row(grid, straggler)[tick];
 
 		for (uint32_t row = 0; row < grid->n_rows; row++) {
 			uint32_t stack = wp_grid_row(grid, row)[tick];
 
-			if (wp_cell_works(chooser->traits, stack) &&
-			    (!wp_cell_works(chooser->traits, best) || later(chooser, stack, best))) {
+			if (wp_cell_works(chooser->classes, stack) &&
+			    (!wp_cell_works(chooser->classes, best) || later(chooser, stack, best))) {
 				best = stack;
-				leader = row;
+				straggler = row;
 			}
 		}
-		if (!wp_cell_works(chooser->traits, best))
-			leader = held_up_row(chooser->run, grid, tick, leader);
-		if (!team->n_leaders || team->leaders[team->n_leaders - 1].id != grid->threads[leader]) {
-			WP_GROW(team->leaders, team->n_leaders);
-			team->leaders[team->n_leaders++] = (struct wp_change){
-				grid->start + tick * chooser->run->sample_period, grid->threads[leader]};
+		if (!wp_cell_works(chooser->classes, best))
+			straggler = held_up_row(chooser->run, grid, tick, straggler);
+		if (!team->n_stragglers ||
+		    team->stragglers[team->n_stragglers - 1].id != grid->threads[straggler]) {
+			WP_GROW(team->stragglers, team->n_stragglers);
+			team->stragglers[team->n_stragglers++] = (struct wp_change){
+				grid->start + tick * chooser->run->sample_period, grid->threads[straggler]};
 		}
 	}
 }
 
-void wp_grid_choose_leaders(const struct wp_grid *grids, uint32_t n_grids, const struct wp_run *run,
-                            struct wp_team *team, const struct wp_traits *traits)
+void wp_grid_choose_stragglers(const struct wp_grid *grids, uint32_t n_grids,
+                               const struct wp_run *run, struct wp_team *team,
+                               const struct wp_stack_class *classes)
 {
 	g_autofree struct lateness *by_node = g_new0(struct lateness, run->calls.n_nodes);
 	g_autofree struct lateness *functions = g_new0(struct lateness, run->calls.n_functions);
-	struct chooser chooser = {run, traits, functions, 0};
+	struct chooser chooser = {run, classes, functions, 0};
 
 	for (uint32_t i = 0; i < n_grids; i++)
 		measure(&chooser, &grids[i], by_node);

@@ -1,4 +1,4 @@
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 
 #include "base/sort.h"
 

@@ -19,7 +19,7 @@ struct grafter {
 
 static uint32_t body_of(const struct grafter *grafter, uint32_t stack)
 {
-	return wp_call_builder_traits(grafter->calls)[stack].body;
+	return wp_call_builder_classes(grafter->calls)[stack].body;
 }
 
 /* The master's node to hang a body under, or 0 if `stack` is outside any region. */

@@ -1,4 +1,4 @@
-#include "analysis/summary/outsiders.h"
+#include "analysis/summary/other_programs.h"
 
 #include "base/keys.h"
 #include "base/sort.h"
@@ -18,7 +18,7 @@ static int busiest_first(const void *left, const void *right)
 	return WP_COMPARE(b->cpu_ns, a->cpu_ns) ?: strcmp(a->name, b->name);
 }
 
-struct wp_other_programs wp_outsiders_of(const struct wp_run *run)
+struct wp_other_programs wp_other_programs_of(const struct wp_run *run)
 {
 	const char *text = wp_tables_property(run->tables, WP_PROP_OTHER_PROGRAMS);
 	g_auto(wp_other_programs) processes = wp_other_programs_parse(text ?: "");
@@ -41,9 +41,9 @@ struct wp_other_programs wp_outsiders_of(const struct wp_run *run)
 	return programs;
 }
 
-bool wp_outsiders_are_cleared(const struct wp_run *run, uint64_t cost_ns)
+bool wp_other_programs_ruled_out(const struct wp_run *run, uint64_t cost_ns)
 {
-	g_auto(wp_other_programs) programs = wp_outsiders_of(run);
+	g_auto(wp_other_programs) programs = wp_other_programs_of(run);
 	uint64_t taken = 0;
 
 	WP_EACH (program, programs)

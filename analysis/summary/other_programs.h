@@ -5,8 +5,8 @@
 #include "recording/other_programs.h"
 
 /* One for each name, the busiest first. The caller clears the list. */
-struct wp_other_programs wp_outsiders_of(const struct wp_run *run);
+struct wp_other_programs wp_other_programs_of(const struct wp_run *run);
 
 /* Whether the recorder looked, and found too few to explain that threads waited for free CPUs
  * until the run was `cost_ns` longer. */
-bool wp_outsiders_are_cleared(const struct wp_run *run, uint64_t cost_ns);
+bool wp_other_programs_ruled_out(const struct wp_run *run, uint64_t cost_ns);

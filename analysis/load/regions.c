@@ -5,38 +5,39 @@
  * regions that its master opened outside the parallel region. Its spans are not cut for those: a
  * sample takes the master's regions at its instant, and any other span those that last throughout.
  */
-#include "analysis/load/nests.h"
+#include "analysis/load/regions.h"
 
 #include "analysis/load/passes.h"
 #include "base/keys.h"
 
-/* Every stack may come in every nest. Past this many nodes, new ones are shown as cut. */
+/* Every stack may come in every region stack. Past this many nodes, new ones are shown as cut. */
 #define MAX_NODES (1U << 22)
 
 struct region_thread {
-	struct wp_change *nests;
+	struct wp_change *region_stacks;
 	uint32_t *open; /* visits, outermost first */
-	uint32_t n_nests, n_open;
+	uint32_t n_region_stacks, n_open;
 };
 
 struct wp_region_threads {
 	GArray *by_thread;    /* struct region_thread */
-	GHashTable *children; /* parent, name and in_parallel -> nest */
-	GHashTable *joined;   /* the master's nest and the worker's -> nest */
-	GHashTable *framed;   /* nest and plain stack -> node */
+	GHashTable *children; /* parent, name and in_parallel -> region stack */
+	GHashTable *joined;   /* the master's region stack and the worker's -> region stack */
+	GHashTable *framed;   /* region stack and plain stack -> node */
 	GArray *plain;        /* by node: the same stack without regions, plus one; or 0 */
 };
 
-static struct wp_nest *nest_at(const struct wp_regions *regions, uint32_t id)
+static struct wp_region_stack *region_stack_at(const struct wp_regions *regions, uint32_t id)
 {
-	return &g_array_index(regions->nests, struct wp_nest, id);
+	return &g_array_index(regions->region_stacks, struct wp_region_stack, id);
 }
 
 static struct wp_regions *new_regions(void)
 {
 	struct wp_regions *regions = g_new(struct wp_regions, 1);
 
-	regions->nests = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct wp_nest)), 1);
+	regions->region_stacks =
+		g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct wp_region_stack)), 1);
 	regions->visits = g_array_new(FALSE, FALSE, sizeof(struct wp_visit));
 	regions->threads = g_new(struct wp_region_threads, 1);
 	*regions->threads = (struct wp_region_threads){
@@ -55,7 +56,7 @@ void wp_regions_free(struct wp_regions *regions)
 		return;
 	struct wp_region_threads *threads = regions->threads;
 	for (guint id = 0; id < threads->by_thread->len; id++) {
-		g_free(g_array_index(threads->by_thread, struct region_thread, id).nests);
+		g_free(g_array_index(threads->by_thread, struct region_thread, id).region_stacks);
 		g_free(g_array_index(threads->by_thread, struct region_thread, id).open);
 	}
 	g_array_unref(threads->by_thread);
@@ -64,7 +65,7 @@ void wp_regions_free(struct wp_regions *regions)
 	g_hash_table_unref(threads->framed);
 	g_array_unref(threads->plain);
 	g_free(threads);
-	g_array_unref(regions->nests);
+	g_array_unref(regions->region_stacks);
 	g_array_unref(regions->visits);
 	g_free(regions);
 }
@@ -86,8 +87,9 @@ static uint32_t child_of(struct wp_regions *regions, uint32_t parent, uint32_t n
 
 	if (id)
 		return id;
-	struct wp_nest nest = {parent, name, nest_at(regions, parent)->depth + 1, in_parallel};
-	id = g_array_append_val(regions->nests, nest)->len - 1;
+	struct wp_region_stack region_stack = {
+		parent, name, region_stack_at(regions, parent)->depth + 1, in_parallel};
+	id = g_array_append_val(regions->region_stacks, region_stack)->len - 1;
 	g_hash_table_insert(regions->threads->children, key, GUINT_TO_POINTER(id));
 	return id;
 }
@@ -96,13 +98,13 @@ uint32_t wp_regions_present(const struct wp_run *run, uint32_t thread)
 {
 	const struct region_thread *own = run->regions ? thread_at(run, thread) : NULL;
 
-	return own && own->n_nests ? own->nests[own->n_nests - 1].id : 0;
+	return own && own->n_region_stacks ? own->region_stacks[own->n_region_stacks - 1].id : 0;
 }
 
-static void enter(struct region_thread *own, uint64_t now, uint32_t nest)
+static void enter(struct region_thread *own, uint64_t now, uint32_t region_stack)
 {
-	WP_GROW(own->nests, own->n_nests);
-	own->nests[own->n_nests++] = (struct wp_change){now, nest};
+	WP_GROW(own->region_stacks, own->n_region_stacks);
+	own->region_stacks[own->n_region_stacks++] = (struct wp_change){now, region_stack};
 }
 
 static void leave(struct wp_run *run, struct region_thread *own, uint64_t now, bool whole)
@@ -112,7 +114,7 @@ static void leave(struct wp_run *run, struct region_thread *own, uint64_t now, b
 
 	visit->end = MAX(now, visit->start);
 	visit->whole &= whole;
-	enter(own, now, nest_at(run->regions, visit->node)->parent);
+	enter(own, now, region_stack_at(run->regions, visit->node)->parent);
 }
 
 void wp_regions_take(struct wp_run *run, const struct wp_event *event, uint64_t now, bool recording)
@@ -129,13 +131,13 @@ void wp_regions_take(struct wp_run *run, const struct wp_event *event, uint64_t 
 		leave(run, own, now, recording);
 		return;
 	}
-	uint32_t nest = child_of(run->regions, wp_regions_present(run, event->thread), event->ref,
-	                         event->detail == WP_REGION_IN_PARALLEL);
-	struct wp_visit visit = {now, now, event->thread, nest, recording};
+	uint32_t region_stack = child_of(run->regions, wp_regions_present(run, event->thread),
+	                                 event->ref, event->detail == WP_REGION_IN_PARALLEL);
+	struct wp_visit visit = {now, now, event->thread, region_stack, recording};
 
 	own->open = own->open ?: g_new(uint32_t, WP_MAX_REGION_DEPTH);
 	own->open[own->n_open++] = g_array_append_val(run->regions->visits, visit)->len - 1;
-	enter(own, now, nest);
+	enter(own, now, region_stack);
 }
 
 void wp_regions_abandon(struct wp_run *run, uint32_t thread, uint64_t now)
@@ -147,25 +149,26 @@ void wp_regions_abandon(struct wp_run *run, uint32_t thread, uint64_t now)
 			leave(run, own, now, false);
 }
 
-static uint32_t own_nest(const struct wp_run *run, uint32_t thread, uint64_t time)
+static uint32_t own_regions(const struct wp_run *run, uint32_t thread, uint64_t time)
 {
 	const struct region_thread *own = thread_at(run, thread);
 
-	if (!own->n_nests || time < own->nests[0].time)
+	if (!own->n_region_stacks || time < own->region_stacks[0].time)
 		return 0;
-	return own->nests[wp_change_at(own->nests, own->n_nests, time)].id;
+	return own->region_stacks[wp_change_at(own->region_stacks, own->n_region_stacks, time)].id;
 }
 
 /* What a master passes on to its workers from `from` to `to`. */
-static uint32_t shared_nest(const struct wp_run *run, uint32_t master, uint64_t from, uint64_t to)
+static uint32_t shared_regions(const struct wp_run *run, uint32_t master, uint64_t from,
+                               uint64_t to)
 {
-	uint32_t first = own_nest(run, master, from);
-	uint32_t last = to == from ? first : own_nest(run, master, to);
+	uint32_t first = own_regions(run, master, from);
+	uint32_t last = to == from ? first : own_regions(run, master, to);
 
-	while (first != last || nest_at(run->regions, first)->in_parallel) {
+	while (first != last || region_stack_at(run->regions, first)->in_parallel) {
 		uint32_t *inner = first >= last ? &first : &last;
 
-		*inner = nest_at(run->regions, *inner)->parent;
+		*inner = region_stack_at(run->regions, *inner)->parent;
 	}
 	return first;
 }
@@ -178,9 +181,9 @@ static uint32_t join(struct wp_regions *regions, uint32_t outer, uint32_t inner)
 		GPOINTER_TO_UINT(g_hash_table_lookup(regions->threads->joined, wp_pair(outer, inner)));
 
 	if (!id) {
-		struct wp_nest nest = *nest_at(regions, inner);
+		struct wp_region_stack region_stack = *region_stack_at(regions, inner);
 
-		id = child_of(regions, join(regions, outer, nest.parent), nest.name, true);
+		id = child_of(regions, join(regions, outer, region_stack.parent), region_stack.name, true);
 		g_hash_table_insert(regions->threads->joined, wp_pair(outer, inner), GUINT_TO_POINTER(id));
 	}
 	return id;
@@ -195,10 +198,10 @@ static uint32_t with_masters(struct wp_run *run, uint32_t thread, uint32_t own, 
 
 	if (!team || team->kind != WP_TEAM_OPENMP || team->members[0] == thread)
 		return own;
-	return join(run->regions, shared_nest(run, team->members[0], from, to), own);
+	return join(run->regions, shared_regions(run, team->members[0], from, to), own);
 }
 
-/* In `framed`, this stack stands for a nest's own frame. */
+/* In `framed`, this stack stands for a region stack's own frame. */
 #define NO_STACK UINT32_MAX
 
 static uint32_t frame_of(struct wp_run *run, struct wp_call_builder *calls, uint32_t id)
@@ -207,21 +210,21 @@ static uint32_t frame_of(struct wp_run *run, struct wp_call_builder *calls, uint
 	uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(framed, wp_pair(id, NO_STACK)));
 
 	if (id && !node) {
-		struct wp_nest nest = *nest_at(run->regions, id);
+		struct wp_region_stack region_stack = *region_stack_at(run->regions, id);
 
-		node = wp_call_builder_region(calls, frame_of(run, calls, nest.parent),
-		                              run->tables->strings[nest.name]);
+		node = wp_call_builder_region(calls, frame_of(run, calls, region_stack.parent),
+		                              run->tables->strings[region_stack.name]);
 		g_hash_table_insert(framed, wp_pair(id, NO_STACK), GUINT_TO_POINTER(node));
 	}
 	return node;
 }
 
 /* Every copy keeps the original's OpenMP region, by which a team's stacks are known to belong
- * together even where its members are in different nests. */
-static uint32_t hang(struct wp_run *run, struct wp_call_builder *calls, uint32_t nest,
+ * together even where its members are in different region stacks. */
+static uint32_t hang(struct wp_run *run, struct wp_call_builder *calls, uint32_t region_stack,
                      uint32_t stack)
 {
-	uint32_t frame = frame_of(run, calls, nest);
+	uint32_t frame = frame_of(run, calls, region_stack);
 
 	if (!stack || run->calls.n_nodes > MAX_NODES)
 		return wp_call_builder_marker(calls, frame, stack ? "[cut]" : "[no stack]");
@@ -235,19 +238,20 @@ static uint32_t hang(struct wp_run *run, struct wp_call_builder *calls, uint32_t
 	return node;
 }
 
-static uint32_t framed(struct wp_run *run, struct wp_call_builder *calls, uint32_t nest,
+static uint32_t framed(struct wp_run *run, struct wp_call_builder *calls, uint32_t region_stack,
                        uint32_t stack)
 {
 	struct wp_region_threads *memo = run->regions->threads;
 
 	if (stack < memo->plain->len && g_array_index(memo->plain, uint32_t, stack))
 		stack = g_array_index(memo->plain, uint32_t, stack) - 1;
-	if (!nest)
+	if (!region_stack)
 		return stack;
-	uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(memo->framed, wp_pair(nest, stack)));
+	uint32_t node =
+		GPOINTER_TO_UINT(g_hash_table_lookup(memo->framed, wp_pair(region_stack, stack)));
 	if (!node) {
-		node = hang(run, calls, nest, stack);
-		g_hash_table_insert(memo->framed, wp_pair(nest, stack), GUINT_TO_POINTER(node));
+		node = hang(run, calls, region_stack, stack);
+		g_hash_table_insert(memo->framed, wp_pair(region_stack, stack), GUINT_TO_POINTER(node));
 		g_array_set_size(memo->plain, run->calls.n_nodes);
 		g_array_index(memo->plain, uint32_t, node) = stack + 1;
 	}
@@ -259,7 +263,7 @@ static uint32_t frame_at(struct wp_run *run, struct wp_call_builder *calls, uint
 {
 	if (!stack)
 		return stack;
-	return framed(run, calls, with_masters(run, thread, own_nest(run, thread, time), time, time),
+	return framed(run, calls, with_masters(run, thread, own_regions(run, thread, time), time, time),
 	              stack);
 }
 
@@ -273,8 +277,9 @@ static void frame_span(struct wp_run *run, struct wp_call_builder *calls, uint32
 	if (wp_span_on_cpu(span))
 		from = to =
 			span->flags & WP_SPAN_SAMPLED ? MIN(from + span->sample_offset, to) : (from + to) / 2;
-	span->stack = framed(
-		run, calls, with_masters(run, thread, own_nest(run, thread, from), from, to), span->stack);
+	span->stack =
+		framed(run, calls, with_masters(run, thread, own_regions(run, thread, from), from, to),
+	           span->stack);
 }
 
 void wp_regions_frame(struct wp_run *run, struct wp_call_builder *calls)

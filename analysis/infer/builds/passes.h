@@ -1,4 +1,4 @@
-/* The steps by which wp_builds_new() fills in a run's builds, in their order. */
+/* The passes by which wp_builds_new() fills in a run's builds, in their order. */
 #pragma once
 
 #include "analysis/model/builds.h"

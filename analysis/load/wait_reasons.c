@@ -2,11 +2,11 @@
 #include "analysis/load/passes.h"
 #include "analysis/profile/metrics.h"
 
-static enum wp_reason futex_reason(const struct wp_traits *traits)
+static enum wp_reason futex_reason(const struct wp_stack_class *classes)
 {
-	if (traits->reason)
-		return traits->reason;
-	return traits->runtime == WP_CODE_OPENMP ? WP_REASON_BARRIER : WP_REASON_CONDITION;
+	if (classes->reason)
+		return classes->reason;
+	return classes->runtime == WP_CODE_OPENMP ? WP_REASON_BARRIER : WP_REASON_CONDITION;
 }
 
 /* The scheduler does not see what a fault waits for. A major fault's sample, which follows the
@@ -34,7 +34,7 @@ static void name_fault_waits(const struct wp_run *run, struct wp_thread *thread)
 void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 {
 	const uint32_t *node_of = wp_call_builder_nodes(calls);
-	const struct wp_traits *traits = wp_call_builder_traits(calls);
+	const struct wp_stack_class *classes = wp_call_builder_classes(calls);
 	g_autofree uint8_t *by_function = g_new0(uint8_t, run->calls.n_functions);
 
 	for (struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
@@ -52,9 +52,9 @@ void wp_explain_waits(struct wp_run *run, const struct wp_call_builder *calls)
 				continue;
 			span->waker_stack = node_of[span->waker_stack];
 			if (span->reason == WP_REASON_OTHER && span->stack)
-				wp_explain_sleep(&run->calls, traits, by_function, span);
+				wp_explain_sleep(&run->calls, classes, by_function, span);
 			if (span->reason == WP_REASON_CONDITION)
-				span->reason = futex_reason(&traits[span->stack]);
+				span->reason = futex_reason(&classes[span->stack]);
 			if (span->waker && (span->flags & WP_SPAN_INFERRED))
 				span->rule = WP_RULE_UNSEEN_WAKE;
 		}

@@ -44,7 +44,7 @@ static enum wp_reason reason_of(const struct wp_call_function *function)
 	return WP_REASON_OTHER;
 }
 
-void wp_explain_sleep(const struct wp_calls *calls, const struct wp_traits *traits,
+void wp_explain_sleep(const struct wp_calls *calls, const struct wp_stack_class *classes,
                       uint8_t *by_function, struct wp_span *span)
 {
 	for (uint32_t node = span->stack; node && span->reason == WP_REASON_OTHER;
@@ -58,8 +58,8 @@ void wp_explain_sleep(const struct wp_calls *calls, const struct wp_traits *trai
 		if (span->reason == WP_REASON_PIPE && g_str_has_suffix(function->name, "write"))
 			span->flags |= WP_SPAN_WRITING;
 	}
-	if (span->reason == WP_REASON_OTHER && traits[span->stack].reason &&
-	    !traits[span->stack].runtime)
+	if (span->reason == WP_REASON_OTHER && classes[span->stack].reason &&
+	    !classes[span->stack].runtime)
 		span->reason = WP_REASON_CONDITION;
 
 	/* It was woken, by no thread, in a call such as sem_timedwait. */

@@ -10,7 +10,7 @@ void wp_regions_take(struct wp_run *run, const struct wp_event *event, uint64_t 
                      bool recording);
 /* Ends a thread's open regions as partial; those of every thread, for thread 0. */
 void wp_regions_abandon(struct wp_run *run, uint32_t thread, uint64_t now);
-/* The nest that a thread is in, after the events so far. */
+/* The region stack that a thread is in, after the events so far. */
 uint32_t wp_regions_present(const struct wp_run *run, uint32_t thread);
 
 /* Hangs each stack under the frames of its regions. A second call mends the stacks that have been
