@@ -12,7 +12,7 @@
  *   3. the only candidate that went on to sleep, as in a hand-off;
  *   4. in an OpenMP team, the member that had worked for longest, as for a spin at a barrier;
  *   5. with no candidate, the thread that stopped last, if that was not long before or the wait is
- * of a kind that needs a peer;
+ *      of a kind that needs a peer;
  *   6. a thread that seemed to spin, since a short piece of work between two spins has no sample.
  *
  * With several candidates and nothing to tell them apart, the wait is left unresolved. What remains
