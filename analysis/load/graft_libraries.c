@@ -108,7 +108,7 @@ static bool mend_cut_stacks(struct grafter *grafter, struct wp_thread *thread)
 static void graft_worker(struct grafter *grafter, struct wp_thread *worker,
                          const struct wp_ids *callers)
 {
-	for (struct wp_span *span = worker->spans; span < worker->spans + worker->n_spans; span++) {
+	WP_EACH_SPAN (span, worker) {
 		if (span->reason || !rooted_in(grafter, span->stack))
 			continue;
 		uint64_t middle = span->start + wp_span_length(span) / 2;

@@ -83,7 +83,7 @@ static void graft_worker(struct grafter *grafter, struct wp_thread *worker)
 	const struct wp_thread *master = grafter->master;
 	uint32_t near = wp_thread_span_at(master, worker->start), sync = 0, count = 0;
 
-	for (struct wp_span *span = worker->spans; span < worker->spans + worker->n_spans; span++) {
+	WP_EACH_SPAN (span, worker) {
 		while (near + 1 < master->n_spans && master->spans[near + 1].start <= span->start)
 			near++;
 		span->stack = graft(grafter, span->stack, near);
@@ -117,7 +117,7 @@ static void graft_team(struct grafter *grafter, uint32_t team_id)
 	for (uint32_t i = 0; i < team->n_members; i++) {
 		struct wp_thread *thread = &run->threads[team->members[i]];
 
-		for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++)
+		WP_EACH_SPAN (span, thread)
 			if (span->state == WP_BLOCKED && span->waker_stack &&
 			    run->threads[span->waker].team == team_id)
 				span->waker_stack =

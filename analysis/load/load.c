@@ -33,7 +33,7 @@ static void describe(struct wp_run *run, const struct wp_reader_status *status)
 static void finish_thread(struct wp_thread *thread, struct wp_quality *quality)
 {
 	quality->observed_edges += thread->creator != 0;
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		if (span->waker)
 			++*(span->flags & WP_SPAN_INFERRED ? &quality->inferred_edges
 			                                   : &quality->observed_edges);

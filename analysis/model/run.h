@@ -265,6 +265,12 @@ struct wp_run *wp_run_read(struct wp_reader *reader, const struct wp_load_option
 void wp_run_free(struct wp_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRun, wp_run_free)
 
+/* A loop in which `span` points at each of a thread's spans in turn. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `span` is declared here.
+#define WP_EACH_SPAN(span, thread) \
+	for (struct wp_span *span = (thread)->spans; span < (thread)->spans + (thread)->n_spans; span++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline uint64_t wp_span_end(const struct wp_span *span)
 {
 	return span[1].start;

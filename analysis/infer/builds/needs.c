@@ -100,8 +100,7 @@ static struct wp_times find_stalls(const struct inference *in, const struct leve
 		&in->builds->run->threads[in->builds->launchers.at[in->launcher].thread];
 	struct wp_times stalls = {0};
 
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		if (wp_span_length(span) < REFILL_NS || !awaits_jobs(in->builds, span))
 			continue;
 		uint64_t end = wp_span_end(span);

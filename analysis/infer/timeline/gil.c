@@ -69,8 +69,7 @@ static bool find_uses(const struct wp_run *run, uint8_t *uses)
 
 	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
 	     thread++) {
-		for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-		     span++)
+		WP_EACH_SPAN (span, thread)
 			if (span->state == WP_BLOCKED)
 				uses[span->object] |= marked[span->stack] * OF_GIL | timed[span->stack] * TIMED |
 				                      signal[span->waker_stack] * SIGNALLED;

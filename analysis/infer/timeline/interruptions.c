@@ -42,8 +42,7 @@ static uint32_t usual_sleep(const struct wp_thread *thread)
 {
 	uint32_t stack = 0;
 	uint64_t lead = 0;
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		uint64_t length = timer_ended(span) ? wp_span_length(span) : 0;
 		if (span->stack == stack) {
 			lead += length;
@@ -99,7 +98,7 @@ static void mark_waits(const struct wp_run *run, struct wp_thread *thread, struc
                        bool *awaited)
 {
 	uint64_t start = thread->start;
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		if (span->waker && ticks[span->waker].n && !(span->flags & WP_SPAN_STATISTICAL)) {
 			if (is_interruption(&ticks[span->waker], span, start))
 				span->rule = WP_RULE_INTERRUPTION;

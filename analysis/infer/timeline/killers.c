@@ -41,7 +41,7 @@ static bool find_killer(struct wp_run *run, uint32_t id, uint32_t last_willing)
 /* The model gives a wait that a dying thread ended to its killer, so that edge is a guess too. */
 static void mark_waits(const struct wp_run *run, struct wp_thread *thread)
 {
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		const struct wp_thread *waker = &run->threads[span->state == WP_BLOCKED ? span->waker : 0];
 
 		if (waker->killer && !waker->killed && waker->killed_at <= wp_span_end(span))

@@ -216,7 +216,7 @@ static void mark_unresolved(struct wp_run *run, const struct wp_stack_class *cla
 	const struct wp_thread *thread = &run->threads[call->thread];
 	bool was_unresolved = false;
 
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		while (call < end && call->leave <= span->start)
 			call++;
 		/* A short gap between two calls may only have borrowed its stack from one of them. */

@@ -186,7 +186,7 @@ static void relabel(const struct search *search, uint32_t id)
 {
 	struct wp_thread *thread = &search->run->threads[id];
 
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		const struct wp_runtime *kind = kind_of_wait(search, span);
 		uint32_t site =
 			kind ? find_site(search, kind, id, waiting_function(search, kind, span)) : 0;

@@ -50,8 +50,7 @@ static void gather(struct evidence *evidence, uint32_t id)
 	const struct wp_thread *thread = &run->threads[id];
 	bool is_main = id == run->main_threads[thread->process];
 	uint64_t work = 0;
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		const struct wp_thread *waker = &run->threads[span->waker];
 		if (waker->exited && waker->exit_time <= wp_span_end(span))
 			evidence->joins[span->waker] = (struct stop){span->start, id};

@@ -71,8 +71,7 @@ static void find_flickers(struct rebuild *rebuild, uint32_t id)
 	enum wp_state state = WP_UNKNOWN;
 	struct sign_count counted = {0};
 
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		if (span->state == WP_BLOCKED) {
 			count_sign(rebuild, &counted, span->start, -1, MIN_FLICKERS);
 			length = UINT32_MAX;
@@ -105,8 +104,7 @@ static void find_contradictions(struct rebuild *rebuild, const struct wp_thread 
 	const struct wp_span *near = master->spans, *last = master->spans + master->n_spans - 1;
 	struct sign_count counted = {0};
 
-	for (const struct wp_span *span = worker->spans; span < worker->spans + worker->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, worker) {
 		if (span->state != WP_RUNNING || !(span->flags & WP_SPAN_SAMPLED) ||
 		    !rebuild->run->calls.nodes[span->stack].region)
 			continue;

@@ -53,6 +53,14 @@ static void add_mpi_note(struct builder *builder, const struct wp_event *event)
 		present(builder, event->thread)->waker = own->mpi_site | event->detail;
 }
 
+static void set_site(struct builder *builder, uint32_t id, uint32_t site)
+{
+	if (present(builder, id)->state == WP_RUNNING)
+		present(builder, id)->waker = WP_SITE_OF_REGION | site;
+	else
+		builder->states[id].unplaced_site = WP_SITE_OF_REGION | site;
+}
+
 static void add_region_event(struct builder *builder, const struct wp_event *event)
 {
 	uint32_t id = event->thread, before = wp_regions_present(builder->run, id);
@@ -63,14 +71,10 @@ static void add_region_event(struct builder *builder, const struct wp_event *eve
 	uint32_t after = wp_regions_present(builder->run, id);
 	if (after == before || !builder->started || !cut(builder, id))
 		return;
-	uint32_t site = WP_SITE_OF_REGION | (before * 0x9e3779b1U + after);
-	if (present(builder, id)->state == WP_RUNNING)
-		present(builder, id)->waker = site;
-	else
-		builder->states[id].unplaced_site = site;
+	set_site(builder, id, before * 0x9e3779b1U + after);
 }
 
-/* Stretches that begin with the same step of the same construct are alike. */
+/* Bursts that begin with the same step of the same construct are alike. */
 static void add_openmp_step(struct builder *builder, const struct wp_event *event)
 {
 	uint32_t id = event->thread;
@@ -78,12 +82,7 @@ static void add_openmp_step(struct builder *builder, const struct wp_event *even
 	if (builder->states[id].dead || !wp_openmp_take(builder->run, event, builder->now) ||
 	    !builder->started || builder->paused || !cut(builder, id))
 		return;
-	uint32_t site =
-		WP_SITE_OF_REGION | (event->stack * 0x9e3779b1U + event->call + (event->detail << 16));
-	if (present(builder, id)->state == WP_RUNNING)
-		present(builder, id)->waker = site;
-	else
-		builder->states[id].unplaced_site = site;
+	set_site(builder, id, event->stack * 0x9e3779b1U + event->call + (event->detail << 16));
 }
 
 static void start_run(struct builder *builder, uint64_t time)
