@@ -15,11 +15,12 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_infer_job_slots(&inference);
 	wp_add_reaps(&inference);
 	wp_infer_mutexes(&inference);
+	wp_mark_parked_sections(&inference);
 	wp_add_pipes(&inference);
 	wp_list_hand_offs(&inference);
 	wp_infer_condition_barriers(&inference);
 	wp_infer_barriers(&inference);
-	wp_infer_gathers(&inference);
+	wp_infer_waits_for_all(&inference);
 	wp_infer_bounded_queues(&inference);
 	wp_infer_short_phase_barriers(&inference);
 	wp_infer_joins(&inference);

@@ -3,6 +3,7 @@
  *     launcher   one run of a build tool. A sub-make is a launcher inside a job of another
  *     target     what the tool made, by one or more jobs in a row
  *     job        a child process of a launcher, with all that it started
+ *     need       a prerequisite: another target, which had to be made first
  *
  * Needs join targets of one launcher, and the recorded run obeys them. They are the tool's own
  * where the recording has its graph, and else inferred from when jobs started. A target without
@@ -71,7 +72,8 @@ typedef struct wp_builds {
 	struct wp_targets targets;
 	struct wp_jobs jobs;
 	GStringChunk *names;
-	uint32_t *job_of; /* by thread: the innermost job that it is part of, or 0 */
+	uint32_t *job_of;      /* by thread: the innermost job that it is part of, or 0 */
+	uint32_t *launcher_of; /* by thread: the one that it is, or 0 */
 } WpBuilds;
 
 void wp_builds_free(struct wp_builds *builds);

@@ -9,8 +9,8 @@
  *   pool      workers, and the policy by which they take tasks
  *
  * The rules of analysis/infer/ fill the model once. The replay, the findings and the exports read
- * it, and infer nothing themselves. The recorded run obeys it: no edge points back in time, and no
- * resource has two holders at once.
+ * it. The replay adds two assumptions, WP_RULE_TASK_ORDER and WP_RULE_TEAM_COSTS. The recorded run
+ * obeys the model: no edge points back in time, and no resource has two holders at once.
  *
  * Times are as in the run, which owns the model. Entry 0 of resources, tasks and pools is unused,
  * so that an id of 0 means none.
@@ -158,8 +158,9 @@ WP_DEFINE_ARRAY(wp_workers, struct wp_worker)
 struct wp_thread_load {
 	uint64_t start, end;
 	uint32_t thread;
-	uint32_t site;  /* the node of the barrier, region, collective or fork */
-	double to_mean; /* the mean of the loads, divided by this one */
+	uint32_t site : 27; /* the node of the barrier, region, collective or fork */
+	uint32_t rule : 5;  /* enum wp_rule: set where no edge ties the threads together */
+	double to_mean;     /* the mean of the loads, divided by this one */
 };
 WP_DEFINE_ARRAY(wp_loads, struct wp_thread_load)
 

@@ -50,6 +50,11 @@ enum wp_reason {
 	WP_REASON_COUNT
 };
 
+static inline bool wp_reason_is_storage(enum wp_reason reason)
+{
+	return reason == WP_REASON_DISK || reason == WP_REASON_PAGE_FAULT;
+}
+
 enum wp_span_flag {
 	/* The edge in `waker` was deduced, not seen. With no `waker`: a thread of the program must have
 	 * ended this wait, but nothing tells which. */
@@ -158,8 +163,10 @@ struct wp_thread {
 	uint64_t killed_at;
 	uint64_t exit_time; /* when it began to exit */
 	bool exited;        /* else it outlived the run */
-	bool periodic;      /* it runs on its own timer, and the program does not wait for its sleeps */
 	bool killed;        /* the source says that it did not choose to exit */
+	/* Nothing in the program waits for its progress. It runs on its own timer, is a helper that its
+	 * parent killed, or only sleeps for a polling loop. */
+	bool periodic;
 };
 
 enum wp_team_kind {
@@ -177,8 +184,8 @@ struct wp_team {
 	bool exact; /* the PMPI library told its waits and edges, but for `mpi.untraced` of the run */
 	/* For statistical stretches: the member that the others most likely wait for, from each time
 	 * on. */
-	struct wp_change *leaders;
-	uint32_t n_leaders;
+	struct wp_change *stragglers;
+	uint32_t n_stragglers;
 };
 
 /* A time of which nothing is known, because events were lost or recording was paused. */
@@ -226,6 +233,7 @@ struct wp_run {
 	struct wp_calls calls;
 	const struct wp_tables *tables;
 	uint32_t n_recorded_objects; /* inferences added the rest: see analysis/model/added_objects.h */
+	uint32_t first_parked_lock, n_parked_locks; /* the objects that WP_RULE_PARKED_LOCK added */
 
 	const char *cpu_list;   /* the CPUs that the command could use */
 	uint32_t cpus;          /* how many those are; at least 1 */
@@ -257,6 +265,12 @@ struct wp_run *wp_run_read(struct wp_reader *reader, const struct wp_load_option
 void wp_run_free(struct wp_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpRun, wp_run_free)
 
+/* A loop in which `span` points at each of a thread's spans in turn. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `span` is declared here.
+#define WP_EACH_SPAN(span, thread) \
+	for (struct wp_span *span = (thread)->spans; span < (thread)->spans + (thread)->n_spans; span++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 static inline uint64_t wp_span_end(const struct wp_span *span)
 {
 	return span[1].start;
@@ -277,6 +291,14 @@ static inline bool wp_span_preempted(const struct wp_span *span)
 {
 	return (span->state == WP_RUNNABLE || span->state == WP_THROTTLED) &&
 	       (span->flags & WP_SPAN_PREEMPTED);
+}
+
+/* The rule that found the `killer` of a thread that has one. */
+static inline enum wp_rule wp_killer_rule(const struct wp_run *run, const struct wp_thread *thread)
+{
+	if (run->threads[thread->killer].killed)
+		return WP_RULE_CUT_OFF;
+	return thread->killed ? WP_RULE_OBSERVED : WP_RULE_KILLER;
 }
 
 /* The index of the last span that starts at or before `time`, or 0. The thread has spans. */

@@ -9,8 +9,9 @@
 
 #include "tests/support/scene.h"
 
-/* Process 2 has a main thread and a helper, which dies last and wakes the parent. */
-static struct wp_synth *process_with_helper(double helper_works_until)
+/* Process 2 has a main thread and a helper, which dies last and wakes the parent. With `flagged`,
+ * the source says that it was killed. */
+static struct wp_synth *process_with_helper(double helper_works_until, bool flagged)
 {
 	struct wp_synth *synth = wp_forecast_threads(3, 0);
 	uint32_t child = wp_synth_process(synth, 0, 1, "child");
@@ -20,21 +21,35 @@ static struct wp_synth *process_with_helper(double helper_works_until)
 	wp_scene_sleep(synth, helper, 0, 100, "helper" WP_SLEEP);
 	wp_scene_work(synth, helper, 100, helper_works_until, "helper;flush");
 	wp_scene_wait(synth, 1, 0, helper_works_until, helper, 0, "main;libc.so.6!wait4");
-	wp_scene_exit(synth, helper, helper_works_until, false);
+	wp_scene_exit(synth, helper, helper_works_until, flagged);
 	wp_scene_exit(synth, 1, helper_works_until, false);
 	return synth;
 }
 
 static void the_path_and_the_replay_agree_on_who_killed_a_thread(void **state G_GNUC_UNUSED)
 {
-	g_auto(WpForecast) killed = wp_forecast_of(process_with_helper(100.1));
+	g_auto(WpForecast) killed = wp_forecast_of(process_with_helper(100.1, false));
 	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
 	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 50, 1);
 
 	/* It went on working for less than a replay's tolerance once was, but by its own will. */
-	g_auto(WpForecast) outlived = wp_forecast_of(process_with_helper(110));
+	g_auto(WpForecast) outlived = wp_forecast_of(process_with_helper(110, false));
 	assert_true(wp_path_ms(&outlived, "solve") == 0);
 	assert_within_percent(wp_forecast_speedup_ms(&outlived, "solve", 2), 110, 1);
+}
+
+static void a_killer_is_a_guess_unless_the_source_flags_the_thread(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) guessed = wp_forecast_of(process_with_helper(100.1, false));
+	assert_int_equal(guessed.analysed.path->inferred_ns, 100 * MS);
+	assert_in_range(guessed.analysed.path->rule_ns[WP_RULE_KILLER], 100 * MS, 101 * MS);
+	assert_true(wp_explains_by(&guessed, WP_RULE_KILLER));
+
+	g_auto(WpForecast) flagged = wp_forecast_of(process_with_helper(100.1, true));
+	assert_within_percent(wp_path_ms(&flagged, "solve"), 100, 1);
+	assert_int_equal(flagged.analysed.path->inferred_ns, 0);
+	assert_int_equal(flagged.analysed.path->rule_ns[WP_RULE_KILLER], 0);
+	assert_false(wp_explains_by(&flagged, WP_RULE_KILLER));
 }
 
 /* Five attempts of 20 ms, with `work` ms between them. A worker ends the last. */
@@ -297,9 +312,11 @@ static void a_helper_that_is_killed_and_reaped_was_not_needed(void **state G_GNU
 	g_auto(WpForecast) killed = wp_forecast_of(script_with_monitor(true));
 	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
 	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 51, 1);
+	assert_int_equal(killed.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 101 * MS);
 
 	g_auto(WpForecast) finished = wp_forecast_of(script_with_monitor(false));
 	assert_within_percent(wp_forecast_speedup_ms(&finished, "solve", 2), 101, 1);
+	assert_int_equal(finished.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 0);
 }
 
 static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
@@ -346,6 +363,25 @@ static void a_run_that_is_cut_off_shows_the_work_under_way(void **state G_GNUC_U
 	assert_false(wp_model_of(hung.analysed.run)->cut_off);
 }
 
+/* The signal ends the program's wait, so the rule takes that edge away. */
+static void an_edge_that_a_rule_removes_is_not_counted(void **state G_GNUC_UNUSED)
+{
+	for (int inferred = 0; inferred < 2; inferred++) {
+		struct wp_synth *synth = wp_forecast_threads(2, 0);
+		uint32_t program = wp_synth_process(synth, 0, 1, "program");
+		wp_scene_sleep(synth, 1, 0, 100, "main;limit" WP_SLEEP);
+		wp_scene_work(synth, 1, 100, 101, "main;kill");
+		struct wp_event *wake = wp_scene_wait(synth, program, 0, 100.1, 1, 0, "main" WP_COND_WAIT);
+		if (inferred)
+			wake->detail = WP_WAKE_UNKNOWN;
+		wp_scene_exit(synth, program, 100.1, true);
+		wp_scene_exit(synth, 1, 101, false);
+		g_auto(WpForecast) f = wp_forecast_of(synth);
+		assert_int_equal(f.analysed.run->quality.observed_edges, 1); /* the fork */
+		assert_int_equal(f.analysed.run->quality.inferred_edges, 0);
+	}
+}
+
 static void faster_code_does_not_shorten_a_stop(void **state G_GNUC_UNUSED)
 {
 	struct wp_synth *synth = wp_forecast_threads(1, 0);
@@ -362,6 +398,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_path_and_the_replay_agree_on_who_killed_a_thread),
+		cmocka_unit_test(a_killer_is_a_guess_unless_the_source_flags_the_thread),
 		cmocka_unit_test(a_timed_wait_is_one_wait_unless_work_lies_between),
 		cmocka_unit_test(a_timer_that_the_waker_waited_for_is_a_sleep),
 		cmocka_unit_test(a_housekeeper_that_can_be_woken_holds_nobody_up),
@@ -374,6 +411,7 @@ int main(void)
 		cmocka_unit_test(a_helper_that_is_killed_and_reaped_was_not_needed),
 		cmocka_unit_test(after_few_sleeps_the_range_allows_for_chance),
 		cmocka_unit_test(a_run_that_is_cut_off_shows_the_work_under_way),
+		cmocka_unit_test(an_edge_that_a_rule_removes_is_not_counted),
 		cmocka_unit_test(faster_code_does_not_shorten_a_stop),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,9 +10,12 @@
  * need, which widens a forecast's range. With one slot there is no telling, and it is likely.
  *
  * A declared target that was ready during a stall was held back by something that the graph lacks,
- * such as a limit on the load. It gets the same need, as a doubt.
+ * such as `make -l`. It gets the same need, but as an unlikely one.
+ *
+ * The guess is wrong where `link` needed only some of the earlier targets, and where a stall is for
+ * a limit that no graph shows, and not for an input.
  */
-#include "analysis/infer/builds/steps.h"
+#include "analysis/infer/builds/passes.h"
 #include "base/search.h"
 #include "base/sort.h"
 
@@ -84,8 +87,7 @@ static bool awaits_jobs(const struct wp_builds *builds, const struct wp_span *sp
 {
 	const struct wp_thread *waker = &builds->run->threads[span->waker];
 
-	return span->state == WP_BLOCKED && span->reason != WP_REASON_DISK &&
-	       span->reason != WP_REASON_PAGE_FAULT &&
+	return span->state == WP_BLOCKED && !wp_reason_is_storage(span->reason) &&
 	       !builds->jobs.at[builds->job_of[span->waker]].expands &&
 	       !(waker->n_execs && waker->execs[0].time + REFILL_NS >= wp_span_end(span) &&
 	         waker->end > wp_span_end(span) + REFILL_NS);
@@ -98,8 +100,7 @@ static struct wp_times find_stalls(const struct inference *in, const struct leve
 		&in->builds->run->threads[in->builds->launchers.at[in->launcher].thread];
 	struct wp_times stalls = {0};
 
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		if (wp_span_length(span) < REFILL_NS || !awaits_jobs(in->builds, span))
 			continue;
 		uint64_t end = wp_span_end(span);

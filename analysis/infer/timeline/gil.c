@@ -69,8 +69,7 @@ static bool find_uses(const struct wp_run *run, uint8_t *uses)
 
 	for (const struct wp_thread *thread = run->threads; thread < run->threads + run->n_threads;
 	     thread++) {
-		for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-		     span++)
+		WP_EACH_SPAN (span, thread)
 			if (span->state == WP_BLOCKED)
 				uses[span->object] |= marked[span->stack] * OF_GIL | timed[span->stack] * TIMED |
 				                      signal[span->waker_stack] * SIGNALLED;
@@ -129,7 +128,6 @@ static void find_holder(struct search *search, const struct gil *gil, uint32_t t
 		return;
 	wp_span_infer_waker(span, release->thread, WP_RULE_UNSEEN_WAKE);
 	span->waker_stack = release->stack;
-	search->run->quality.inferred_edges++;
 }
 
 /* `last`: whether the thread got the GIL after this attempt. */

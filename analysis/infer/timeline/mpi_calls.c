@@ -8,6 +8,7 @@
 #include "analysis/infer/timeline/rules.h"
 #include "analysis/infer/timeline/spans.h"
 #include "base/keys.h"
+#include "base/search.h"
 #include "base/sort.h"
 
 /* By which the clocks of two hosts may still differ after they were aligned. */
@@ -153,21 +154,13 @@ static void match_messages(const struct matcher *matcher)
 static void await_givers(const struct matcher *matcher, const struct end *waiter,
                          const struct end *givers, guint count)
 {
-	guint low = 0;
-
 	if (!waiter->call)
 		return;
 	call_of(matcher, waiter)->collective = true;
-	for (guint high = count; low < high;) {
-		guint middle = low + (high - low) / 2;
-
-		if (givers[middle].time <= latest_cause(matcher, waiter, &givers[middle]))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low)
-		depend(matcher, waiter, &givers[low - 1], givers[low - 1].time);
+	size_t came =
+		WP_COUNT_BEFORE(i, count, givers[i].time <= latest_cause(matcher, waiter, &givers[i]));
+	if (came)
+		depend(matcher, waiter, &givers[came - 1], givers[came - 1].time);
 }
 
 static void match_collectives(const struct matcher *matcher)
@@ -192,7 +185,8 @@ static void match_collectives(const struct matcher *matcher)
 }
 
 /* Steps `*at` through the spans up to the call's edge. */
-static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at, GArray *splits)
+static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
+                      struct wp_splits *splits)
 {
 	const struct wp_thread *thread = &run->threads[call->thread];
 
@@ -209,21 +203,20 @@ static void mark_wait(struct wp_run *run, const struct call *call, uint32_t *at,
 			continue;
 		span->waker = call->waker;
 		span->flags &= ~WP_SPAN_INFERRED;
-		run->quality.observed_edges++;
 		if (wp_span_end(span) > call->edge_time)
-			g_array_append_vals(splits, &(struct wp_change){call->edge_time, *at}, 1);
+			wp_splits_add(splits, (struct wp_change){call->edge_time, *at});
 	}
 }
 
 /* What spins in MPI outside every known call polls, or is in a call that has no wrapper. What spins
  * in an unmatched call after its last known edge waits for a rank that was not recorded. */
-static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
+static void mark_unresolved(struct wp_run *run, const struct wp_stack_class *classes,
                             const struct call *call, const struct call *end)
 {
 	const struct wp_thread *thread = &run->threads[call->thread];
 	bool was_unresolved = false;
 
-	for (struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans; span++) {
+	WP_EACH_SPAN (span, thread) {
 		while (call < end && call->leave <= span->start)
 			call++;
 		/* A short gap between two calls may only have borrowed its stack from one of them. */
@@ -231,7 +224,7 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 		bool in_call = call < end && call->enter <= span->start;
 		bool unresolved =
 			span->state == WP_SPINNING && !span->waker &&
-			traits[span->stack].runtime == WP_CODE_MPI &&
+			classes[span->stack].runtime == WP_CODE_MPI &&
 			!wp_mpi_is_untraced(run, span->start, wp_span_end(span)) &&
 			(in_call ? call->unmatched && span->start >= call->edge_time : seen || was_unresolved);
 
@@ -241,9 +234,9 @@ static void mark_unresolved(struct wp_run *run, const struct wp_traits *traits,
 	}
 }
 
-static void mark_waits(const struct matcher *matcher, const struct wp_traits *traits)
+static void mark_waits(const struct matcher *matcher, const struct wp_stack_class *classes)
 {
-	g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 	const struct call *call = (const struct call *)matcher->calls->data;
 
 	for (const struct call *end = call + matcher->calls->len; call < end;) {
@@ -252,10 +245,9 @@ static void mark_waits(const struct matcher *matcher, const struct wp_traits *tr
 
 		for (; call < end && call->thread == first->thread; call++)
 			if (call->waker && !wp_mpi_is_untraced(matcher->run, call->enter, call->leave))
-				mark_wait(matcher->run, call, &at, splits);
-		wp_split_spans(&matcher->run->threads[first->thread], splits);
-		g_array_set_size(splits, 0);
-		mark_unresolved(matcher->run, traits, first, call);
+				mark_wait(matcher->run, call, &at, &splits);
+		wp_split_spans(&matcher->run->threads[first->thread], &splits);
+		mark_unresolved(matcher->run, classes, first, call);
 	}
 }
 
@@ -290,7 +282,7 @@ static void find_untraced_times(struct wp_run *run)
 	}
 }
 
-void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits)
+void wp_match_mpi_calls(struct wp_run *run, const struct wp_stack_class *classes)
 {
 	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct call));
 	g_autoptr(GArray) messages = g_array_new(FALSE, FALSE, sizeof(struct end));
@@ -307,7 +299,7 @@ void wp_match_mpi_calls(struct wp_run *run, const struct wp_traits *traits)
 	find_untraced_times(run);
 	match_messages(&matcher);
 	match_collectives(&matcher);
-	mark_waits(&matcher, traits);
+	mark_waits(&matcher, classes);
 	for (uint32_t id = 1; id < run->n_teams; id++)
 		run->teams[id].exact = run->teams[id].kind == WP_TEAM_MPI;
 }

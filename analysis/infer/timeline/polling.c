@@ -50,8 +50,7 @@ static void gather(struct evidence *evidence, uint32_t id)
 	const struct wp_thread *thread = &run->threads[id];
 	bool is_main = id == run->main_threads[thread->process];
 	uint64_t work = 0;
-	for (const struct wp_span *span = thread->spans; span < thread->spans + thread->n_spans;
-	     span++) {
+	WP_EACH_SPAN (span, thread) {
 		const struct wp_thread *waker = &run->threads[span->waker];
 		if (waker->exited && waker->exit_time <= wp_span_end(span))
 			evidence->joins[span->waker] = (struct stop){span->start, id};
@@ -60,7 +59,7 @@ static void gather(struct evidence *evidence, uint32_t id)
 			wp_times_add(&evidence->wakes[span->waker], wp_span_end(span));
 		work += span->state == WP_RUNNING ? wp_span_length(span) : 0;
 		if (span->state != WP_BLOCKED || span->reason == WP_REASON_LOCK ||
-		    span->reason == WP_REASON_DISK || span->reason == WP_REASON_PAGE_FAULT)
+		    wp_reason_is_storage(span->reason))
 			continue;
 		if (work >= MIN_WORK_NS && !thread->periodic)
 			stop_list_add(&evidence->idles[thread->process], (struct stop){span->start, id});
@@ -185,10 +184,8 @@ static struct stop find_ender(const struct evidence *evidence, const struct wp_s
 /* Nothing needs a child that only slept for the loop. */
 static void make_attempt(struct wp_run *run, struct wp_span *sleep)
 {
-	if (sleep->waker) {
+	if (sleep->waker)
 		run->threads[sleep->waker].periodic = true;
-		run->quality.observed_edges -= !(sleep->flags & WP_SPAN_INFERRED);
-	}
 	sleep->waker = sleep->waker_stack = 0;
 	sleep->reason = WP_REASON_TIMER;
 	sleep->flags |= WP_SPAN_RETRIED;
@@ -196,7 +193,7 @@ static void make_attempt(struct wp_run *run, struct wp_span *sleep)
 }
 
 static void end_loop(struct wp_run *run, const struct wp_sleep_loop *loop, struct stop ender,
-                     GArray *splits)
+                     struct wp_splits *splits)
 {
 	struct wp_thread *thread = &run->threads[loop->thread];
 	uint32_t last = ender.time > thread->spans[loop->last].start ? loop->last : loop->previous;
@@ -205,10 +202,9 @@ static void end_loop(struct wp_run *run, const struct wp_sleep_loop *loop, struc
 			make_attempt(run, &thread->spans[i]);
 	thread->spans[last].flags &= ~WP_SPAN_RETRIED;
 	wp_span_infer_waker(&thread->spans[last], ender.thread, WP_RULE_POLLING);
-	run->quality.inferred_edges++;
 	struct wp_change split = {ender.time, last};
 	if (split.time < wp_span_end(&thread->spans[last]))
-		g_array_append_val(splits, split);
+		wp_splits_add(splits, split);
 	thread->periodic = false;
 }
 
@@ -218,7 +214,7 @@ static void resolve_thread(struct wp_run *run, const struct evidence *evidence,
                            const struct wp_sleep_loop *loops, size_t count)
 {
 	g_autofree struct stop *enders = g_new(struct stop, count);
-	g_autoptr(GArray) splits = g_array_new(false, false, sizeof(struct wp_change));
+	g_auto(wp_splits) splits = {0};
 	size_t resolved = 0;
 	for (size_t i = 0; i < count; i++) {
 		enders[i] = find_ender(evidence, &loops[i], 0);
@@ -229,9 +225,9 @@ static void resolve_thread(struct wp_run *run, const struct evidence *evidence,
 			enders[i] = find_ender(evidence, &loops[i], STOPPING_NS);
 	for (size_t i = 0; i < count; i++)
 		if (enders[i].thread)
-			end_loop(run, &loops[i], enders[i], splits);
-	if (splits->len)
-		wp_split_spans(&run->threads[loops->thread], splits);
+			end_loop(run, &loops[i], enders[i], &splits);
+	if (splits.n)
+		wp_split_spans(&run->threads[loops->thread], &splits);
 }
 
 void wp_infer_polling(struct wp_run *run)
