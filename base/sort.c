@@ -9,7 +9,7 @@
 struct item {
 	uint64_t key;
 	size_t index;
-};
+} __attribute__((may_alias));
 
 /* Takes items into the run for as long as each belongs no more than NEARBY places back. */
 static size_t make_run(struct item *at, size_t start, size_t n)
@@ -98,6 +98,11 @@ void wp_sort_by_key(void *elements, size_t count, size_t size, size_t key_offset
 	if (in_order == count)
 		return;
 
+	/* Such elements are no dearer to move than their indexes. */
+	if (size == sizeof(struct item) && !key_offset) {
+		sort_items(elements, count);
+		return;
+	}
 	g_autofree struct item *items = g_new(struct item, count);
 	for (size_t i = 0; i < count; i++)
 		items[i] = (struct item){key_of(keys, i, size), i};

@@ -6,30 +6,44 @@
 /* Fewer bins than this are too coarse to select a phase with. */
 #define USEFUL_BINS 64
 
+#define RECENT_CELLS 4096
+
 struct filler {
 	struct wp_cube *cube;
 	const uint32_t *stack_of;
 	GHashTable *index; /* (thread, stack) to the position of this bin's cell, plus one */
 	uint32_t bin;
+	uint32_t recent[RECENT_CELLS]; /* a cache of `index`; a position here may be of any cell */
 };
 
-static void add_cost(uint32_t thread, G_GNUC_UNUSED const struct wp_span *span, uint32_t stack,
-                     const struct wp_cost *cost, void *context)
+static struct wp_cell *find_cell(struct filler *filler, struct wp_cell cell)
 {
-	struct filler *filler = context;
 	GArray *cells = filler->cube->cells;
-	struct wp_cell cell = {
-		.bin = filler->bin,
-		.thread = filler->cube->by_thread ? thread : 0,
-		.stack = filler->stack_of ? filler->stack_of[stack] : stack,
-	};
+	uint32_t *recent = &filler->recent[(cell.stack * 257 + cell.thread) % RECENT_CELLS];
+	struct wp_cell *found = *recent < cells->len ? (struct wp_cell *)cells->data + *recent : NULL;
+	if (found && found->bin == cell.bin && found->thread == cell.thread &&
+	    found->stack == cell.stack)
+		return found;
 	void *key = wp_pair(cell.thread, cell.stack);
 	size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(filler->index, key));
 	if (!position) {
 		position = g_array_append_val(cells, cell)->len;
 		g_hash_table_insert(filler->index, key, GSIZE_TO_POINTER(position));
 	}
-	wp_cost_add(&g_array_index(cells, struct wp_cell, position - 1).cost, cost);
+	*recent = position - 1;
+	return &g_array_index(cells, struct wp_cell, *recent);
+}
+
+static void add_cost(uint32_t thread, G_GNUC_UNUSED const struct wp_span *span, uint32_t stack,
+                     const struct wp_cost *cost, void *context)
+{
+	struct filler *filler = context;
+	struct wp_cell cell = {
+		.bin = filler->bin,
+		.thread = filler->cube->by_thread ? thread : 0,
+		.stack = filler->stack_of ? filler->stack_of[stack] : stack,
+	};
+	wp_cost_add(&find_cell(filler, cell)->cost, cost);
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -73,7 +87,7 @@ struct wp_cube *wp_cube_new(const struct wp_run *run, const struct wp_path *path
 		.by_thread = limits.cells > 0,
 	};
 	g_autoptr(GHashTable) index = wp_pair_table_new();
-	struct filler filler = {cube, stack_of, index, 0};
+	struct filler filler = {cube, stack_of, index, .bin = 0};
 	for (uint32_t bins = MAX(limits.bins, 1);;) {
 		cube->bin_ns = MAX((length + bins - 1) / bins, 1);
 		cube->n_bins = (length + cube->bin_ns - 1) / cube->bin_ns;

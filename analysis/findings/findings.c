@@ -46,8 +46,8 @@ const char *wp_finding_kind_name(enum wp_finding_kind kind)
 }
 
 /* Other programs make threads late too, and that is not this program's fault. Returns 0 if they
- * cost little. */
-static uint64_t time_when_idle(const struct wp_graph *graph)
+ * cost little. They cost no more than the critical path waited for a CPU. */
+static uint64_t time_when_idle(const struct wp_graph *graph, const struct wp_path *path)
 {
 	uint64_t kept_off = 0;
 	for (uint32_t id = 1; id < graph->run->n_threads; id++) {
@@ -55,7 +55,7 @@ static uint64_t time_when_idle(const struct wp_graph *graph)
 		for (size_t i = 0; i + 1 < idle->n; i += 2)
 			kept_off += idle->at[i + 1] - idle->at[i];
 	}
-	if ((double)kept_off < MIN_GAIN * (double)graph->replayed_ns)
+	if ((double)MIN(kept_off, path->state_ns[WP_RUNNABLE]) < MIN_GAIN * (double)graph->replayed_ns)
 		return 0;
 	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
 	wp_scenario_idle_machine(scenario);
@@ -132,7 +132,7 @@ struct wp_findings *wp_findings_new(const struct wp_graph *graph, const struct w
 	g_autoptr(WpSurvey) survey = wp_survey_new(graph, path, filter);
 
 	survey->replays = wp_graph_is_sound(graph, &survey->refusal);
-	survey->idle_ns = survey->replays ? time_when_idle(graph) : 0;
+	survey->idle_ns = survey->replays ? time_when_idle(graph, path) : 0;
 	survey->notable = MIN_GAIN * survey->wall *
 	                  (survey->idle_ns ? (double)survey->idle_ns / (double)graph->replayed_ns : 1);
 	wp_survey_each(survey, N_CAUSES, find_cause, NULL);

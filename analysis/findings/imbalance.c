@@ -27,12 +27,13 @@ static struct lateness measure(const struct wp_survey *survey, const bool *sites
 	const struct wp_run *run = survey->run;
 	g_autofree double *work = g_new0(double, run->calls.n_nodes);
 	g_autofree double *excess = g_new0(double, run->n_threads);
+	g_autofree uint32_t *cursors = g_new0(uint32_t, run->n_threads);
 	struct lateness lateness = {0};
 	WP_EACH (load, survey->graph->model->loads) {
 		const struct wp_thread *thread = &run->threads[load->thread];
 		if (!sites[load->site] || !is_late(survey, load))
 			continue;
-		for (uint32_t at = wp_thread_span_at(thread, load->start);
+		for (uint32_t at = wp_thread_span_near(thread, load->start, &cursors[load->thread]);
 		     at < thread->n_spans && thread->spans[at].start < load->end; at++) {
 			const struct wp_span *span = &thread->spans[at];
 			if (span->state != WP_RUNNING)

@@ -125,6 +125,8 @@ static void try_wait(struct wp_survey *survey, enum wp_reason reason, uint32_t s
 
 void wp_find_waits(struct wp_survey *survey)
 {
+	if ((double)survey->path->state_ns[WP_BLOCKED] <= survey->notable)
+		return;
 	struct outside_waits waits = {.run = survey->run, .overheads = survey->overheads};
 	wp_costs_visit(survey->run, survey->path, survey->filter, add_outside_wait, &waits);
 	for (enum wp_reason reason = 0; reason < WP_REASON_COUNT; reason++) {

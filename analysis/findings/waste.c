@@ -46,8 +46,12 @@ struct wp_waste wp_waste_measure(const struct wp_survey *survey, unsigned kinds)
 		pausing,
 		helping,
 		{g_new0(double, calls->n_nodes), g_new0(double, calls->n_nodes), 0, 0}};
+	bool any = false;
 
-	wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
+	for (uint32_t id = 0; id < calls->n_nodes && !any; id++)
+		any = (kinds >> survey->overheads[id] & 1) && survey->profile->self[id].wall > 0;
+	if (any)
+		wp_costs_visit(survey->run, survey->path, survey->filter, add_span, &measure);
 	return measure.waste;
 }
 

@@ -174,7 +174,7 @@ static void note_weights(uint32_t thread, const struct wp_span *span, G_GNUC_UNU
 	table->by_thread[thread][index] = (struct wp_span_weights){cost->wall, cost->path};
 }
 
-void wp_costs_remember(const struct wp_run *run, struct wp_path *path)
+static struct wp_span_weights *weigh_spans(const struct wp_run *run, const struct wp_path *path)
 {
 	g_autofree struct wp_span_weights **by_thread = g_new(struct wp_span_weights *, run->n_threads);
 	size_t count = run->n_threads;
@@ -188,7 +188,15 @@ void wp_costs_remember(const struct wp_run *run, struct wp_path *path)
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		by_thread[id] = by_thread[id - 1] + run->threads[id - 1].n_spans + 1;
 	wp_costs_visit(run, path, NULL, note_weights, &(struct weight_table){run->threads, by_thread});
-	path->weights = weights;
+	return weights;
+}
+
+void wp_costs_remember(const struct wp_run *run, const struct wp_path *path)
+{
+	struct wp_span_weights **weights = (struct wp_span_weights **)&path->weights;
+
+	if (g_once_init_enter(weights))
+		g_once_init_leave(weights, weigh_spans(run, path));
 }
 
 void wp_levels_visit(const struct wp_run *run, uint64_t from, uint64_t to, wp_level_visitor *visit,

@@ -84,9 +84,9 @@ typedef void wp_cost_visitor(uint32_t thread, const struct wp_span *span, uint32
 void wp_costs_visit(const struct wp_run *run, const struct wp_path *path,
                     const struct wp_filter *filter, wp_cost_visitor *visit, void *context);
 
-/* Makes later visits of the whole run several times faster, for 16 bytes a span. Call it once,
- * before the path is shared with other threads. */
-void wp_costs_remember(const struct wp_run *run, struct wp_path *path);
+/* Makes later visits of the whole run several times faster, for 16 bytes a span. Threads that
+ * share the path must each call it before their first visit; the first does the work. */
+void wp_costs_remember(const struct wp_run *run, const struct wp_path *path);
 
 struct wp_function_cost {
 	struct wp_cost self;

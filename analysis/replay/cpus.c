@@ -9,6 +9,10 @@
 #define MAX_SLICES 4000000
 #define SLICES_PER_EVENT 20
 #define SPARE_SLICES 5000
+/* With more than this many, slices are longer while no thread waits for a CPU. One of a set's CPUs
+ * still comes free about every TURN_NS, as on two CPUs with the shortest slices. */
+#define MANY_SLICES 500000
+#define TURN_NS 500000
 /* A bound on one step's length under absurd factors, which keeps sums from overflowing. */
 #define MAX_NS ((double)WP_MAX_WALL)
 
@@ -22,6 +26,25 @@ static void find_extremes(const double *scales, uint32_t count, double *lowest, 
 	}
 }
 
+/* `cpu_ns` is a bound on the work of the whole replay. */
+static void choose_slices(struct wp_machine *m, double cpu_ns)
+{
+	uint64_t most =
+		MIN(SPARE_SLICES + SLICES_PER_EVENT * m->graph->run->quality.events, MAX_SLICES);
+	uint32_t fewest_cpus = m->cpus;
+	WP_EACH (size, m->graph->model->cpu_sets)
+		fewest_cpus = MIN(fewest_cpus, *size);
+	m->slice_ns = (uint64_t)CLAMP(cpu_ns / (double)most, SLICE_NS, MAX_NS);
+	m->uncontended_slice_ns =
+		MAX(m->slice_ns, (uint64_t)MIN(cpu_ns / MANY_SLICES, (double)fewest_cpus * TURN_NS));
+}
+
+/* For an actor that has no CPU yet. */
+static uint64_t slice_now(const struct wp_machine *m)
+{
+	return m->used + m->ready.n + m->runnable.n < m->cpus ? m->uncontended_slice_ns : m->slice_ns;
+}
+
 void wp_cpus_init(struct wp_machine *m)
 {
 	const struct wp_graph *graph = m->graph;
@@ -30,9 +53,7 @@ void wp_cpus_init(struct wp_machine *m)
 	find_extremes(scenario->stack_scale, graph->run->calls.n_nodes, &fastest, &slowest);
 	find_extremes(scenario->thread_scale, graph->run->n_threads, &fastest_thread, &slowest_thread);
 	m->stackless_scale = fastest < 1 ? fastest : slowest;
-	uint64_t most = MIN(SPARE_SLICES + SLICES_PER_EVENT * graph->run->quality.events, MAX_SLICES);
-	double slices = (double)graph->cpu_ns * slowest * slowest_thread / (double)most;
-	m->slice_ns = (uint64_t)CLAMP(slices, SLICE_NS, MAX_NS);
+	choose_slices(m, (double)graph->cpu_ns * slowest * slowest_thread);
 	/* Other programs take a smaller part of a larger machine. */
 	bool other_run = wp_is_other_run(graph->model, scenario);
 	m->outsider_scale =
@@ -190,6 +211,7 @@ static void start_slice(struct wp_machine *m, uint32_t id)
 {
 	struct wp_actor *actor = &m->actors.at[id];
 	const struct wp_step *step = actor->step;
+	uint64_t slice = slice_now(m);
 	uint32_t lanes = 1;
 	/* Work that is made parallel gets the CPUs on which others only spin. */
 	if (m->scenario->ways && m->scenario->ways[step->stack] &&
@@ -210,10 +232,9 @@ static void start_slice(struct wp_machine *m, uint32_t id)
 	m->working += step->flags & WP_STEP_OVERHEAD ? 0 : lanes;
 
 	double ns = lanes == 1 ? actor->left : actor->left / lanes;
-	bool whole = ns <= (double)m->slice_ns;
-	actor->left = whole ? 0 : actor->left - (double)m->slice_ns * lanes;
-	wp_turns_push(&m->timers,
-	              turn_at(m, id, m->now + (whole ? (uint64_t)(ns + 0.5) : m->slice_ns)));
+	bool whole = ns <= (double)slice;
+	actor->left = whole ? 0 : actor->left - (double)slice * lanes;
+	wp_turns_push(&m->timers, turn_at(m, id, m->now + (whole ? (uint64_t)(ns + 0.5) : slice)));
 }
 
 static void leave_cpu(struct wp_machine *m, struct wp_actor *actor)
@@ -240,6 +261,33 @@ void wp_schedule_pause(struct wp_machine *m, uint32_t id, uint64_t ns)
 	wp_turns_push(&m->timers, turn_at(m, id, m->now + ns));
 }
 
+static bool is_plain_work(const struct wp_step *step)
+{
+	return step->kind == WP_STEP_WORK && !step->flags && !step->reason;
+}
+
+/* A long slice has room for many samples' work, which then takes one turn in the event queue. The
+ * trace gives all of it to one of their stacks, drawn by length. */
+static void fill_slice(struct wp_machine *m, struct wp_actor *actor)
+{
+	uint64_t slice = slice_now(m);
+	if (slice == SLICE_NS || actor->loop || actor->summed || m->scenario->ways ||
+	    !is_plain_work(actor->step))
+		return;
+	while (is_plain_work(actor->step + 1) && !actor->step[1].arg) {
+		actor->step++;
+		double ns = (double)actor->step->ns * scale_of(m, actor);
+		if (actor->left + ns > (double)slice) {
+			actor->step--;
+			return;
+		}
+		actor->left += ns;
+		m->draw = m->draw * 1664525 + 1013904223; /* a linear congruential generator */
+		if (m->draw * actor->left < ns * UINT32_MAX)
+			actor->stack = actor->step->stack;
+	}
+}
+
 bool wp_schedule(struct wp_machine *m, uint32_t id)
 {
 	struct wp_actor *actor = &m->actors.at[id];
@@ -253,6 +301,7 @@ bool wp_schedule(struct wp_machine *m, uint32_t id)
 		if ((step->flags & WP_STEP_WAKEUP) && !actor->slept)
 			return false;
 		bool spins = (step->flags & WP_STEP_FILLER) || step->reason;
+		actor->stack = step->stack;
 		double scale = scale_of(m, actor) * part_of(actor) * team_scale(m, actor);
 		double ns = MIN((double)step->ns * scale, MAX_NS);
 		/* The master stands for a resized team, and needs its workers' CPUs. */
@@ -269,6 +318,7 @@ bool wp_schedule(struct wp_machine *m, uint32_t id)
 		patience -= MIN(patience, actor->held_up);
 		actor->extra_ns = 0;
 		actor->held_up = 0;
+		fill_slice(m, actor);
 	}
 	bool has_room = m->used < m->cpus && m->sets[actor->set].used < m->sets[actor->set].size;
 	if (!patience && has_room && (!m->ready.n || m->ready.at[0].key > m->now))
@@ -291,7 +341,7 @@ void wp_unschedule(struct wp_machine *m, uint32_t id)
 static bool is_share(const struct wp_machine *m, const struct wp_actor *actor)
 {
 	const struct wp_run *run = m->graph->run;
-	return actor->sharing || (run->openmp && run->calls.nodes[actor->step->stack].region);
+	return actor->sharing || (run->openmp && run->calls.nodes[actor->stack].region);
 }
 
 /* Adds the slice or the delay that ends now to the actor's list. */
@@ -308,7 +358,7 @@ static void trace(struct wp_machine *m, struct wp_actor *actor)
 		.starving = pool->free.n || pool->started < pool->size,
 		.limit = WP_SCALING_LIMIT_COUNT,
 		.previous = actor->node,
-		.function = wp_owner_function(m->graph->run, step->stack),
+		.function = wp_owner_function(m->graph->run, actor->stack),
 		.resource = actor->resource,
 		.task = actor->program->task,
 	};
@@ -381,6 +431,7 @@ bool wp_advance(struct wp_machine *m)
 		return false;
 	uint64_t next = m->timers.at[0].key;
 	m->outcome->level_ns[MIN(m->working, m->outcome->n_levels - 1)] += next - m->now;
+	m->outcome->overhead_ns += (double)(m->used - m->working) * (double)(next - m->now);
 	if (m->working <= 1 && !m->sharing)
 		m->outcome->serial_ns += next - m->now;
 	m->now = next;

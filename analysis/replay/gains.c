@@ -5,8 +5,6 @@
 #include "analysis/replay/batch.h"
 #include "base/keys.h"
 
-/* From this many events on, replays are too slow to spend on the points of a straight line. */
-#define MANY_EVENTS 1000000
 /* The share of the run by which a curve's middle may miss a straight line. */
 #define STRAIGHT 0.005
 
@@ -68,7 +66,7 @@ static bool add_points(const struct wp_graph *graph, GArray *curves, double firs
 	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct job));
 	for (guint i = 0; i < curves->len; i++) {
 		struct wp_gain_curve *curve = &g_array_index(curves, struct wp_gain_curve, i);
-		if (curve->n_points && graph->run->quality.events >= MANY_EVENTS && !bends(curve))
+		if (curve->n_points && graph->run->quality.events >= WP_MANY_EVENTS && !bends(curve))
 			continue;
 		for (int k = 0; k < 2; k++) {
 			struct job job = {curve->function, &curve->points[curve->n_points++]};

@@ -82,6 +82,9 @@ struct wp_latch {
 };
 WP_DEFINE_ARRAY(wp_latches, struct wp_latch)
 
+/* From this many events on, replays are too slow to spend on an answer that is nearly known. */
+#define WP_MANY_EVENTS 1000000
+
 #define WP_BELIEFS (WP_UNLIKELY + 1)
 
 struct wp_graph {
@@ -110,6 +113,14 @@ static inline bool wp_graph_has_pool(const struct wp_graph *graph, uint32_t pool
 {
 	const struct wp_pool *found = &graph->model->pools.at[pool];
 	return found->rule != WP_RULE_SHARED_QUEUE || found->belief < graph->beliefs;
+}
+
+static inline bool wp_has_job_slots(const struct wp_model *model)
+{
+	WP_EACH (pool, model->pools)
+		if (pool->policy == WP_POLICY_JOBS)
+			return true;
+	return false;
 }
 
 static inline bool wp_graph_has_task(const struct wp_graph *graph, uint32_t task)

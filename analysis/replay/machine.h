@@ -33,6 +33,7 @@ struct wp_actor {
 	uint32_t ticket; /* queue entries with an older one are void */
 	uint32_t lanes;  /* CPUs that it holds */
 	uint32_t set;
+	uint32_t stack;       /* of the work or the delay that it is at */
 	uint32_t next_waiter; /* at the same latch */
 	uint32_t resource;    /* the last that it took, while it holds it */
 	uint32_t node;        /* its newest in the trace */
@@ -83,7 +84,8 @@ struct wp_machine {
 	struct wp_cpu_set *sets;
 	struct wp_turns ready;  /* for a CPU, by when they are due */
 	struct wp_turns timers; /* the event queue: by when their slice or delay ends */
-	uint64_t slice_ns;
+	uint64_t slice_ns, uncontended_slice_ns;
+	uint32_t draw;                         /* the last random number */
 	uint32_t cpus, used, filling, working; /* CPUs: all, held, held by fillers, of use */
 	uint32_t sharing;                      /* actors on a CPU with a part of shared work */
 	double outsider_scale, stackless_scale;

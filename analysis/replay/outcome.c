@@ -19,3 +19,11 @@ uint32_t wp_outcome_threads(const struct wp_outcome *outcome)
 	}
 	return level;
 }
+
+double wp_outcome_work(const struct wp_outcome *outcome)
+{
+	double work = 0;
+	for (uint32_t level = 1; level < outcome->n_levels; level++)
+		work += level * (double)outcome->level_ns[level];
+	return work;
+}

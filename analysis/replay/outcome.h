@@ -49,6 +49,7 @@ struct wp_outcome {
 	uint32_t cpus;
 	uint64_t *level_ns; /* by the number of CPUs doing useful work */
 	uint32_t n_levels;
+	double overhead_ns; /* CPU time that did no useful work */
 	uint64_t serial_ns; /* with at most one at work, and that not on a part of shared work */
 
 	/* By rule, and summed over programs: the time waited at its edges and sections. */
@@ -68,6 +69,9 @@ typedef struct wp_outcome WpOutcome;
 
 void wp_outcome_free(struct wp_outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpOutcome, wp_outcome_free)
+
+/* The useful work of all threads, in ns. */
+double wp_outcome_work(const struct wp_outcome *outcome);
 
 /* The most threads that work at once, leaving out peaks that are under 1% of the time. */
 uint32_t wp_outcome_threads(const struct wp_outcome *outcome);

@@ -81,12 +81,12 @@ static bool reschedules_anything(const struct wp_model *model, const struct wp_s
 	return false;
 }
 
-static bool has_pool(const struct wp_model *model, bool of_jobs)
+static bool has_resizable_pool(const struct wp_model *model)
 {
 	WP_EACH (pool, model->pools)
-		if (of_jobs ? pool->policy == WP_POLICY_JOBS : pool->resizable)
+		if (pool->resizable)
 			return true;
-	return !of_jobs && model->summed.n;
+	return model->summed.n;
 }
 
 static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *scenario,
@@ -99,12 +99,12 @@ static bool has_basis(const struct wp_graph *graph, const struct wp_scenario *sc
 		return REFUSE(error,
 		              "no forecast: the recording has no samples to tell where the time went\n"
 		              "Record again with sampling on.");
-	if (scenario->jobs && !has_pool(graph->model, true))
+	if (scenario->jobs && !wp_has_job_slots(graph->model))
 		return REFUSE(
 			error, "no forecast for --jobs: no process was seen waiting for a job slot\n"
 				   "With one job at a time, a slot cannot be told from a dependency. Record with "
 				   "-j2 or more, and with more jobs than slots.");
-	if (scenario->threads && !has_pool(graph->model, false))
+	if (scenario->threads && !has_resizable_pool(graph->model))
 		return REFUSE(
 			error, "no forecast for --threads: no pool of threads whose size can change was seen\n"
 				   "--cpus keeps the threads that the program started, and 'wallprof scale' "
@@ -188,8 +188,7 @@ static struct wp_prediction *conclude(const struct wp_graph *graph,
 	struct wp_prediction *prediction = begin_prediction(graph, outcome, error);
 	if (!prediction)
 		return NULL;
-	for (uint32_t level = 1; outcome->ns && level < outcome->n_levels; level++)
-		prediction->parallelism += level * (double)outcome->level_ns[level] / (double)outcome->ns;
+	prediction->parallelism = wp_outcome_work(outcome) / (double)MAX(outcome->ns, 1);
 	wp_find_limits(graph, outcome, prediction);
 
 	GPtrArray *notes = g_ptr_array_new(), *changes = g_ptr_array_new();

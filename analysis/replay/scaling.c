@@ -5,6 +5,8 @@
 #include "analysis/replay/twins.h"
 
 #define MOST_CPUS 256
+/* Bounds on a time that are within this share of each other stand in for its replay. */
+#define TIGHT_BOUNDS 0.02
 
 const char *wp_scaling_limit_name(enum wp_scaling_limit limit)
 {
@@ -40,21 +42,19 @@ static bool scales_by_pools(const struct wp_model *model)
 	uint64_t pooled = 0;
 	WP_EACH (summed, model->summed)
 		pooled += (uint64_t)summed->length_ns;
-	WP_EACH (pool, model->pools)
-		if (pool->policy == WP_POLICY_JOBS)
-			return true;
 	WP_EACH (stretch, model->stretches) {
 		const struct wp_pool *pool = &model->pools.at[model->tasks.at[stretch->task].pool];
 		pooled += pool->resizable && pool->belief != WP_UNLIKELY
 		              ? (stretch->end - stretch->start) / pool->size
 		              : 0;
 	}
-	return pooled > model->unpooled_ns;
+	return wp_has_job_slots(model) || pooled > model->unpooled_ns;
 }
 
 struct table {
 	struct wp_scaling *scaling;
 	struct wp_scaling_inflation inflation;
+	const struct wp_outcome *unlimited; /* the recorded threads, with a CPU for each */
 };
 
 /* NULL for no inflation. */
@@ -64,12 +64,52 @@ static double *inflation_on(const struct table *table, uint32_t threads, bool wo
 	return inflation->factors ? inflation->factors(inflation->context, threads, worst) : NULL;
 }
 
+/* The time on few CPUs is at least that of the work alone. It is at most that of the unlimited
+ * replay, slowed down by its overhead, and wherever it has more threads than there are CPUs.
+ * Returns 0 if those bounds are far apart. */
+static uint64_t time_within_bounds(const struct wp_graph *graph, const struct table *table,
+                                   uint32_t cpus)
+{
+	const struct wp_outcome *unlimited = table->unlimited;
+	bool resized = table->scaling->resized;
+	double least = wp_outcome_work(unlimited) / cpus;
+	double most = resized ? 0 : unlimited->overhead_ns / cpus;
+	uint32_t workers = table->scaling->threads;
+	WP_EACH (pool, graph->model->pools)
+		workers = MAX(workers, pool->size);
+	/* A smaller pool's workers may wait for as much of their time as the recorded ones. */
+	for (uint32_t level = 0; level < unlimited->n_levels; level++)
+		most +=
+			(double)unlimited->level_ns[level] * MAX(1, (double)(resized ? workers : level) / cpus);
+	if (most > (1 + TIGHT_BOUNDS) * least)
+		return 0;
+	/* By Amdahl's law, they lose that share only in full strength, and none of it alone. */
+	return (uint64_t)(resized ? least + (most - least) * (cpus - 1) / MAX(workers - 1, 1) : most);
+}
+
+/* Fills the point in from the unlimited replay, if that tells enough. */
+static bool deduce_point(const struct wp_graph *graph, const struct table *table,
+                         struct wp_scaling_point *point)
+{
+	if (table->inflation.factors)
+		return false;
+	if (!table->scaling->resized && point->cpus == table->unlimited->cpus) {
+		point->ns = table->unlimited->ns;
+		point->limit = wp_find_scaling_limit(graph, table->unlimited, &point->function);
+	} else if (graph->run->quality.events >= WP_MANY_EVENTS && graph->model->cpu_sets.n == 1 &&
+	           !graph->model->summed.n && point->cpus <= table->scaling->threads) {
+		point->ns = time_within_bounds(graph, table, point->cpus);
+	}
+	point->high_ns = point->ns;
+	return point->ns;
+}
+
 static void replay_point(const struct wp_graph *graph, void *context, size_t index, GError **error)
 {
 	const struct table *table = context;
 	struct wp_scaling *scaling = table->scaling;
 	struct wp_scaling_point *point = &scaling->points[index];
-	if (point->extrapolated)
+	if (point->extrapolated || deduce_point(graph, table, point))
 		return;
 	uint32_t workers = scaling->resized ? point->cpus : 0;
 	uint32_t at_once = workers ?: MIN(point->cpus, scaling->threads);
@@ -149,16 +189,18 @@ bool wp_scaling_compute_inflated(const struct wp_graph *graph,
                                  struct wp_scaling_inflation inflation, struct wp_scaling *scaling,
                                  GError **error)
 {
-	struct table table = {scaling, inflation};
 	const struct wp_model *model = graph->model;
 	if (!wp_graph_is_sound(graph, error) || !wp_graph_scales(graph, error))
 		return false;
 	const struct wp_scenario idle = {.run = graph->run,
 	                                 .cpus = MAX(graph->run->n_threads - 1, model->cpus),
 	                                 .idle_machine = true};
-	g_autoptr(WpOutcome) unlimited = wp_simulate(graph, &idle, NULL);
+	bool resized = scales_by_pools(model);
+	g_autoptr(WpOutcome) unlimited =
+		wp_simulate(graph, &idle, &(struct wp_variant){.no_spinning = true, .traced = !resized});
 	if (!finished(unlimited, error))
 		return false;
+	struct table table = {scaling, inflation, unlimited};
 	uint32_t threads = wp_outcome_threads(unlimited);
 	uint64_t serial_ns = unlimited->serial_ns + wp_serial_part_of_loads(model, threads);
 	*scaling = (struct wp_scaling){
@@ -167,7 +209,7 @@ bool wp_scaling_compute_inflated(const struct wp_graph *graph,
 		.threads = threads,
 		.recorded_cpus = model->cpus,
 		.studied = inflation.studied,
-		.resized = scales_by_pools(model),
+		.resized = resized,
 	};
 	uint64_t lock_ns = scaling->resized ? 0 : wp_longest_lock_time(model);
 	for (uint32_t cpus = 1; cpus <= MOST_CPUS; cpus++) {

@@ -37,14 +37,6 @@ static double *mean_task_lengths(const struct wp_model *model)
 	return means;
 }
 
-static bool is_build(const struct wp_model *model)
-{
-	WP_EACH (pool, model->pools)
-		if (pool->policy == WP_POLICY_JOBS)
-			return true;
-	return false;
-}
-
 /* The time of the path's stay in the task of node `at`, from there backwards. */
 static uint64_t stay_length(const struct wp_trace *trace, uint32_t at)
 {
@@ -93,10 +85,8 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 {
 	*function = 0;
 	const struct wp_model *model = graph->model;
-	double work = 0, totals[WP_SCALING_LIMIT_COUNT] = {0};
-	for (uint32_t level = 1; level < outcome->n_levels; level++)
-		work += level * (double)outcome->level_ns[level];
-	if (work >= BUSY_SHARE * (double)outcome->ns * outcome->cpus)
+	double totals[WP_SCALING_LIMIT_COUNT] = {0};
+	if (wp_outcome_work(outcome) >= BUSY_SHARE * (double)outcome->ns * outcome->cpus)
 		return WP_SCALING_WORK;
 	if (wp_unreplayed_gain(model, outcome->cpus) > UNKNOWN_SHARE * (double)outcome->ns)
 		return WP_SCALING_KEPT_THREADS;
@@ -104,7 +94,7 @@ enum wp_scaling_limit wp_find_scaling_limit(const struct wp_graph *graph,
 	uint32_t n_functions = graph->run->calls.n_functions, wanted = 0, last_task = 0;
 	g_autofree double *means = mean_task_lengths(model);
 	g_autofree double *by_function = g_new0(double, (size_t)WP_SCALING_LIMIT_COUNT *n_functions);
-	bool build = is_build(model), long_task = false;
+	bool build = wp_has_job_slots(model), long_task = false;
 	for (uint32_t at = outcome->last_node; at; at = outcome->trace.at[at].previous) {
 		const struct wp_trace_node *node = &outcome->trace.at[at];
 		const struct wp_task *task = &model->tasks.at[node->task];

@@ -1,11 +1,12 @@
 /* Replays a graph's programs with a scenario's changes: tasks on workers, and workers and threads
  * on a number of equal CPUs.
  *
- * Work runs in slices of about a millisecond. When threads compete for a CPU, each is due once it
- * has queued for as long as it did at that point of the recording, and the earliest due goes first.
- * A free CPU is never left idle. So the kernel's choices are repeated where nothing has changed,
- * and elsewhere the threads take turns. Of the threads that wait for a lock, and of the tasks that
- * wait for a worker, the one that came first in the recording goes first.
+ * Work runs in slices of a millisecond, or longer ones in a large run. When threads compete for a
+ * CPU, each is due once it has queued for as long as it did at that point of the recording, and the
+ * earliest due goes first. A free CPU is never left idle. So the kernel's choices are repeated
+ * where nothing has changed, and elsewhere the threads take turns. Of the threads that wait for a
+ * lock, and of the tasks that wait for a worker, the one that came first in the recording goes
+ * first.
  */
 #pragma once
 

@@ -34,9 +34,12 @@ static void read_run(void *context, size_t index, G_GNUC_UNUSED unsigned worker)
 	struct parts *parts = context;
 	const struct wp_session *session = parts->session;
 
-	if (index == 0)
+	if (index == 0) {
 		parts->graph = wp_graph_new(session->run);
-	else if (index == 1)
+		return;
+	}
+	wp_costs_remember(session->run, session->path);
+	if (index == 1)
 		parts->cpu_time = wp_cpu_time_new(session->run, session->path, &session->filter);
 	else
 		parts->phases = wp_phases_new(session->run, session->path);
@@ -71,8 +74,6 @@ static int run_bottlenecks(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	if (!wp_session_load(session, &error))
 		return wp_cli_fail(error);
-
-	wp_costs_remember(session->run, session->path);
 
 	g_auto(Parts) parts = {.session = session};
 	wp_progress("Linking the dependencies");

@@ -98,8 +98,6 @@ static bool write_export(struct wp_session *session, int format, struct wp_expor
                          struct wp_replacement *file, GError **error)
 {
 	g_autoptr(GPtrArray) merged = g_ptr_array_new_with_free_func(g_free);
-	if (formats[format].write == wp_export_html)
-		wp_costs_remember(session->run, session->path);
 	export->run = session->run;
 	export->path = session->path;
 	export->filter = &session->filter;

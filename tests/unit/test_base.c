@@ -46,6 +46,22 @@ static void sorting_is_stable_and_keeps_every_element(void **state G_GNUC_UNUSED
 	}
 }
 
+static void pairs_that_begin_with_their_key_sort_alike(void **state G_GNUC_UNUSED)
+{
+	g_auto(items) sorted = random_items(1, 1000, 300);
+	struct {
+		uint64_t key, serial;
+	} pairs[1000];
+	WP_EACH (item, sorted) {
+		pairs[item->serial].key = item->key;
+		pairs[item->serial].serial = item->serial;
+	}
+	WP_SORT_BY(sorted, key);
+	wp_sort_by_key(pairs, G_N_ELEMENTS(pairs), sizeof(*pairs), 0);
+	for (size_t i = 0; i < sorted.n; i++)
+		assert_int_equal(pairs[i].serial, sorted.at[i].serial);
+}
+
 static void a_heap_gives_the_lowest_key_first(void **state G_GNUC_UNUSED)
 {
 	g_auto(items) input = random_items(1, 500, 1000), heap = {0};
@@ -134,6 +150,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(sorting_is_stable_and_keeps_every_element),
+		cmocka_unit_test(pairs_that_begin_with_their_key_sort_alike),
 		cmocka_unit_test(a_heap_gives_the_lowest_key_first),
 		cmocka_unit_test(a_search_finds_every_boundary),
 		cmocka_unit_test(a_parallel_loop_does_each_iteration_once),

@@ -6,6 +6,8 @@
 
 #include <cmocka.h>
 
+#include "analysis/replay/graph.h"
+#include "analysis/replay/scaling.h"
 #include "tests/support/forecast.h"
 #include "tests/support/generator.h"
 #include "tests/support/near.h"
@@ -360,6 +362,37 @@ static void generated_runs_replay_and_keep_to_their_bounds(void **state G_GNUC_U
 	}
 }
 
+/* A run is large by its counts of events and CPU time, so a small one can be made to pass for it.
+ */
+static void a_large_runs_short_cuts_change_its_answers_little(void **state G_GNUC_UNUSED)
+{
+	unsigned changed_points = 0;
+	for (enum wp_shape shape = 0; shape < WP_SHAPE_COUNT; shape++) {
+		struct wp_generator_options options = {
+			.shape = shape, .seed = 1, .events = 20000, .cpus = 16, .threads = 16};
+		g_autoptr(GBytes) bytes = wp_generate_bytes(&options);
+		g_auto(WpForecast) f = {.analysed = wp_analyse(wp_reader_open_memory(
+									g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL))};
+		f.graph = wp_graph_new(f.analysed.run);
+		f.scenario = wp_scenario_new(f.analysed.run);
+		const char *function = shape == WP_SHAPE_BUILD ? "main" : "solve";
+		double exact_ms = wp_forecast_speedup_ms(&f, function, 2);
+		struct wp_scaling exact, quick;
+		assert_true(wp_scaling_compute(f.graph, &exact, NULL));
+
+		f.analysed.run->quality.events = WP_MANY_EVENTS;
+		f.graph->cpu_ns = UINT64_C(4000000) * MS;
+		assert_about(wp_forecast_speedup_ms(&f, function, 2), exact_ms);
+		assert_true(wp_scaling_compute(f.graph, &quick, NULL));
+		for (uint32_t i = 0; i < exact.n_points; i++) {
+			assert_near(quick.points[i].ns, exact.points[i].ns, 0.02 * (double)exact.points[i].ns);
+			assert_int_equal(quick.points[i].limit, exact.points[i].limit);
+			changed_points += quick.points[i].ns != exact.points[i].ns;
+		}
+	}
+	assert_true(changed_points > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -377,6 +410,7 @@ int main(void)
 		cmocka_unit_test(outsiders_keep_their_share),
 		cmocka_unit_test(lost_events_widen_the_range_and_then_refuse),
 		cmocka_unit_test(generated_runs_replay_and_keep_to_their_bounds),
+		cmocka_unit_test(a_large_runs_short_cuts_change_its_answers_little),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,7 +123,6 @@ static json_t *head_json(const struct wp_export *export)
 /* The two halves of the page's data, which are made side by side. */
 struct halves {
 	const struct wp_export *export;
-	const struct wp_profile *profile;
 	struct wp_deflate *gzip; /* the timeline and the profile */
 	json_t *head;            /* all the rest */
 };
@@ -132,7 +131,7 @@ static void pack(struct halves *halves, uint64_t bytes)
 {
 	const struct wp_export *export = halves->export;
 	g_ptr_array_set_size(export->merged, 0);
-	halves->gzip = wp_page_begin(export, halves->profile, bytes, export->merged);
+	halves->gzip = wp_page_begin(export, bytes, export->merged);
 	export->progress("Replaying", -1, export->context);
 }
 
@@ -142,16 +141,15 @@ static void make_half(void *context, size_t index, G_GNUC_UNUSED unsigned worker
 	if (index == 0)
 		pack(halves, halves->export->max_bytes);
 	else
-		json_object_update_new(halves->head, wp_page_advice(halves->export, halves->profile));
+		json_object_update_new(halves->head, wp_page_advice(halves->export));
 }
 
 bool wp_export_html(const struct wp_export *export, FILE *out, GError **error)
 {
 	if (export->max_bytes < LEAST_DETAIL_BYTES)
 		return wp_export_too_large(export, error);
-	g_autoptr(WpProfile) profile = wp_profile_new(export->run, export->path, export->filter);
 	json_auto_t *head = head_json(export);
-	struct halves halves = {export, profile, NULL, head};
+	struct halves halves = {export, NULL, head};
 	wp_parallel_for(2, wp_workers_for(export->run->quality.events, 2), make_half, &halves);
 	for (uint64_t bytes = export->max_bytes / 2;; bytes /= 2) {
 		g_autoptr(GByteArray) data = wp_page_finish(halves.gzip, head);

@@ -98,7 +98,6 @@ static json_t *locks_json(const struct wp_export *export)
 /* The parts of the page that are made side by side. Each gives an object. */
 struct advice {
 	const struct wp_export *export;
-	const struct wp_profile *profile;
 	const struct wp_graph *graph;
 	json_t **parts;
 };
@@ -177,9 +176,10 @@ static void put_curves(json_t *data, const struct advice *advice, uint32_t count
 	if (baseline && wp_scaling_compute(graph, &scaling, &error))
 		put_scaling(data, advice->export, &scaling);
 
+	g_autoptr(WpProfile) profile =
+		wp_profile_new(run, advice->export->path, advice->export->filter);
 	g_autoptr(GArray) curves =
-		baseline ? wp_gain_curves_new(run, graph, advice->profile, count - 1, error ? NULL : &error)
-				 : NULL;
+		baseline ? wp_gain_curves_new(run, graph, profile, count - 1, error ? NULL : &error) : NULL;
 	for (guint i = 0; curves && i < curves->len; i++)
 		json_array_append_new(json_object_get(data, "gains"),
 		                      curve_json(run, &g_array_index(curves, struct wp_gain_curve, i)));
@@ -215,13 +215,14 @@ static void make_part(void *context, size_t index, G_GNUC_UNUSED unsigned worker
 	advice->parts[index] = part_makers[index](advice);
 }
 
-json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile)
+json_t *wp_page_advice(const struct wp_export *export)
 {
 	g_autoptr(WpGraph) graph = wp_graph_new(export->run);
+	wp_costs_remember(export->run, export->path);
 	json_t *parts[G_N_ELEMENTS(part_makers)], *data = json_object();
 	size_t count = G_N_ELEMENTS(parts);
 	wp_parallel_for(count, wp_workers_for(export->run->quality.events, count), make_part,
-	                &(struct advice){export, profile, graph, parts});
+	                &(struct advice){export, graph, parts});
 	for (size_t i = 0; i < count; i++)
 		json_object_update_new(data, parts[i]);
 	return data;

@@ -235,9 +235,10 @@ static void describe_merging(const struct packer *packer, const struct wp_cube *
 		                                wp_count(pruned).text));
 }
 
-struct wp_deflate *wp_page_begin(const struct wp_export *export, const struct wp_profile *profile,
-                                 uint64_t bytes, GPtrArray *merged)
+struct wp_deflate *wp_page_begin(const struct wp_export *export, uint64_t bytes, GPtrArray *merged)
 {
+	wp_costs_remember(export->run, export->path);
+	g_autoptr(WpProfile) profile = wp_profile_new(export->run, export->path, export->filter);
 	json_t *data = json_object();
 	struct wp_page_stacks stacks =
 		wp_page_put_stacks(data, export, profile, bytes / BYTES_PER_STACK);

@@ -22,7 +22,7 @@ json_t *wp_page_short_name(const char *name);
 
 /* A new object with "findings", "locks", "commands", "topics", "scaling", "gains" and
  * "prediction_notes". It reports no progress, so that it can be made on another thread. */
-json_t *wp_page_advice(const struct wp_export *export, const struct wp_profile *profile);
+json_t *wp_page_advice(const struct wp_export *export);
 
 /* A new list of what `print` prints, as lines and tables. */
 json_t *wp_page_blocks(wp_topic_printer *print, const struct wp_topic_input *input);
@@ -31,7 +31,6 @@ json_t *wp_page_topics(const struct wp_topic_input *input);
 
 /* Opens the object, and packs the timeline and the profile with as much detail as usually takes
  * `bytes` in the page. Adds a sentence to `merged` for each kind of detail that it gave up. */
-struct wp_deflate *wp_page_begin(const struct wp_export *export, const struct wp_profile *profile,
-                                 uint64_t bytes, GPtrArray *merged);
+struct wp_deflate *wp_page_begin(const struct wp_export *export, uint64_t bytes, GPtrArray *merged);
 /* Adds the members of `rest`, frees `gzip`, and returns the whole object, gzipped. */
 GByteArray *wp_page_finish(struct wp_deflate *gzip, json_t *rest);

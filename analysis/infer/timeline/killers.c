@@ -18,8 +18,7 @@
 #define UNFLAGGED_WORK_NS 200000
 #define FLAGGED_WORK_NS 10000000
 
-/* Returns whether it guessed a killer. */
-static bool find_killer(struct wp_run *run, uint32_t id, uint32_t last_willing)
+static void find_killer(struct wp_run *run, uint32_t id, uint32_t last_willing)
 {
 	struct wp_thread *thread = &run->threads[id];
 	uint32_t killer = thread->killed ? last_willing : run->main_threads[thread->process];
@@ -28,31 +27,18 @@ static bool find_killer(struct wp_run *run, uint32_t id, uint32_t last_willing)
 
 	if (killer == id || !other->exited || other->killed || at < thread->start ||
 	    at < other->start || (!thread->killed && at == thread->exit_time))
-		return false;
+		return;
 	/* When a signal from outside kills them all, the last to exit by itself did so long before. */
 	if (wp_work_between(thread, at, thread->exit_time, NULL) >
 	    (thread->killed ? FLAGGED_WORK_NS : UNFLAGGED_WORK_NS))
-		return false;
+		return;
 	thread->killer = killer;
 	thread->killed_at = at;
-	return !thread->killed;
-}
-
-/* The model gives a wait that a dying thread ended to its killer, so that edge is a guess too. */
-static void mark_waits(const struct wp_run *run, struct wp_thread *thread)
-{
-	WP_EACH_SPAN (span, thread) {
-		const struct wp_thread *waker = &run->threads[span->state == WP_BLOCKED ? span->waker : 0];
-
-		if (waker->killer && !waker->killed && waker->killed_at <= wp_span_end(span))
-			span->rule = WP_RULE_KILLER;
-	}
 }
 
 void wp_infer_killers(struct wp_run *run)
 {
 	g_autofree uint32_t *last_willing = g_new0(uint32_t, run->tables->n_processes);
-	bool guessed = false;
 
 	for (uint32_t id = 1; id < run->n_threads; id++) {
 		const struct wp_thread *thread = &run->threads[id];
@@ -63,7 +49,5 @@ void wp_infer_killers(struct wp_run *run)
 	}
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		if (run->threads[id].n_spans && run->threads[id].exited)
-			guessed |= find_killer(run, id, last_willing[run->threads[id].process]);
-	for (uint32_t id = 1; guessed && id < run->n_threads; id++)
-		mark_waits(run, &run->threads[id]);
+			find_killer(run, id, last_willing[run->threads[id].process]);
 }
