@@ -221,6 +221,7 @@ struct wp_bpf_reading {
 struct wp_bpf_wake_budget {
 	__u64 debt; /* the time up to which wakes have been paid for */
 	__u64 skips;
+	__u64 flood_end; /* the flood is over if the skipped wakes last until then */
 };
 
 struct wp_bpf_cpu {

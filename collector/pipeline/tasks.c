@@ -5,6 +5,7 @@
 #define MAX_REMEMBERED 200000
 /* Of each kind in a process. Nearly every sample of a sweep through an array has a new one. */
 #define MAX_ADDRESSES 20000
+#define FOUND_KEYS 4096
 
 struct object {
 	uint64_t key;
@@ -20,7 +21,7 @@ struct wp_tasks {
 	GHashTable *files;     /* struct object */
 	GHashTable *children;  /* struct object: the reap key, and the main thread */
 	uint32_t n_processes, n_threads;
-	uint32_t last_found; /* a key */
+	uint32_t found[FOUND_KEYS]; /* by a tid's remainder: the key of the last such thread found */
 };
 
 static guint hash_object(const void *pointer)
@@ -111,13 +112,13 @@ struct wp_live_thread *wp_tasks_thread_of(struct wp_tasks *tasks, uint32_t pid, 
 	struct wp_live_thread *thread = wp_tasks_thread(tasks, tid);
 
 	if (!is_thread(NULL, thread, &wanted))
-		thread = wp_tasks_thread(tasks, tasks->last_found);
+		thread = wp_tasks_thread(tasks, tasks->found[tid % FOUND_KEYS]);
 	if (!is_thread(NULL, thread, &wanted))
 		thread = wp_tasks_process(tasks, pid)
 		             ? g_hash_table_find(tasks->threads, is_thread, &wanted)
 		             : NULL;
 	if (thread)
-		tasks->last_found = thread->key;
+		tasks->found[tid % FOUND_KEYS] = thread->key;
 	return thread;
 }
 

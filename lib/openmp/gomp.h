@@ -38,7 +38,7 @@ struct wp_gomp_launch {
 	struct wp_omp_team *team;
 	struct wp_omp_site *loop_site; /* for a combined construct, with its `loop` */
 	struct wp_omp_loop_bounds loop;
-};
+} __attribute__((aligned(WP_OMP_CACHE_LINE)));
 
 /* Reports the fork, and replaces `*body` and `*data` with what to give libgomp. `launch` has its
  * loop filled in, and must last until wp_gomp_join(). Both do nothing for a call not reported. */
@@ -48,6 +48,6 @@ void wp_gomp_join(const struct wp_gomp_call *call);
 
 /* For GCC before 4.9, whose code starts the team, runs the master's part itself, and ends the team
  * with GOMP_parallel_end(). The first replaces wp_gomp_fork(), and the second follows the start. */
-void wp_gomp_fork_open(const struct wp_gomp_call *call, struct wp_gomp_launch launch,
+void wp_gomp_fork_open(const struct wp_gomp_call *call, const struct wp_gomp_launch *launch,
                        wp_gomp_body **body, void **data, unsigned named_size);
 void wp_gomp_enter_open(const struct wp_gomp_call *call);

@@ -183,7 +183,7 @@ static bool has_rest(const struct wp_gomp_call *call, void *first, void *end)
 		struct wp_gomp_call call = wp_gomp_call(body, WP_OMP_PARALLEL);                           \
 		struct wp_gomp_launch launch = {.loop_site = wp_omp_site_at(body, kind), .loop = bounds}; \
                                                                                                   \
-		wp_gomp_fork_open(&call, launch, &body, &data, size);                                     \
+		wp_gomp_fork_open(&call, &launch, &body, &data, size);                                    \
 		WP_OMP_REAL(call.library, name)(body, data, size, __VA_ARGS__);                           \
 		wp_gomp_enter_open(&call);                                                                \
 	}

@@ -17,6 +17,9 @@ static void run_member(void *argument)
 	const struct wp_gomp_launch *launch = argument;
 	struct wp_omp_thread *thread = wp_omp_self();
 
+	/* The master has just written both. Its team is mostly where it was, so fetch them together. */
+	if (thread && thread->frame->above)
+		__builtin_prefetch(thread->frame->above->team);
 	if (thread)
 		enter(thread, launch);
 	launch->body(launch->data);
@@ -69,14 +72,15 @@ WP_WRAPPER(unsigned, GOMP_parallel_reductions, wp_gomp_body *body, void *data, u
 	return size;
 }
 
-void wp_gomp_fork_open(const struct wp_gomp_call *call, struct wp_gomp_launch launch,
+void wp_gomp_fork_open(const struct wp_gomp_call *call, const struct wp_gomp_launch *launch,
                        wp_gomp_body **body, void **data, unsigned named_size)
 {
 	if (!call->thread)
 		return;
-	struct wp_gomp_launch *kept = call->thread->frame->launch = wp_omp_allocate(sizeof(*kept));
+	struct wp_gomp_launch *kept = call->thread->frame->launch =
+		wp_omp_allocate_lines(sizeof(*kept));
 
-	*kept = launch;
+	*kept = *launch;
 	wp_gomp_fork(call, kept, body, data, named_size);
 }
 
@@ -90,7 +94,7 @@ WP_WRAPPER(void, GOMP_parallel_start, wp_gomp_body *body, void *data, unsigned s
 {
 	struct wp_gomp_call call = wp_gomp_call(body, WP_OMP_PARALLEL);
 
-	wp_gomp_fork_open(&call, (struct wp_gomp_launch){0}, &body, &data, size);
+	wp_gomp_fork_open(&call, &(struct wp_gomp_launch){0}, &body, &data, size);
 	WP_OMP_REAL(call.library, GOMP_parallel_start)(body, data, size);
 	wp_gomp_enter_open(&call);
 }

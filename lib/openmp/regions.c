@@ -6,6 +6,10 @@
  * time in all. */
 #define LONG_PHASE_STEPS 64
 #define FIRST_PHASE_STEPS 1024
+/* Sending a phase's steps takes about a microsecond, and storing them several more. Phases that
+ * begin this soon after each other cannot bear that, so each costs as much as this many steps. */
+#define RAPID_PHASE_NS 20000
+#define RAPID_PHASE_STEPS 28
 
 static _Atomic uint32_t n_regions;
 
@@ -13,9 +17,12 @@ static _Atomic uint32_t n_regions;
 static struct wp_omp_plan plan_phase(struct wp_omp_thread *master, const struct wp_omp_site *site,
                                      uint64_t idle_ns)
 {
-	const struct wp_omp_stream *stream = &master->stream;
+	struct wp_omp_stream *stream = &master->stream;
 	uint64_t expected = atomic_load_explicit(&site->phase_ns, memory_order_relaxed);
 
+	if (!stream->hasty && stream->now - master->last_plan < RAPID_PHASE_NS)
+		stream->paid_until += RAPID_PHASE_STEPS * (uint64_t)WP_OMP_STEP_PRICE_NS;
+	master->last_plan = stream->now;
 	if (!expected)
 		return (struct wp_omp_plan){.grant = FIRST_PHASE_STEPS};
 	if (expected >= WP_OMP_LONG_NS)

@@ -45,13 +45,21 @@ static _Noreturn void give_up(const char *reason)
 	abort();
 }
 
-void *wp_omp_allocate(size_t size)
+static void *or_give_up(void *memory)
 {
-	void *memory = malloc(size);
-
 	if (!memory)
 		give_up("the OpenMP hooks are out of memory");
 	return memory;
+}
+
+void *wp_omp_allocate(size_t size)
+{
+	return or_give_up(malloc(size));
+}
+
+void *wp_omp_allocate_lines(size_t size)
+{
+	return or_give_up(aligned_alloc(WP_OMP_CACHE_LINE, size));
 }
 
 static const struct binding *add_binding(struct binding value)

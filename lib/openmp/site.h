@@ -16,6 +16,7 @@
 #include "recording/openmp.h"
 
 #define WP_OMP_MAX_SITES 16384
+#define WP_OMP_CACHE_LINE 64
 
 struct wp_omp_library {
 	void *entries[WP_OMP_ENTRY_COUNT]; /* NULL for one that it lacks */
@@ -44,8 +45,9 @@ struct wp_omp_site *wp_omp_site_calling(const void *address, enum wp_omp_constru
 /* The size of a team when the program does not choose one. */
 unsigned wp_omp_default_team(int processors);
 
-/* Like malloc(), but it ends the program rather than fail. */
+/* Like malloc(), but they end the program rather than fail. The second gives whole cache lines. */
 void *wp_omp_allocate(size_t size);
+void *wp_omp_allocate_lines(size_t size);
 
 /* The real function behind the wrapper `name`. */
 #define WP_OMP_REAL(library, name) ((__typeof__(name) *)(library)->entries[WP_OMP_ENTRY_##name])

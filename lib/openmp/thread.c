@@ -100,7 +100,7 @@ struct wp_omp_thread *wp_omp_thread_create(void)
 	int saved_errno = errno;
 	struct wp_omp_sums *sums = map_sums(NULL);
 	if (sums != MAP_FAILED) {
-		struct wp_omp_thread *thread = wp_omp_allocate(sizeof(*thread));
+		struct wp_omp_thread *thread = wp_omp_allocate_lines(sizeof(*thread));
 
 		*thread = (struct wp_omp_thread){
 			.stream = {.now = wp_channel_now(), .tid = syscall(SYS_gettid), .sums = sums},
@@ -121,7 +121,7 @@ struct wp_omp_frame *wp_omp_thread_push(struct wp_omp_thread *thread)
 	struct wp_omp_frame *below = thread->frame, *frame = below->above;
 
 	if (!frame) {
-		frame = below->above = wp_omp_allocate(sizeof(*frame));
+		frame = below->above = wp_omp_allocate_lines(sizeof(*frame));
 		*frame = (struct wp_omp_frame){.below = below};
 	}
 	below->activity = thread->stream.activity;

@@ -21,7 +21,7 @@ struct wp_omp_team {
 		uint32_t fold;  /* numbers the master's folds, from 1; 0 if the phase is not folded */
 		uint32_t grant; /* steps that each member may send in it */
 	} plans[2];
-};
+} __attribute__((aligned(WP_OMP_CACHE_LINE)));
 
 /* A loop counts its iterations from 0. `start` and `step` map them to the program's values. */
 struct wp_omp_loop_state {
@@ -69,6 +69,7 @@ struct wp_omp_thread {
 	struct wp_omp_frame initial;
 	uint32_t team_fold; /* the `fold` of the last phase's plan */
 	uint32_t n_folds;   /* as a master */
+	uint64_t last_plan; /* as a master: when it last planned a phase */
 	uint64_t next_task;
 	uint64_t span_phase, span_ns; /* the longest chain of tasks that it has ended in a phase */
 	struct wp_omp_held {

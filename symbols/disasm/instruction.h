@@ -54,6 +54,10 @@ struct wp_instruction {
 /* Fails at an invalid instruction, outside the file's contents and on other architectures. */
 bool wp_decode(const struct wp_image *image, uint64_t address, struct wp_instruction *instruction);
 
+/* Has the image keep recent instructions, since each sample in a loop needs all of that loop. From
+ * then on only one thread at a time may decode it. */
+void wp_cache_instructions(struct wp_image *image);
+
 /* Finds a call that returns to `address`. */
 bool wp_decode_call_before(const struct wp_image *image, uint64_t address,
                            struct wp_instruction *call);

@@ -57,6 +57,7 @@ void wp_image_free(struct wp_image *image)
 	elf_end(image->elf);
 	g_slist_free_full(image->inflated, g_free);
 	g_free(image->segments);
+	g_free(image->decoded);
 	g_free(image);
 }
 

@@ -20,6 +20,7 @@ struct wp_image {
 	uint64_t entry;
 	uint16_t machine;
 	GSList *inflated; /* the contents of sections that libelf could not inflate itself */
+	struct wp_instruction *decoded; /* or NULL: see wp_cache_instructions() */
 };
 
 /* Returns NULL if `fd` is no such file. The caller keeps `fd`, open for the image's life. */

@@ -263,6 +263,7 @@ void wp_namer_name_function(struct wp_namer *namer, uint64_t address, bool call,
 	if (call) {
 		name->callee = namer->callee = find_callee(namer, address + 1);
 	} else {
+		wp_cache_instructions(namer->binary);
 		name->spin = wp_spin_evidence_at(namer->binary, address, name->start);
 		name->access = wp_access_at(namer->binary, address, name->start);
 		name->single = find_single_block(namer, address, name);
