@@ -52,13 +52,11 @@ static uint32_t parse_count(const char *text, uint32_t most)
 /* KIND[,CHUNK], spelt as in a schedule clause. Returns WP_SCHEDULE_NONE for anything else. */
 static enum wp_schedule parse_schedule(const char *text, uint32_t *chunk)
 {
-	static const char *const kinds[] = {[WP_SCHEDULE_STATIC] = "static",
-	                                    [WP_SCHEDULE_DYNAMIC] = "dynamic",
-	                                    [WP_SCHEDULE_GUIDED] = "guided"};
 	g_auto(GStrv) words = g_strsplit(text, ",", 2);
 	*chunk = words[0] && words[1] ? parse_count(g_strstrip(words[1]), UINT32_MAX) : 0;
 	for (enum wp_schedule kind = WP_SCHEDULE_STATIC; words[0] && kind <= WP_SCHEDULE_GUIDED; kind++)
-		if (g_ascii_strcasecmp(g_strstrip(words[0]), kinds[kind]) == 0 && (*chunk || !words[1]))
+		if (g_ascii_strcasecmp(g_strstrip(words[0]), wp_schedule_names[kind]) == 0 &&
+		    (*chunk || !words[1]))
 			return kind;
 	return WP_SCHEDULE_NONE;
 }

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/keys.h"
+#include "base/sort.h"
+
 enum field {
 	CPU,
 	CORE,
@@ -50,27 +53,21 @@ struct wp_topology wp_topology_parse(const char *text, const struct wp_cpulist *
 	return topology;
 }
 
-static int compare(uint32_t a, uint32_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int whole_cores_first(const void *first, const void *second)
 {
 	const struct wp_cpu_place *a = first, *b = second;
 
-	return compare(a->sibling, b->sibling)
-	           ?: compare(a->package, b->package)
-	                  ?: compare(a->node, b->node)
-	                         ?: compare(a->cpu, b->cpu);
+	return WP_COMPARE(a->sibling, b->sibling)
+	           ?: WP_COMPARE(a->package, b->package)
+	                  ?: WP_COMPARE(a->node, b->node)
+	                         ?: WP_COMPARE(a->cpu, b->cpu);
 }
 
 struct wp_cpulist wp_topology_choose(struct wp_topology *topology, uint32_t count)
 {
 	struct wp_cpulist chosen = {0};
 
-	if (topology->n)
-		qsort(topology->at, topology->n, sizeof(*topology->at), whole_cores_first);
+	WP_SORT(*topology, whole_cores_first);
 	for (size_t i = 0; i < MIN(count, topology->n); i++)
 		wp_cpulist_add(&chosen, topology->at[i].cpu);
 	return chosen;

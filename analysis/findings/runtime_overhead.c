@@ -95,14 +95,11 @@ static char *describe_size(const struct wp_run *run, uint32_t function)
 static char *describe_hooks(const struct wp_survey *survey, const struct wp_waste *waste)
 {
 	const struct wp_calls *calls = &survey->run->calls;
-	g_autofree bool *in_hooks = g_new0(bool, calls->n_nodes);
+	g_autofree bool *in_hooks = wp_nodes_under(calls, WP_PATTERNS(WP_HOOKS_MARKER));
 	double ns = 0;
 
-	for (uint32_t id = 1; id < calls->n_nodes; id++) {
-		in_hooks[id] =
-			in_hooks[calls->nodes[id].parent] || wp_is_hooks_marker(wp_calls_function(calls, id));
+	for (uint32_t id = 1; in_hooks && id < calls->n_nodes; id++)
 		ns += in_hooks[id] ? waste->by_node[id] : 0;
-	}
 	if (ns <= survey->notable)
 		return g_strdup("");
 	return g_strdup_printf(" That includes wallprof's hooks, with %.0f%% of the wall time, which a "

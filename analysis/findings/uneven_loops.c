@@ -64,9 +64,6 @@ static uint64_t choose_chunk(const struct loop *loop)
 
 static void try_dynamic(struct wp_survey *survey, uint32_t site, const struct loop *loop)
 {
-	static const char *const schedules[] = {[WP_SCHEDULE_STATIC] = "static",
-	                                        [WP_SCHEDULE_DYNAMIC] = "dynamic",
-	                                        [WP_SCHEDULE_GUIDED] = "guided"};
 	g_autofree char *argument = NULL;
 	g_autofree bool *sites = wp_nodes_of_place(&survey->run->calls, site, &argument);
 	uint64_t chunk = choose_chunk(loop);
@@ -85,7 +82,8 @@ static void try_dynamic(struct wp_survey *survey, uint32_t site, const struct lo
 	finding->evidence = g_strdup_printf(
 		"This loop has a %s schedule and %.0f iterations a call. Its busiest thread takes %.2f "
 		"times the mean, and the others wait for it.",
-		schedules[loop->schedule], loop->iterations / loop->calls, loop->longest / loop->mean);
+		wp_schedule_names[loop->schedule], loop->iterations / loop->calls,
+		loop->longest / loop->mean);
 	finding->assumption = g_strdup_printf("with schedule(%s)", schedule);
 	finding->advice = g_strdup_printf(
 		"Give the loop schedule(%s), or set OMP_SCHEDULE=%s if it has schedule(runtime).", schedule,

@@ -2,6 +2,8 @@
 
 #include "base/search.h"
 
+const char *const wp_schedule_names[] = {"", "static", "dynamic", "guided"};
+
 struct wp_model *wp_model_new(const struct wp_run *run)
 {
 	struct wp_model *model = g_new(struct wp_model, 1);

@@ -110,6 +110,7 @@ enum wp_schedule {
 	WP_SCHEDULE_DYNAMIC,
 	WP_SCHEDULE_GUIDED,
 };
+extern const char *const wp_schedule_names[WP_SCHEDULE_GUIDED + 1];
 
 /* A task runs its stretches one after the other. A loop is one task, whose stretches are in the
  * order of their iterations; within a stretch, all iterations are taken to cost the same. A task

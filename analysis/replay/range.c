@@ -6,6 +6,7 @@
 #include "analysis/replay/twins.h"
 #include "base/keys.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #define FEW_SAMPLES 30
 #define MAX_TRIALS 4
@@ -231,10 +232,16 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 	prediction->high_ns = (uint64_t)(high + margin);
 }
 
-static void count_uses(const struct wp_model *model, uint64_t *uses)
+static void count_uses(const struct wp_model *model, const struct wp_scenario *scenario,
+                       uint64_t *uses)
 {
-	WP_EACH (edge, model->edges)
+	WP_EACH (edge, model->edges) {
 		uses[edge->rule]++;
+		uses[WP_RULE_TEAM_COSTS] += scenario->threads && edge->team;
+	}
+	uses[WP_RULE_TEAM_COSTS] += scenario->threads ? model->summed.n : 0;
+	WP_EACH (load, model->loads)
+		uses[load->rule] += scenario->balanced && scenario->balanced[load->site];
 	WP_EACH (section, model->sections)
 		uses[section->rule]++;
 	WP_EACH (task, model->tasks)
@@ -245,7 +252,8 @@ static void count_uses(const struct wp_model *model, uint64_t *uses)
 	}
 	for (uint32_t id = 1; id < model->run->n_threads; id++)
 		WP_EACH (wait, model->waits[id])
-			uses[wait->rule] += wait->cause == WP_WAIT_INTERRUPTION;
+			uses[wait->rule] +=
+				wait->cause == WP_WAIT_INTERRUPTION || wait->rule == WP_RULE_KILLED_HELPER;
 }
 
 static int by_weight(const void *left, const void *right)
@@ -260,7 +268,7 @@ struct wp_reliances wp_explain_prediction(const struct wp_graph *graph,
 {
 	g_autoptr(WpOutcome) outcome = wp_simulate(graph, scenario, NULL);
 	uint64_t uses[WP_RULE_COUNT] = {0};
-	count_uses(graph->model, uses);
+	count_uses(graph->model, scenario, uses);
 	struct wp_reliances reliances = {0};
 	for (enum wp_rule rule = WP_RULE_OBSERVED + 1; rule < WP_RULE_COUNT; rule++) {
 		if (!uses[rule])
@@ -279,7 +287,6 @@ struct wp_reliances wp_explain_prediction(const struct wp_graph *graph,
 			reliance->high_ns = MAX(reliance->high_ns, trials.ns[i]);
 		}
 	}
-	if (reliances.n)
-		qsort(reliances.at, reliances.n, sizeof *reliances.at, by_weight);
+	WP_SORT(reliances, by_weight);
 	return reliances;
 }

@@ -20,5 +20,6 @@ struct wp_summed_forecast wp_forecast_summed(const struct wp_model *model,
                                              bool pessimistic);
 
 /* What a fork or a barrier costs a team of `size`, as a multiple of its cost to one of `recorded`.
- */
+ * WP_RULE_TEAM_COSTS takes the threads to meet in a tree, whose depth is the logarithm of their
+ * number. That is wrong for a runtime with one central counter, which `pessimistic` stands for. */
 double wp_team_cost_factor(uint32_t size, uint32_t recorded, bool pessimistic);

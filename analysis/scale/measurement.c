@@ -236,13 +236,6 @@ static void identify(struct wp_measurement *measurement, const struct wp_run *ru
 	measurement->cpu_model = g_strdup(wp_tables_property(tables, WP_PROP_CPU_MODEL) ?: "");
 }
 
-uint32_t wp_threads_of_run(const struct wp_run *run, const struct wp_path *path)
-{
-	g_autoptr(WpCpuTime) time = wp_cpu_time_new(run, path, NULL);
-
-	return time->workers;
-}
-
 struct wp_measurement *wp_measure(const struct wp_run *run, const struct wp_path *path,
                                   const char *file, uint32_t threads)
 {
@@ -250,7 +243,7 @@ struct wp_measurement *wp_measure(const struct wp_run *run, const struct wp_path
 
 	*measurement = (struct wp_measurement){
 		.file = g_strdup(file),
-		.threads = threads ?: wp_threads_of_run(run, path),
+		.threads = threads ?: wp_count_busy_workers(run),
 		.guessed = !threads,
 		.started = wp_count_started_workers(run),
 		.created = run->n_threads - 1,

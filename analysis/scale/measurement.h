@@ -34,9 +34,6 @@ struct wp_measurement *wp_measure(const struct wp_run *run, const struct wp_path
 void wp_measurement_free(struct wp_measurement *measurement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpMeasurement, wp_measurement_free)
 
-/* The thread count that a run shows by itself. */
-uint32_t wp_threads_of_run(const struct wp_run *run, const struct wp_path *path);
-
 /* The name under which a study lists the costs of a stack: the user's own function, or the library
  * if that has no symbols, or the kernel if it has no caller. The run owns it. */
 const char *wp_scale_function_name(const struct wp_own_code *own, uint32_t stack);

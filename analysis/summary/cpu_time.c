@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analysis/model/span_merge.h"
+#include "analysis/profile/select.h"
 #include "analysis/summary/overheads.h"
 #include "analysis/summary/serial_code.h"
 
@@ -264,8 +265,7 @@ static struct wp_cpu_time *share_out(const struct wp_run *run, const struct wp_p
                                      const struct wp_filter *filter, uint32_t cpus,
                                      uint32_t workers)
 {
-	uint64_t to = filter && filter->to ? MIN(filter->to, run->wall) : run->wall;
-	uint64_t from = filter ? MIN(filter->from, to) : 0;
+	struct wp_interval range = wp_select_range(run, filter);
 	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
 	g_autofree bool *serial = wp_serial_stacks(run, path), *helpers = find_helpers(run);
 	g_autofree double *useful = g_new0(double, run->n_threads);
@@ -274,12 +274,12 @@ static struct wp_cpu_time *share_out(const struct wp_run *run, const struct wp_p
 	double used = 0;
 
 	*time = (struct wp_cpu_time){
-		.wall = (double)(to - from),
+		.wall = (double)(range.end - range.start),
 		.cpus = cpus,
 		.workers = workers ?: count_workers(run, helpers, cpus, false),
 		.by_stack = g_malloc0_n(run->calls.n_nodes, sizeof(*time->by_stack)),
 	};
-	sweep_range(&sweep, path, from, to);
+	sweep_range(&sweep, path, range.start, range.end);
 	for (uint32_t node = 0; node < run->calls.n_nodes; node++)
 		for (enum wp_cpu_use use = 0; use < WP_USE_COUNT; use++) {
 			time->ns[use] += time->by_stack[node][use];
@@ -300,6 +300,13 @@ struct wp_cpu_time *wp_cpu_time_for_threads(const struct wp_run *run, const stru
                                             uint32_t threads, uint32_t workers)
 {
 	return share_out(run, path, NULL, threads, workers);
+}
+
+uint32_t wp_count_busy_workers(const struct wp_run *run)
+{
+	g_autofree bool *helpers = find_helpers(run);
+
+	return count_workers(run, helpers, run->cpus, false);
 }
 
 uint32_t wp_count_started_workers(const struct wp_run *run)

@@ -58,6 +58,8 @@ struct wp_cpu_time *wp_cpu_time_for_threads(const struct wp_run *run, const stru
                                             uint32_t threads, uint32_t workers);
 /* The most threads that were alive at once for more than a moment, helpers aside. At least 1. */
 uint32_t wp_count_started_workers(const struct wp_run *run);
+/* The `workers` that wp_cpu_time_new() finds. */
+uint32_t wp_count_busy_workers(const struct wp_run *run);
 void wp_cpu_time_free(struct wp_cpu_time *time);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpCpuTime, wp_cpu_time_free)
 

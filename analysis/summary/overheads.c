@@ -19,7 +19,8 @@ bool wp_is_fault_handler(const struct wp_call_function *function)
 	return function->code == WP_CODE_SYSTEM && g_strv_contains(entries, function->name);
 }
 
-bool wp_is_hooks_marker(const struct wp_call_function *function)
+/* The time of wallprof's OpenMP hooks goes with the runtime's: fewer calls of it save both. */
+static bool is_hooks_marker(const struct wp_call_function *function)
 {
 	return function->code == WP_CODE_MARKER && g_str_equal(function->name, WP_HOOKS_MARKER);
 }
@@ -86,7 +87,7 @@ static enum wp_overhead overhead_of(const struct wp_call_function *function)
 	if (function->code == WP_CODE_MPI)
 		return mpi_overhead(function->name);
 	if (function->code == WP_CODE_OPENMP || function->code == WP_CODE_RUNTIME ||
-	    wp_is_hooks_marker(function))
+	    is_hooks_marker(function))
 		return WP_OVERHEAD_RUNTIME;
 	if (wp_is_fault_handler(function))
 		return WP_OVERHEAD_FAULT;

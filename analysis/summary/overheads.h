@@ -37,9 +37,5 @@ uint8_t *wp_overheads_by_stack(const struct wp_run *run);
  * be NULL, for all. The caller frees the array. */
 bool *wp_overhead_stacks(const struct wp_run *run, enum wp_overhead kind, const bool *within);
 
-/* Whether a function stands for wallprof's OpenMP hooks. Their time goes with the runtime's: fewer
- * calls of the runtime save both. */
-bool wp_is_hooks_marker(const struct wp_call_function *function);
-
 /* Whether a function is where the kernel begins to handle a page fault. */
 bool wp_is_fault_handler(const struct wp_call_function *function);

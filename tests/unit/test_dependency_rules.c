@@ -233,6 +233,10 @@ static void threads_with_one_function_and_unequal_work_have_loads(void **state G
 	assert_within_percent(loads->at[0].to_mean, 0.75, 1);
 	WP_EACH (load, *loads)
 		assert_int_equal(load->rule, WP_RULE_FORK_JOIN);
+	assert_false(wp_explains_by(&uneven, WP_RULE_FORK_JOIN));
+	g_autofree bool *everywhere = wp_forecast_nodes(&uneven, "main");
+	wp_scenario_balance(uneven.scenario, everywhere, "balanced");
+	assert_true(wp_explains_by(&uneven, WP_RULE_FORK_JOIN));
 
 	g_auto(WpForecast) even = wp_forecast_of(forked("solve", 60, false));
 	assert_int_equal(wp_model_of(even.analysed.run)->loads.n, 0);

@@ -11,6 +11,7 @@
 #include "analysis/replay/twins.h"
 #include "tests/support/forecast.h"
 #include "tests/support/openmp.h"
+#include "tests/support/scene.h"
 
 #define assert_ms(actual, expected) \
 	assert_in_range((uint64_t)((actual)*100 + 0.5), (expected)*100 - 2, (expected)*100 + 2)
@@ -132,7 +133,9 @@ static double team_costs_doubt_ms(uint32_t threads)
 	g_auto(WpForecast) forecast = region_of(40, 40, false, 1);
 	const struct wp_variant doubted = {.pessimistic = WP_RULE_BIT(WP_RULE_TEAM_COSTS)};
 
+	assert_false(wp_explains_by(&forecast, WP_RULE_TEAM_COSTS));
 	wp_scenario_set_threads(forecast.scenario, threads);
+	assert_true(wp_explains_by(&forecast, WP_RULE_TEAM_COSTS));
 	g_autoptr(WpOutcome) usual = wp_simulate(forecast.graph, forecast.scenario, NULL);
 	g_autoptr(WpOutcome) slow = wp_simulate(forecast.graph, forecast.scenario, &doubted);
 

@@ -313,10 +313,12 @@ static void a_helper_that_is_killed_and_reaped_was_not_needed(void **state G_GNU
 	assert_within_percent(wp_path_ms(&killed, "solve"), 100, 1);
 	assert_within_percent(wp_forecast_speedup_ms(&killed, "solve", 2), 51, 1);
 	assert_int_equal(killed.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 101 * MS);
+	assert_true(wp_explains_by(&killed, WP_RULE_KILLED_HELPER));
 
 	g_auto(WpForecast) finished = wp_forecast_of(script_with_monitor(false));
 	assert_within_percent(wp_forecast_speedup_ms(&finished, "solve", 2), 101, 1);
 	assert_int_equal(finished.analysed.path->rule_ns[WP_RULE_KILLED_HELPER], 0);
+	assert_false(wp_explains_by(&finished, WP_RULE_KILLED_HELPER));
 }
 
 static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
