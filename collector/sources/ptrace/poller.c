@@ -326,8 +326,11 @@ static void take_exec(struct wp_poller *poller, struct thread *leader)
 	*leader = (struct thread){.tid = leader->tid, .pid = leader->tid};
 	wp_thread_delay(leader->tid, &leader->delay_ns);
 	struct wp_thread_status status;
-	if (wp_thread_status(leader->tid, &status))
+	if (wp_thread_status(leader->tid, &status)) {
 		report_name(poller, leader, status.name);
+		/* The hooks may report a place in the program before any poll has stopped it. */
+		update_mappings(poller, leader->tid, &status);
+	}
 	report_state(poller, leader, WP_OFF_NONE, NULL);
 }
 
