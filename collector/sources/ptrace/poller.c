@@ -334,6 +334,18 @@ static void take_exec(struct wp_poller *poller, struct thread *leader)
 	report_state(poller, leader, WP_OFF_NONE, NULL);
 }
 
+/* The new thread stops by itself only once it has a CPU, and by then its creator may have exited.
+ */
+static void take_clone(struct wp_poller *poller, pid_t creator)
+{
+	unsigned long tid;
+	struct wp_thread_status status;
+	if (ptrace(PTRACE_GETEVENTMSG, creator, NULL, &tid) == 0 &&
+	    !g_hash_table_contains(poller->threads, GINT_TO_POINTER(tid)) &&
+	    wp_thread_status((pid_t)tid, &status) && status.pid != (pid_t)tid)
+		introduce(poller, (pid_t)tid, false);
+}
+
 void wp_poller_stopped(struct wp_poller *poller, pid_t tid, int wait_status)
 {
 	struct thread *thread =
@@ -341,6 +353,8 @@ void wp_poller_stopped(struct wp_poller *poller, pid_t tid, int wait_status)
 	int event = wait_status >> 16, signal = WSTOPSIG(wait_status);
 	thread->job_stopped = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
 
+	if (event == PTRACE_EVENT_CLONE)
+		take_clone(poller, tid);
 	/* Any stop uses up a request to stop. */
 	if (event == PTRACE_EVENT_EXEC)
 		take_exec(poller, thread);
