@@ -85,6 +85,7 @@ static void understand(struct wp_run *run, const struct wp_load_options *options
 	wp_infer_polling(run);
 	wp_infer_cut_offs(run);
 	wp_infer_killed_helpers(run);
+	wp_infer_starved_servers(run);
 	if (run->n_teams > 1)
 		wp_regions_frame(run, storage->calls);
 	wp_regions_finish(run, storage->calls);

@@ -26,6 +26,9 @@ static const struct {
                                "killed by that parent, which needed none of its work."},
 	[WP_RULE_PARKED_LOCK] = {"parked_lock", "Threads that park on futexes of their own, and hand a "
                                             "lock to each other, all use one lock."},
+	[WP_RULE_STARVED_SERVER] = {"starved_server",
+                                "A server that waited long for a CPU would have slept until the "
+                                "request that it then answered."},
 	[WP_RULE_STOP_FLAG] = {"stop_flag", "A thread that ends just after its creator's sleep works "
                                         "until it is told to stop."},
 	[WP_RULE_JOB_SLOTS] = {"job_slots", "A job that started when a slot came free needed only the "

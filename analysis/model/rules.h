@@ -15,13 +15,14 @@ enum wp_rule {
 	WP_RULE_SPIN_END,    /* spin_ends.c, teams.c */
 	/* short_phases.c, grid.c, stragglers.c, dependencies/short_phase_barriers.c, path/path.c */
 	WP_RULE_SHORT_PHASES,
-	WP_RULE_TIMED_WAIT,    /* timed_waits.c, gil.c */
-	WP_RULE_POLLING,       /* polling.c, sleep_loops.c, dependencies/waits.c */
-	WP_RULE_INTERRUPTION,  /* interruptions.c, path/path.c */
-	WP_RULE_CUT_OFF,       /* cut_offs.c, dependencies/time_limits.c, dependencies/waits.c */
-	WP_RULE_KILLER,        /* killers.c */
-	WP_RULE_KILLED_HELPER, /* killed_helpers.c */
-	WP_RULE_PARKED_LOCK,   /* parked_locks.c, dependencies/parked_sections.c */
+	WP_RULE_TIMED_WAIT,     /* timed_waits.c, gil.c */
+	WP_RULE_POLLING,        /* polling.c, sleep_loops.c, dependencies/waits.c */
+	WP_RULE_INTERRUPTION,   /* interruptions.c, path/path.c */
+	WP_RULE_CUT_OFF,        /* cut_offs.c, dependencies/time_limits.c, dependencies/waits.c */
+	WP_RULE_KILLER,         /* killers.c */
+	WP_RULE_KILLED_HELPER,  /* killed_helpers.c */
+	WP_RULE_PARKED_LOCK,    /* parked_locks.c, dependencies/parked_sections.c */
+	WP_RULE_STARVED_SERVER, /* starved_servers.c */
 
 	/* In analysis/infer/dependencies/. */
 	WP_RULE_STOP_FLAG,           /* stop_flags.c */

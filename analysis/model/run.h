@@ -26,7 +26,7 @@ enum wp_state {
 };
 
 /* What a thread waits for. Every spinning or blocked span has one. A runnable or throttled span has
- * one only if the thread lost its CPU while spinning. */
+ * one only if the thread lost its CPU while spinning, or would have slept had it had a CPU. */
 enum wp_reason {
 	WP_REASON_NONE,
 	WP_REASON_LOCK,

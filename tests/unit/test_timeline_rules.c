@@ -321,6 +321,39 @@ static void a_helper_that_is_killed_and_reaped_was_not_needed(void **state G_GNU
 	assert_false(wp_explains_by(&finished, WP_RULE_KILLED_HELPER));
 }
 
+/* A server loses its CPU at 2 ms. The client begins to wait for it at 90 ms, and at 100 ms the
+ * server goes on, to reply after `work` ms. */
+static struct wp_synth *starved_server(enum wp_off_cpu sleep, double work)
+{
+	struct wp_synth *synth = wp_forecast_threads(2, 1);
+	wp_synth_block(synth, 2, 0, sleep, 0, "serve;libc.so.6!syscall");
+	wp_synth_wake(synth, 1 * MS, 1, 2);
+	wp_scene_work(synth, 2, 1, 2, "serve");
+	wp_synth_block(synth, 2, 2 * MS, WP_OFF_PREEMPTED, 0, "serve");
+	wp_scene_work(synth, 1, 0, 90, "main;solve");
+	wp_synth_block(synth, 1, 90 * MS, WP_OFF_SOCKET, 0, "main;libc.so.6!read");
+	wp_scene_work(synth, 2, 100, 100 + work, "serve");
+	wp_synth_wake(synth, wp_ns(100 + work), 2, 1);
+	wp_scene_exit(synth, 2, 100 + work, false);
+	wp_scene_work(synth, 1, 100 + work, 120, "main;print");
+	wp_scene_exit(synth, 1, 120, false);
+	return synth;
+}
+
+static void a_starved_server_waited_for_its_client_until_the_request(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) served = wp_forecast_of(starved_server(WP_OFF_POLL, 1));
+	assert_within_percent(wp_path_ms(&served, "solve"), 90, 1);
+	assert_int_equal(served.analysed.path->state_ns[WP_RUNNABLE], 10 * MS);
+	assert_true(wp_explains_by(&served, WP_RULE_STARVED_SERVER));
+	assert_within_percent(wp_forecast_speedup_ms(&served, "solve", 2), 75, 1);
+
+	g_auto(WpForecast) busy = wp_forecast_of(starved_server(WP_OFF_POLL, 10));
+	assert_int_equal(busy.analysed.path->state_ns[WP_RUNNABLE], 98 * MS);
+	g_auto(WpForecast) worker = wp_forecast_of(starved_server(WP_OFF_FUTEX, 1));
+	assert_int_equal(wp_rule_uses(&worker, WP_RULE_STARVED_SERVER), 0);
+}
+
 static void after_few_sleeps_the_range_allows_for_chance(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) f = wp_forecast_of(poller(5, 90));
@@ -411,6 +444,7 @@ int main(void)
 		cmocka_unit_test(a_meter_that_is_joined_in_its_last_round_was_told_to_stop),
 		cmocka_unit_test(a_shell_polls_through_children_that_only_sleep),
 		cmocka_unit_test(a_helper_that_is_killed_and_reaped_was_not_needed),
+		cmocka_unit_test(a_starved_server_waited_for_its_client_until_the_request),
 		cmocka_unit_test(after_few_sleeps_the_range_allows_for_chance),
 		cmocka_unit_test(a_run_that_is_cut_off_shows_the_work_under_way),
 		cmocka_unit_test(an_edge_that_a_rule_removes_is_not_counted),

@@ -46,3 +46,6 @@ void wp_infer_cut_offs(struct wp_run *run);
 
 /* Finds the processes that their parents killed, and then waited for. */
 void wp_infer_killed_helpers(struct wp_run *run);
+
+/* Finds the requests that reached a server while it waited for a CPU. */
+void wp_infer_starved_servers(struct wp_run *run);
