@@ -96,13 +96,17 @@ class PageTest(unittest.TestCase):
         self.press(keys)
         return list(self.chromium.execute_script("return seen"))
 
-    def painted(self) -> list[str]:
-        """The texts that the timeline draws."""
+    def painted(self, before_x: int = 100_000) -> list[str]:
+        """The texts that the timeline draws, and that begin left of `before_x`."""
         return list(self.chromium.execute_async_script("""
             const pen = document.querySelector("canvas").getContext("2d"), texts = [];
-            pen.fillText = text => texts.push(text);
+            pen.fillText = (text, x) => x < arguments[0] && texts.push(text);
             dispatchEvent(new Event("resize"));
-            requestAnimationFrame(() => arguments[0](delete pen.fillText && texts));"""))
+            requestAnimationFrame(() => arguments[1](delete pen.fillText && texts));""", before_x))
+
+    def row_names(self) -> set[str]:
+        """The texts in the margin. The critical path's lane names commands too, further right."""
+        return set(self.painted(before_x=20))
 
     def row_count(self) -> int:
         return int(self.each("#tracks", "e.dataset.rows")[0])
