@@ -13,6 +13,9 @@
 /* One recording cannot show that work gets slower beside more work. This share of a gain from more
  * parallelism is allowed for that; `wallprof scale` measures it. */
 #define INFLATION_ALLOWANCE 0.1
+/* Nor can it show that the rest of a program finds its caches warmer when one part takes less time.
+ * The real programs of docs/accuracy.md gain about this share more than their replays. */
+#define WARM_CACHE_ALLOWANCE 0.1
 
 /* The recorded time that a scenario changes. */
 struct basis {
@@ -203,6 +206,9 @@ void wp_find_range(const struct wp_graph *graph, const struct wp_scenario *scena
 		double gain = (double)graph->replayed_ns - predicted;
 		double unshared = unshared_gain(graph, scenario, &basis, gain, notes);
 		low = MIN(low, predicted - unshared);
+		/* For less overhead, the findings judge the caches by the loads and stores beside it. */
+		if (scenario->unblended[WP_BLEND_TASKS])
+			low = MIN(low, predicted - WARM_CACHE_ALLOWANCE * MIN(gain, basis.saved_ns));
 		margin += sampling_error(graph, &basis, change, notes);
 		margin += lost_samples(graph, &basis, change, notes);
 		margin += gaps(graph, change, notes);

@@ -39,6 +39,23 @@ static void a_runner_up_limits_the_gain(void **state G_GNUC_UNUSED)
 	assert_int_equal(prediction->limits[0].ns, 90 * MS);
 }
 
+static void faster_code_may_gain_more_than_its_replay(void **state G_GNUC_UNUSED)
+{
+	struct wp_synth *synth = wp_forecast_threads(1, 0);
+	wp_synth_run(synth, 1, 0, 0, 1000 * MS, "main;solve");
+	wp_synth_exit(synth, 1, 1000 * MS);
+	g_auto(WpForecast) f = wp_forecast_of(synth);
+
+	/* The samples alone leave 10 ms of doubt each way. */
+	wp_scenario_speed_up_function(f.scenario, wp_forecast_function(&f, "solve"), 2);
+	g_autoptr(WpPrediction) faster = wp_forecast_predict(&f, NULL);
+	assert_about((double)faster->low_ns / MS, 440);
+	assert_about((double)faster->high_ns / MS, 510);
+	wp_scenario_speed_up_function(f.scenario, wp_forecast_function(&f, "solve"), 2.0 / 3);
+	g_autoptr(WpPrediction) slower = wp_forecast_predict(&f, NULL);
+	assert_about((double)slower->low_ns / MS, 1490);
+}
+
 static void a_finished_thread_is_joined_where_its_creator_moves_on(void **state G_GNUC_UNUSED)
 {
 	struct wp_synth *synth = wp_forecast_threads(2, 1);
@@ -397,6 +414,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_runner_up_limits_the_gain),
+		cmocka_unit_test(faster_code_may_gain_more_than_its_replay),
 		cmocka_unit_test(a_finished_thread_is_joined_where_its_creator_moves_on),
 		cmocka_unit_test(the_last_thread_at_a_barrier_needs_the_others),
 		cmocka_unit_test(a_master_needs_its_workers_where_it_leaves_a_region),
