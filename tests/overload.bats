@@ -22,11 +22,13 @@ load events
 	ask info
 	assert_json '.lost.samples > 0 and any(.caveats[]; test("fell behind.*Record with -F"))'
 	list_events wallprof.data
-	# Until its exec the command runs the recorder's code, whose stacks are not kept.
-	sed -i '1,/^[0-9]* exec /d' events.txt
 	events sample >samples
 	grep -q 'value=250000 ' samples
 	grep -qE 'value=(500000|1000000|2000000) ' samples
+	# Until its exec the command runs the recorder's code, whose stacks are not kept.
+	sed -i '1,/^[0-9]* exec /d' events.txt
+	events sample >samples
+	[[ -s samples ]]
 	run ! grep -v 'stack=' samples
 }
 
