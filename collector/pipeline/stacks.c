@@ -12,9 +12,8 @@
 #include "symbols/elf/proc.h"
 #include "symbols/unwind/unwind.h"
 
-#define MAX_KERNEL_FRAMES                                                   \
-	(WP_MAX_STACK_DEPTH - WP_MAX_USER_FRAMES - 1) /* and a cut stack's root \
-	                                               */
+/* One frame is kept for a cut stack's root. */
+#define MAX_KERNEL_FRAMES (WP_MAX_STACK_DEPTH - WP_MAX_USER_FRAMES - 1)
 #define MAX_NOTED_FILES 5
 
 struct wp_stacks {
@@ -31,6 +30,7 @@ struct wp_stacks {
 	uint32_t cut_stack;   /* 0 until needed */
 	unsigned n_noted_files;
 	bool offline;
+	struct wp_stack_proof proof; /* of the last walk whose caller wanted none */
 	struct wp_step steps[WP_MAX_USER_FRAMES];
 };
 
@@ -256,11 +256,9 @@ void wp_stacks_walk(const struct wp_stacks *stacks, uint32_t pid, const struct w
                     struct wp_step *steps, struct wp_stack_proof *proof, struct wp_walk *walk)
 {
 	const struct wp_space *space = space_of(stacks, pid);
-	struct wp_stack_proof unwanted;
 	struct wp_capture own = *capture;
 	size_t count;
 
-	proof = proof ?: &unwanted;
 	/* The memory may be a loan, and be recalled meanwhile: see loans.h. */
 	do {
 		own.stack = __atomic_load_n(&capture->stack, __ATOMIC_ACQUIRE);
@@ -298,6 +296,8 @@ uint32_t wp_stacks_unwind(struct wp_stacks *stacks, uint32_t pid, const struct w
 {
 	struct wp_walk walk;
 
+	if (!proof)
+		wp_unwind_prefetch(capture, proof = &stacks->proof);
 	wp_stacks_walk(stacks, pid, capture, stacks->steps, proof, &walk);
 	return wp_stacks_write_walk(stacks, &walk);
 }

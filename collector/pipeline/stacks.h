@@ -66,8 +66,9 @@ struct wp_walk {
 };
 
 /* wp_stacks_unwind() in two halves. After wp_stacks_begin_walks(), any number of threads may walk
- * at once, while the unwinding thread waits. `steps` has room for WP_MAX_USER_FRAMES. A walk may be
- * written later, if it still holds: the mappings of `pid` have not changed since. */
+ * at once, while the unwinding thread waits. `steps` has room for WP_MAX_USER_FRAMES, and `proof`
+ * is not NULL. A walk may be written later, if it still holds: the mappings of `pid` have not
+ * changed since. */
 void wp_stacks_begin_walks(struct wp_stacks *stacks);
 void wp_stacks_walk(const struct wp_stacks *stacks, uint32_t pid, const struct wp_capture *capture,
                     struct wp_step *steps, struct wp_stack_proof *proof, struct wp_walk *walk);

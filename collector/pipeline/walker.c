@@ -15,7 +15,8 @@
 struct arena {
 	struct wp_step *steps;
 	size_t used;
-	char padding[CACHE_LINE]; /* from the next worker's */
+	struct wp_stack_proof proof; /* of its last walk */
+	char padding[CACHE_LINE];    /* from the next worker's */
 };
 
 struct wp_walker {
@@ -24,6 +25,7 @@ struct wp_walker {
 	struct wp_tasks *tasks;
 	struct wp_workers *workers;
 	struct wp_raw_event *const *events;
+	size_t count;
 	struct wp_walk walks[WP_WALKER_BATCH];
 };
 
@@ -74,8 +76,10 @@ static void walk_event(void *context, size_t index, unsigned worker)
 	walk->pid = 0;
 	if (!thread || arena->used + WP_MAX_USER_FRAMES > KEPT_STEPS)
 		return;
+	if (index + 1 < walker->count && has_sampled_stack(walker->events[index + 1]))
+		wp_unwind_prefetch(&walker->events[index + 1]->stack->user, &arena->proof);
 	wp_stacks_walk(walker->stacks, thread->process->pid, &event->stack->user,
-	               arena->steps + arena->used, NULL, walk);
+	               arena->steps + arena->used, &arena->proof, walk);
 	arena->used += walk->in_python ? walk->n_steps : walk->n_new;
 }
 
@@ -91,6 +95,7 @@ const struct wp_walk *wp_walker_run(struct wp_walker *walker, struct wp_raw_even
 	for (unsigned i = 0; i < MOST_WORKERS; i++)
 		walker->arenas[i].used = 0;
 	walker->events = events;
+	walker->count = count;
 	wp_stacks_begin_walks(walker->stacks);
 	wp_workers_run(walker->workers, count, walk_event, walker);
 	return walker->walks;

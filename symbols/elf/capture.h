@@ -66,6 +66,7 @@ struct wp_stack_proof {
 	 * offsets from it did, so that the proof holds for other threads too. */
 	uint32_t registers;
 	uint32_t stack_needed; /* bytes above the stack pointer that were read, or asked for */
+	uint32_t stack_size;   /* bytes above it that were copied */
 	uint32_t n_slots;
 	struct wp_stack_slot {
 		uint32_t offset; /* from the stack pointer */

@@ -7,7 +7,7 @@
 /* No frame is this large: an address so far off is on another stack, or is nonsense. */
 #define MAX_STACK_BYTES (64 << 20)
 #define MAX_OPERANDS 16
-#define PREFETCH_BYTES 1536
+#define PREFETCH_BYTES 512
 #define CACHE_LINE 64
 
 void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
@@ -25,6 +25,7 @@ void wp_registers_init(struct wp_registers *registers, const struct wp_abi *abi,
 			(struct wp_value){capture->known & 1U << i ? WP_VALUE_CAPTURED : WP_VALUE_LOST, i};
 	registers->columns[WP_SAVED_PC].place = WP_VALUE_LOST;
 	memset(proof, 0, offsetof(struct wp_stack_proof, slots));
+	proof->stack_size = capture->stack_size;
 }
 
 /* Another CPU made the copy, and each word that is read tells where the next one is. Fetching what
@@ -36,7 +37,7 @@ static void prefetch_from(struct wp_registers *registers, size_t offset)
 		   end = MIN(offset + PREFETCH_BYTES, capture->stack_size);
 
 	for (; at < end; at += CACHE_LINE)
-		__builtin_prefetch((const char *)capture->stack + at, 0, 0);
+		__builtin_prefetch((const char *)capture->stack + at, 0, 2);
 	registers->prefetched = at;
 }
 

@@ -10,8 +10,9 @@
 struct wp_site {
 	uint64_t address;
 	const struct wp_rule *rule;
-	uint32_t tag;         /* for the user of the unwinder; starts as 0 */
-	uint8_t follows_call; /* wp_site_follows_call()'s answer plus one, once it was asked */
+	struct wp_site *caller; /* the first call in this module that was seen to lead here, or NULL */
+	uint32_t tag;           /* for the user of the unwinder; starts as 0 */
+	uint8_t follows_call;   /* wp_site_follows_call()'s answer plus one, once it was asked */
 };
 
 /* Open addressing. A larger one replaces it, and it stays for the threads that are still in it. */

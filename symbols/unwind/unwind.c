@@ -14,28 +14,52 @@ struct walk {
 	bool after_python_loop; /* the step before this one was in CPython's main loop */
 };
 
-static bool step_in(const struct wp_region *region, uint64_t pc, bool call, struct wp_step *step)
+/* Fills in all of the step but its site. */
+static void place_step(const struct wp_region *region, uint64_t pc, bool call, struct wp_step *step)
 {
-	if (!region)
-		return false;
 	step->module = region->module;
 	step->address = pc - call - region->bias;
 	step->call = call;
-	step->site = wp_module_site(region->module, step->address, call);
-	return true;
 }
 
 bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step)
 {
-	return step_in(space ? wp_space_find(space, pc - call) : NULL, pc, call, step);
+	const struct wp_region *region = space ? wp_space_find(space, pc - call) : NULL;
+
+	if (!region)
+		return false;
+	place_step(region, pc, call, step);
+	step->site = wp_module_site(step->module, step->address, call);
+	return true;
 }
 
-/* The same, for the next step of a walk. A caller is mostly in its callee's module. */
-static bool step_to(struct walk *walk, uint64_t pc, bool call, struct wp_step *step)
+/* Most sites are always reached from one call. Trying that first saves a lookup, and lets the
+ * processor go on with it while the return address is still on its way from memory. */
+static struct wp_site *find_caller(struct wp_site *callee, const struct wp_step *step)
+{
+	struct wp_site *guess = __atomic_load_n(&callee->caller, __ATOMIC_ACQUIRE);
+
+	if (guess && guess->address == step->address)
+		return guess;
+
+	struct wp_site *site = wp_module_site(step->module, step->address, true);
+	if (!guess)
+		__atomic_store_n(&callee->caller, site, __ATOMIC_RELEASE);
+	return site;
+}
+
+/* wp_step_at() for the step after `from`. A caller is mostly in its callee's module. */
+static bool step_to(struct walk *walk, const struct wp_step *from, uint64_t pc, bool call,
+                    struct wp_step *to)
 {
 	if (!walk->region || pc - call - walk->region->start >= walk->region->end - walk->region->start)
 		walk->region = wp_space_find(walk->space, pc - call);
-	return step_in(walk->region, pc, call, step);
+	if (!walk->region)
+		return false;
+	place_step(walk->region, pc, call, to);
+	to->site = call && to->module == from->module ? find_caller(from->site, to)
+	                                              : wp_module_site(to->module, to->address, call);
+	return true;
 }
 
 static bool find_cfa(struct wp_registers *registers, const struct wp_rule *rule, uint64_t *cfa)
@@ -134,7 +158,8 @@ static bool try_rule(struct walk *walk, const struct wp_rule *rule, const struct
                      struct wp_step *to)
 {
 	struct wp_registers trial = walk->registers;
-	bool arrived = apply_rule(&trial, rule, from->call) && step_to(walk, trial.pc, true, to) &&
+	bool arrived = apply_rule(&trial, rule, from->call) &&
+	               step_to(walk, from, trial.pc, true, to) &&
 	               wp_site_follows_call(to->site, to->module, to->address);
 
 	walk->registers.proof_overflowed = trial.proof_overflowed;
@@ -187,13 +212,14 @@ static bool step_out(struct walk *walk, const struct wp_step *from, struct wp_st
 	const struct wp_rule *rule = from->site->rule;
 	struct wp_stack_proof *proof = walk->registers.proof;
 
+	__builtin_prefetch(__atomic_load_n(&from->site->caller, __ATOMIC_RELAXED));
 	switch (rule->kind) {
 	case WP_RULE_EXACT:
 		if (!apply_rule(&walk->registers, rule, from->call))
 			return false;
 		/* A null return address is the other way to mark a thread's entry. */
 		proof->complete = walk->registers.pc == 0 && !rule->signal;
-		return step_to(walk, walk->registers.pc, !rule->signal, to);
+		return step_to(walk, from, walk->registers.pc, !rule->signal, to);
 	case WP_RULE_DERIVED:
 		if (try_rule(walk, rule, from, to))
 			return true;
@@ -239,6 +265,19 @@ static size_t add_parked_goroutine(const struct wp_space *space, const struct wp
 		if (steps[count + at].site->rule->kind == WP_RULE_ENTRY)
 			return count + at + 1;
 	return count;
+}
+
+void wp_unwind_prefetch(const struct wp_capture *capture, const struct wp_stack_proof *earlier)
+{
+	const char *stack = __atomic_load_n(&capture->stack, __ATOMIC_RELAXED);
+
+	__builtin_prefetch(stack, 0, 2);
+	for (uint32_t i = 0; i < earlier->n_slots; i++) {
+		size_t from_end = earlier->stack_size - earlier->slots[i].offset;
+
+		if (from_end <= capture->stack_size)
+			__builtin_prefetch(stack + capture->stack_size - from_end, 0, 2);
+	}
 }
 
 size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,

@@ -16,6 +16,11 @@ struct wp_step {
  * `space` is NULL for a process of which nothing is known. */
 bool wp_step_at(const struct wp_space *space, uint64_t pc, bool call, struct wp_step *step);
 
+/* Starts to fetch the words of a capture's stack that its walk will probably read. Copies end at
+ * the stack's top, and a program's outer frames seldom change, so those are the words that an
+ * `earlier` walk read at the same distance from the end. */
+void wp_unwind_prefetch(const struct wp_capture *capture, const struct wp_stack_proof *earlier);
+
 /* Fills in up to `capacity` steps, innermost first, and returns how many. */
 size_t wp_unwind(const struct wp_space *space, const struct wp_abi *abi,
                  const struct wp_capture *capture, struct wp_step *steps, size_t capacity,
