@@ -10,7 +10,8 @@ from accuracy.rig import Answer, CaseFailed, Rig
 SLOW_LIBRARY = Case("slow", "slow.c", "gcc -O2 -g -D_GNU_SOURCE -shared -fPIC")
 SLOW_FACTOR = 3
 # A real program's time varies by a fifth from run to run on a shared machine. With three
-# recordings, this many pairs of timed runs for each leave the median within about three points.
+# recordings and this many pairs of timed runs for each, the median can still be ten points off, so
+# the report gives its interval.
 TIMED_PAIRS = 4
 
 

@@ -236,7 +236,8 @@ struct wp_mpi_ranks *wp_mpi_ranks_new(const struct wp_run *run, const struct wp_
 	for (size_t i = 0; i + 1 < run->mpi.untraced.n; i += 2)
 		result->untraced_ns += run->mpi.untraced.at[i + 1] - run->mpi.untraced.at[i];
 	result->flows = wp_flows_of(run, filter);
-	wp_costs_visit(run, path, filter, gather, &gatherer);
+	if (gatherer.n_ranks)
+		wp_costs_visit(run, path, filter, gather, &gatherer);
 	result->sites = sum_sites(&gatherer);
 	for (uint32_t i = 0; i < gatherer.n_ranks; i++) {
 		result->mean_work += gatherer.ranks[i].work / gatherer.n_ranks;

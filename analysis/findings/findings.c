@@ -49,13 +49,15 @@ const char *wp_finding_kind_name(enum wp_finding_kind kind)
  * cost little. They cost no more than the critical path waited for a CPU. */
 static uint64_t time_when_idle(const struct wp_graph *graph, const struct wp_path *path)
 {
-	uint64_t kept_off = 0;
-	for (uint32_t id = 1; id < graph->run->n_threads; id++) {
+	double least = MIN_GAIN * (double)graph->replayed_ns, kept_off = 0;
+	if ((double)path->state_ns[WP_RUNNABLE] < least)
+		return 0;
+	for (uint32_t id = 1; id < graph->run->n_threads && kept_off < least; id++) {
 		const struct wp_times *idle = &graph->model->idle_cpus[id];
 		for (size_t i = 0; i + 1 < idle->n; i += 2)
-			kept_off += idle->at[i + 1] - idle->at[i];
+			kept_off += (double)(idle->at[i + 1] - idle->at[i]);
 	}
-	if ((double)MIN(kept_off, path->state_ns[WP_RUNNABLE]) < MIN_GAIN * (double)graph->replayed_ns)
+	if (kept_off < least)
 		return 0;
 	g_autoptr(WpScenario) scenario = wp_scenario_new(graph->run);
 	wp_scenario_idle_machine(scenario);

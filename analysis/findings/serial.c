@@ -203,12 +203,22 @@ static uint32_t library_call(const struct wp_survey *survey, const bool *stacks)
 	return calls->nodes[best].function;
 }
 
-static void try_parallel(struct wp_survey *survey, struct split *split, struct phase phase)
+/* The code that a remedy would make parallel. */
+struct candidate {
+	bool *stacks;      /* by node */
+	GPtrArray *places; /* the same, as options name it */
+	uint32_t function;
+	uint32_t line; /* a node on its heaviest line, or 0 if it is the whole function */
+	double alone;
+};
+
+/* Takes the phase's time out of `split`, so that no later phase has it. */
+static struct candidate take_phase(struct split *split, struct phase phase)
 {
+	const struct wp_survey *survey = split->survey;
 	const struct wp_calls *calls = &survey->run->calls;
-	uint32_t cpus = survey->graph->model->cpus;
-	g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-	g_autofree bool *stacks = g_new0(bool, calls->n_nodes);
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+	bool *stacks = g_new0(bool, calls->n_nodes);
 	uint32_t line = phase.with_callees ? 0 : choose_lines(split, phase.function, stacks, places);
 	bool whole = !line;
 	double alone = whole ? phase.ns : 0;
@@ -221,10 +231,23 @@ static void try_parallel(struct wp_survey *survey, struct split *split, struct p
 		if (stacks[id] || calls->nodes[survey->own->nodes[id]].function == phase.function)
 			split->alone[id] = 0;
 	}
+	return (struct candidate){stacks, places, phase.function, line, alone};
+}
+
+/* Frees what the candidate holds. */
+static void try_parallel(struct wp_survey *survey, size_t index, const void *candidates)
+{
+	const struct candidate *candidate = (const struct candidate *)candidates + index;
+	const struct wp_calls *calls = &survey->run->calls;
+	uint32_t cpus = survey->graph->model->cpus;
+	g_autoptr(GPtrArray) places = candidate->places;
+	g_autofree bool *stacks = candidate->stacks;
+	bool whole = !candidate->line;
 	g_autoptr(WpScenario) remedy = wp_scenario_new(survey->run);
 	wp_scenario_parallelize(remedy, stacks, cpus, "parallel");
 	struct wp_finding *finding = wp_try_remedy(
-		survey, WP_FINDING_SERIAL, line ?: wp_heaviest_node(survey, phase.function), alone, remedy);
+		survey, WP_FINDING_SERIAL, candidate->line ?: wp_heaviest_node(survey, candidate->function),
+		candidate->alone, remedy);
 	if (!finding)
 		return;
 	g_autofree char *name = name_phase(survey, finding, stacks);
@@ -240,7 +263,7 @@ static void try_parallel(struct wp_survey *survey, struct split *split, struct p
 	finding->evidence = g_strdup_printf(
 		"%s alone for %.0f%% of the wall time, with %.0f%% of the CPU time.",
 		whole ? "It and its callees run" : "Some of its own lines run",
-		wp_percent(alone, survey->wall), wp_percent(cpu, survey->profile->total[0].cpu));
+		wp_percent(candidate->alone, survey->wall), wp_percent(cpu, survey->profile->total[0].cpu));
 	finding->assumption = g_strdup_printf("if it ran on %u CPUs", cpus);
 	finding->advice =
 		g_strdup("Split it among the threads, overlap it with parallel work, or make it cheaper.");
@@ -265,10 +288,10 @@ void wp_find_serial_phases(struct wp_survey *survey)
 	wp_survey_blind(survey, alone[0], "serial work that has no stack",
 	                "Record again with sampling on, or raise -F.");
 	g_autofree double *work = wp_totals_by_function(calls, self);
-	for (int i = 0; i < WP_MAX_CANDIDATES; i++) {
-		struct phase phase = choose_phase(&split, work);
-		if (!phase.function)
-			break;
-		try_parallel(survey, &split, phase);
-	}
+	struct candidate candidates[WP_MAX_CANDIDATES];
+	size_t count = 0;
+	for (struct phase phase;
+	     count < WP_MAX_CANDIDATES && (phase = choose_phase(&split, work)).function;)
+		candidates[count++] = take_phase(&split, phase);
+	wp_survey_each(survey, count, try_parallel, candidates);
 }

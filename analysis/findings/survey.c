@@ -51,7 +51,6 @@ void wp_survey_free(struct wp_survey *survey)
 	wp_profile_free(survey->profile);
 	wp_own_code_free(survey->own);
 	g_free(survey->overheads);
-	g_free(survey->serial);
 	clear_results(survey);
 	g_free(survey);
 }

@@ -29,7 +29,7 @@ struct wp_survey {
 	struct wp_profile *profile;
 	struct wp_own_code *own;
 	uint8_t *overheads; /* by node: enum wp_overhead */
-	bool *serial;       /* by node: see serial_code.h */
+	const bool *serial; /* by node: see serial_code.h */
 	double wall;        /* of the selection */
 	double notable;     /* the least gain that makes a finding */
 	uint64_t idle_ns;   /* the run on an idle machine, if that is notably shorter; else 0 */

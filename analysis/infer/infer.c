@@ -15,7 +15,6 @@ static struct wp_model *infer(const struct wp_run *run)
 	wp_infer_job_slots(&inference);
 	wp_add_reaps(&inference);
 	wp_infer_mutexes(&inference);
-	wp_mark_parked_sections(&inference);
 	wp_add_pipes(&inference);
 	wp_list_hand_offs(&inference);
 	wp_infer_condition_barriers(&inference);

@@ -1,10 +1,20 @@
 /* Builds a run's dependency model.
  *
- * What wallprof concludes without having seen it is a rule: analysis/model/rules.h lists them with
- * their files. A rule that says who ended a wait goes in timeline/, and runs while the run loads. A
- * rule that adds edges, resources, tasks or pools goes in dependencies/, and runs here. openmp/ and
- * builds/ make tasks from what the hooks and the build tools reported. collector/builds/ reads the
- * build graphs.
+ * What wallprof concludes without having seen it is a rule. analysis/model/rules.h lists them all,
+ * with what each assumes and is wrong for. Where a new one goes:
+ *
+ *   timeline/      if it changes the critical path. These run while the run loads.
+ *   openmp/        if it changes only forecasts, and reads what the OpenMP hooks reported
+ *   builds/        if it changes only forecasts, and is about the jobs of a build tool
+ *   dependencies/  any other that changes only forecasts, by adding edges, resources, tasks or
+ * pools
+ *
+ * Add it to WP_RULES, declare it in its folder's header, and call it: from analysis/load/load.c for
+ * timeline/, and from infer.c for dependencies/. docs/architecture.md lists the tests.
+ *
+ * Two things are not decided here. Whether time on a CPU is work or spinning is told by function
+ * names in analysis/load/calls/runtimes.conf, and by machine code in symbols/disasm/spin.c. A build
+ * tool's own graph is read while recording, in collector/builds/.
  */
 #pragma once
 

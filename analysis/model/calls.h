@@ -101,7 +101,7 @@ struct wp_stack_class {
 	uint32_t body;   /* the outermost program node that the OpenMP runtime called, or 0 */
 	uint8_t runtime; /* enum wp_code: the runtime entered since program code last ran, or PROGRAM */
 	uint8_t reason;  /* enum wp_reason: what a wait here is for, if the names tell */
-	bool polling : 1;      /* the sampled instruction is part of a spin loop */
+	bool in_spin_loop : 1; /* the sampled instruction: see symbols/disasm/spin.h */
 	bool spinning : 1;     /* on a CPU here is spinning */
 	bool yielding : 1;     /* under a function that only spins */
 	bool callees_spin : 1; /* that one is not the system's, so program code under it spins too */

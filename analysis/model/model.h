@@ -229,7 +229,7 @@ struct wp_model {
 	struct wp_summeds summed;
 	struct wp_summed_works summed_works;
 	struct wp_summed_members summed_members;
-	struct wp_loads loads; /* those of one thread are in time order, and apart */
+	struct wp_loads loads; /* those of one thread are in time order, and disjoint */
 
 	uint32_t cpus;
 	struct wp_ids cpu_sets; /* how many CPUs each set that confines a thread has; 0 is no limit */
@@ -277,3 +277,11 @@ static inline const struct wp_span *wp_wait_span(const struct wp_run *run,
 
 /* Whether the thread was runnable beside a free CPU just before `time`. */
 bool wp_cpu_was_idle(const struct wp_model *model, uint32_t thread, uint64_t time);
+
+static inline bool wp_has_job_slots(const struct wp_model *model)
+{
+	WP_EACH (pool, model->pools)
+		if (pool->policy == WP_POLICY_JOBS)
+			return true;
+	return false;
+}

@@ -12,7 +12,7 @@ void wp_openmp_free(struct wp_openmp *openmp)
 	wp_omp_depends_clear(&openmp->depends);
 	wp_omp_parts_clear(&openmp->parts);
 	wp_omp_sums_clear(&openmp->sums);
-	wp_omp_stretches_clear(&openmp->stretches);
+	wp_omp_intervals_clear(&openmp->intervals);
 	g_free(openmp->first_points);
 	wp_times_free_each(openmp->exact, openmp->n_threads);
 	g_string_chunk_free(openmp->names);

@@ -1,8 +1,8 @@
 /* What the OpenMP hooks observed: see recording/openmp.h for steps, phases and folds.
  *
- * A team's time is a series of *stretches*. An exact stretch is one phase, with every step of every
- * member. A summed stretch has only totals: it is a fold, which may hold thousands of regions and
- * the serial code between them, or one phase in which some member folded its steps.
+ * A team's time is a series of *intervals*. An exact interval is one phase, with every step of
+ * every member. A summed interval has only totals: it is a fold, which may hold thousands of
+ * regions and the serial code between them, or one phase in which some member folded its steps.
  *
  * Entry 0 of every array is unused, so an index of 0 means "none". Times are the run's. The run
  * owns everything here.
@@ -65,7 +65,7 @@ struct wp_omp_point {
 struct wp_omp_task {
 	uint32_t construct;
 	uint32_t parent; /* 0 for an implicit one */
-	uint32_t stretch;
+	uint32_t interval;
 	uint32_t created, ended; /* points */
 	uint32_t group;          /* the taskgroup that waits for it, or 0 */
 	uint32_t depends;        /* the first of its list in `depends` */
@@ -78,29 +78,29 @@ struct wp_omp_depend {
 	uint32_t task, next;
 };
 
-/* A thread's points in one stretch: those from `first` to `last` whose `part` this is. */
+/* A thread's points in one interval: those from `first` to `last` whose `part` this is. */
 struct wp_omp_part {
-	uint32_t stretch, next; /* the stretch's next part */
-	uint32_t thread, index; /* in the team; the master's is 0 */
+	uint32_t interval, next; /* the interval's next part */
+	uint32_t thread, index;  /* in the team; the master's is 0 */
 	uint32_t first, last;
 };
 
-/* What one member did for one construct, in a summed stretch. */
+/* What one member did for one construct, in a summed interval. */
 struct wp_omp_sum {
 	uint32_t index, construct;
 	uint64_t lock; /* the one that was held, or 0 for several */
 	uint64_t ns[WP_OMP_MEASURE_COUNT], count[WP_OMP_MEASURE_COUNT];
 };
 
-enum wp_omp_stretch_kind {
+enum wp_omp_interval_kind {
 	WP_OMP_EXACT,
 	WP_OMP_SUMMED_PHASE,
 	WP_OMP_FOLDED,
 	WP_OMP_INCOMPLETE, /* steps are missing: sampling serves here */
 };
 
-struct wp_omp_stretch {
-	enum wp_omp_stretch_kind kind;
+struct wp_omp_interval {
+	enum wp_omp_interval_kind kind;
 	enum wp_omp_runtime runtime;
 	uint64_t start, end; /* on the master: from the fork or a barrier to the join or the next */
 	uint32_t master, size;
@@ -115,7 +115,7 @@ struct wp_omp_stretch {
 	uint32_t fork;            /* the point, for a region's first phase; also a fold's first */
 	uint32_t done;            /* the point at which the last member had nothing left to do */
 
-	/* For a summed stretch: `n_sums` of `sums`, and what one fork with its join and one barrier
+	/* For a summed interval: `n_sums` of `sums`, and what one fork with its join and one barrier
 	 * cost such a team, by the median of the exact phases. */
 	uint32_t first_sum, n_sums;
 	uint64_t fork_ns, barrier_ns;
@@ -127,7 +127,7 @@ WP_DEFINE_ARRAY(wp_omp_tasks, struct wp_omp_task)
 WP_DEFINE_ARRAY(wp_omp_depends, struct wp_omp_depend)
 WP_DEFINE_ARRAY(wp_omp_parts, struct wp_omp_part)
 WP_DEFINE_ARRAY(wp_omp_sums, struct wp_omp_sum)
-WP_DEFINE_ARRAY(wp_omp_stretches, struct wp_omp_stretch)
+WP_DEFINE_ARRAY(wp_omp_intervals, struct wp_omp_interval)
 
 struct wp_openmp {
 	struct wp_omp_constructs constructs;
@@ -136,7 +136,7 @@ struct wp_openmp {
 	struct wp_omp_depends depends;
 	struct wp_omp_parts parts;
 	struct wp_omp_sums sums;
-	struct wp_omp_stretches stretches;
+	struct wp_omp_intervals intervals;
 	uint32_t n_groups;      /* counts the unused 0 */
 	uint32_t *first_points; /* by thread */
 	/* By thread, as pairs of a start and an end: when its steps tell all its waits for its team. */
@@ -189,10 +189,10 @@ static inline bool wp_omp_point_is_folded(const struct wp_omp_point *point)
 		if (point->part == (part_id))
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Whether a stretch's work becomes tasks, which a replay hands out anew. */
-static inline bool wp_omp_is_replayed(const struct wp_omp_stretch *stretch)
+/* Whether an interval's work becomes tasks, which a replay hands out anew. */
+static inline bool wp_omp_is_replayed(const struct wp_omp_interval *interval)
 {
-	return stretch->kind == WP_OMP_EXACT && !stretch->rigid && !stretch->spins;
+	return interval->kind == WP_OMP_EXACT && !interval->rigid && !interval->spins;
 }
 
 /* A call of a region, a task, a chunk, a `single` block or a critical section on one thread. */

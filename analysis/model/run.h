@@ -163,7 +163,7 @@ struct wp_thread {
 	uint64_t killed_at;
 	uint64_t exit_time; /* when it began to exit */
 	bool exited;        /* else it outlived the run */
-	bool killed;        /* the source says that it did not choose to exit */
+	bool killed;        /* the backend says that it did not choose to exit */
 	/* Nothing in the program waits for its progress. It runs on its own timer, is a helper that its
 	 * parent killed, or only sleeps for a polling loop. */
 	bool periodic;
@@ -221,7 +221,7 @@ struct wp_run {
 	struct wp_team *teams;
 	uint32_t *main_threads;      /* by process: its first thread, or the last that called exec */
 	uint32_t n_threads, n_teams; /* each counts the unused entry 0 */
-	struct wp_gap *gaps;         /* in order, and apart */
+	struct wp_gap *gaps;         /* in order, and disjoint */
 	struct wp_change *marks;     /* named instants: strings */
 	struct wp_clock_reading *readings;
 	uint32_t n_gaps, n_marks, n_readings;
@@ -328,7 +328,7 @@ uint32_t wp_run_command_at(const struct wp_run *run, uint32_t thread, uint64_t t
 /* A command's base name and arguments, joined by spaces. The caller frees it. */
 char *wp_run_command_line(const struct wp_run *run, uint32_t command);
 
-/* Whether the source could not see something: a word of WP_PROP_LACKS. */
+/* Whether the backend could not see something: a word of WP_PROP_LACKS. */
 bool wp_run_lacks(const struct wp_run *run, const char *what);
 
 /* Sentences on what is missing from the recording, which every view must show. NULL-ended; the

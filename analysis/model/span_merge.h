@@ -74,3 +74,19 @@ static inline struct wp_merge_entry wp_merge_pop(struct wp_merge *merge)
 	__builtin_prefetch(merge->leaves[winner].next + 1);
 	return entry;
 }
+
+/* The same, and with it the thread's next spans for as long as their state and reason stay. */
+static inline struct wp_merge_entry wp_merge_pop_state(struct wp_merge *merge)
+{
+	struct wp_merge_leaf *leaf = &merge->leaves[merge->nodes[0].leaf];
+	struct wp_merge_entry entry = {merge->nodes[0].time, leaf->thread, leaf->span};
+	const struct wp_span *first = leaf->next, *last = first;
+
+	while (last + 1 < leaf->closing && last[1].state == first->state &&
+	       last[1].reason == first->reason)
+		last++;
+	leaf->next = last;
+	leaf->span += last - first;
+	wp_merge_pop(merge);
+	return entry;
+}

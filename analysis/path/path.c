@@ -274,6 +274,9 @@ void wp_path_free(struct wp_path *path)
 		return;
 	g_free(path->legs);
 	g_free(path->weights);
+	g_free(path->stack_costs);
+	g_free(path->thread_costs);
+	g_free(path->serial_stacks);
 	g_free(path);
 }
 

@@ -31,7 +31,11 @@ struct wp_path {
 	uint64_t statistical_ns;              /* in statistical spans */
 	uint64_t unresolved_ns;               /* in waits whose ender could not be told */
 	uint64_t rule_ns[WP_RULE_COUNT]; /* by the rule that led the path there, from the next leg */
-	struct wp_span_weights *weights; /* private, or NULL: see wp_costs_remember() */
+
+	/* Private, and NULL until needed: see wp_costs_remember() and wp_serial_stacks(). */
+	struct wp_span_weights *weights;
+	struct wp_cost *stack_costs, *thread_costs;
+	bool *serial_stacks;
 };
 typedef struct wp_path WpPath;
 

@@ -163,18 +163,21 @@ void wp_costs_visit(const struct wp_run *run, const struct wp_path *path,
 struct weight_table {
 	const struct wp_thread *threads;
 	struct wp_span_weights **by_thread;
+	struct wp_path *path;
 };
 
-static void note_weights(uint32_t thread, const struct wp_span *span, G_GNUC_UNUSED uint32_t stack,
+static void note_weights(uint32_t thread, const struct wp_span *span, uint32_t stack,
                          const struct wp_cost *cost, void *context)
 {
 	const struct weight_table *table = context;
 	ptrdiff_t index = thread ? span - table->threads[thread].spans : 0;
 
 	table->by_thread[thread][index] = (struct wp_span_weights){cost->wall, cost->path};
+	wp_cost_add(&table->path->stack_costs[stack], cost);
+	wp_cost_add(&table->path->thread_costs[thread], cost);
 }
 
-static struct wp_span_weights *weigh_spans(const struct wp_run *run, const struct wp_path *path)
+static struct wp_span_weights *weigh_spans(const struct wp_run *run, struct wp_path *path)
 {
 	g_autofree struct wp_span_weights **by_thread = g_new(struct wp_span_weights *, run->n_threads);
 	size_t count = run->n_threads;
@@ -187,16 +190,19 @@ static struct wp_span_weights *weigh_spans(const struct wp_run *run, const struc
 	by_thread[0] = weights;
 	for (uint32_t id = 1; id < run->n_threads; id++)
 		by_thread[id] = by_thread[id - 1] + run->threads[id - 1].n_spans + 1;
-	wp_costs_visit(run, path, NULL, note_weights, &(struct weight_table){run->threads, by_thread});
+	path->stack_costs = g_new0(struct wp_cost, run->calls.n_nodes);
+	path->thread_costs = g_new0(struct wp_cost, run->n_threads);
+	wp_costs_visit(run, path, NULL, note_weights,
+	               &(struct weight_table){run->threads, by_thread, path});
 	return weights;
 }
 
 void wp_costs_remember(const struct wp_run *run, const struct wp_path *path)
 {
-	struct wp_span_weights **weights = (struct wp_span_weights **)&path->weights;
+	struct wp_path *memory = (struct wp_path *)path;
 
-	if (g_once_init_enter(weights))
-		g_once_init_leave(weights, weigh_spans(run, path));
+	if (g_once_init_enter(&memory->weights))
+		g_once_init_leave(&memory->weights, weigh_spans(run, memory));
 }
 
 void wp_levels_visit(const struct wp_run *run, uint64_t from, uint64_t to, wp_level_visitor *visit,
@@ -210,7 +216,7 @@ void wp_levels_visit(const struct wp_run *run, uint64_t from, uint64_t to, wp_le
 	wp_merge_init(&merge, run, NULL, 0, from);
 	while (now < to) {
 		while (wp_merge_time(&merge) <= now) {
-			struct wp_merge_entry next = wp_merge_pop(&merge);
+			struct wp_merge_entry next = wp_merge_pop_state(&merge);
 
 			level -= working[next.thread];
 			working[next.thread] = run->threads[next.thread].spans[next.span].state == WP_RUNNING;

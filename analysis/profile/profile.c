@@ -98,7 +98,12 @@ struct wp_profile *wp_profile_new(const struct wp_run *run, const struct wp_path
 {
 	struct wp_profile *profile = wp_profile_begin(run);
 
-	wp_costs_visit(run, path, filter, wp_profile_add, profile);
+	if (path->weights && wp_filter_selects_all(filter) && !(filter && filter->fold)) {
+		memcpy(profile->self, path->stack_costs, run->calls.n_nodes * sizeof(struct wp_cost));
+		memcpy(profile->threads, path->thread_costs, run->n_threads * sizeof(struct wp_cost));
+	} else {
+		wp_costs_visit(run, path, filter, wp_profile_add, profile);
+	}
 	wp_profile_finish(run, profile);
 	return profile;
 }

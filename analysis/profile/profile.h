@@ -70,6 +70,13 @@ struct wp_filter {
 /* Whether the filter's threads, CPUs and stacks let a span through. `filter` may be NULL. */
 bool wp_filter_keeps(const struct wp_filter *filter, uint32_t thread, const struct wp_span *span);
 
+/* `filter` may be NULL. */
+static inline bool wp_filter_selects_all(const struct wp_filter *filter)
+{
+	return !filter || !(filter->from || filter->to || filter->min_level || filter->limit_level ||
+	                    filter->threads || filter->cpus || filter->stacks);
+}
+
 static inline bool wp_filter_keeps_level(const struct wp_filter *filter, uint32_t level)
 {
 	return level >= filter->min_level && (!filter->limit_level || level <= filter->max_level);
@@ -84,8 +91,9 @@ typedef void wp_cost_visitor(uint32_t thread, const struct wp_span *span, uint32
 void wp_costs_visit(const struct wp_run *run, const struct wp_path *path,
                     const struct wp_filter *filter, wp_cost_visitor *visit, void *context);
 
-/* Makes later visits of the whole run several times faster, for 16 bytes a span. Threads that
- * share the path must each call it before their first visit; the first does the work. */
+/* Makes later visits of the whole run several times faster, and its profile free, for 16 bytes a
+ * span. Threads that share the path must each call it before their first visit; the first does the
+ * work. */
 void wp_costs_remember(const struct wp_run *run, const struct wp_path *path);
 
 struct wp_function_cost {

@@ -10,7 +10,7 @@
 struct blender {
 	const struct wp_run *run;
 	enum wp_blend blend;
-	bool *has_tasks;     /* by OpenMP stretch: it is summed, and tasks ran in it */
+	bool *has_tasks;     /* by OpenMP interval: it is summed, and tasks ran in it */
 	uint32_t *points;    /* by thread: its latest OpenMP point so far, or its first */
 	double *all, *mixed; /* by node: the wall weight of its work, and the part to blend */
 };
@@ -19,9 +19,9 @@ static bool find_summed_tasks(const struct wp_openmp *openmp, bool *has_tasks)
 {
 	bool any = false;
 
-	for (uint32_t id = 1; id < openmp->stretches.n; id++)
-		for (uint32_t i = 0; i < openmp->stretches.at[id].n_sums; i++) {
-			const struct wp_omp_sum *sum = &openmp->sums.at[openmp->stretches.at[id].first_sum + i];
+	for (uint32_t id = 1; id < openmp->intervals.n; id++)
+		for (uint32_t i = 0; i < openmp->intervals.at[id].n_sums; i++) {
+			const struct wp_omp_sum *sum = &openmp->sums.at[openmp->intervals.at[id].first_sum + i];
 			enum wp_omp_construct_kind kind = openmp->constructs.at[sum->construct].kind;
 
 			any |= has_tasks[id] |= kind == WP_OMP_TASK || kind == WP_OMP_TASKLOOP;
@@ -38,8 +38,8 @@ static bool has_statistical_spans(const struct wp_run *run)
 	return false;
 }
 
-/* The OpenMP stretch that a thread is in, or 0. `time` must not fall from one call to the next. */
-static uint32_t stretch_at(struct blender *blender, uint32_t thread, uint64_t time)
+/* The OpenMP interval that a thread is in, or 0. `time` must not fall from one call to the next. */
+static uint32_t interval_at(struct blender *blender, uint32_t thread, uint64_t time)
 {
 	const struct wp_openmp *openmp = blender->run->openmp;
 	const struct wp_omp_point *points = openmp->points.at;
@@ -47,19 +47,19 @@ static uint32_t stretch_at(struct blender *blender, uint32_t thread, uint64_t ti
 
 	while (points[*at].next && points[points[*at].next].time <= time)
 		*at = points[*at].next;
-	return points[*at].time <= time ? openmp->parts.at[points[*at].part].stretch : 0;
+	return points[*at].time <= time ? openmp->parts.at[points[*at].part].interval : 0;
 }
 
 static bool is_mixed(struct blender *blender, uint32_t thread, const struct wp_span *span)
 {
 	const struct wp_run *run = blender->run;
-	uint32_t id = run->openmp ? stretch_at(blender, thread, span->start) : 0;
+	uint32_t id = run->openmp ? interval_at(blender, thread, span->start) : 0;
 
 	if (span->flags & WP_SPAN_STATISTICAL)
 		return blender->blend == WP_BLEND_SHORT_PHASES || blender->has_tasks[id];
 	if (!id || blender->blend != WP_BLEND_SHORT_PHASES)
 		return false;
-	const struct wp_omp_stretch *phase = &run->openmp->stretches.at[id];
+	const struct wp_omp_interval *phase = &run->openmp->intervals.at[id];
 	return phase->kind == WP_OMP_EXACT &&
 	       phase->end - phase->start < SHORT_PHASE_PERIODS * run->sample_period;
 }
@@ -117,7 +117,7 @@ static void spread(const struct blender *blender, double *scales)
 void wp_blend_scales(const struct wp_run *run, enum wp_blend blend, double *scales)
 {
 	const struct wp_openmp *openmp = run->openmp;
-	g_autofree bool *has_tasks = g_new0(bool, openmp ? openmp->stretches.n : 1);
+	g_autofree bool *has_tasks = g_new0(bool, openmp ? openmp->intervals.n : 1);
 
 	if (blend == WP_BLEND_TASKS ? !openmp || !find_summed_tasks(openmp, has_tasks)
 	                            : !openmp && !has_statistical_spans(run))

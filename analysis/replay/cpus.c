@@ -93,7 +93,7 @@ static bool doubts_team_costs(struct wp_machine *m)
 	return m->variant.pessimistic & WP_RULE_BIT(WP_RULE_TEAM_COSTS);
 }
 
-/* Of the master's work in the summed stretch that it enters. */
+/* Of the master's work in the summed interval that it enters. */
 static double hooks_share(const struct wp_machine *m, const struct wp_actor *master)
 {
 	double ns = 0;
@@ -106,7 +106,7 @@ static double hooks_share(const struct wp_machine *m, const struct wp_actor *mas
 	return MIN(1, ns / MAX(master->summed->sampled_ns, 1));
 }
 
-/* The actor enters a summed stretch, or with NULL leaves one. */
+/* The actor enters a summed interval, or with NULL leaves one. */
 static void enter_summed(struct wp_machine *m, struct wp_actor *actor,
                          const struct wp_summed *summed)
 {
@@ -282,9 +282,11 @@ static void fill_slice(struct wp_machine *m, struct wp_actor *actor)
 			return;
 		}
 		actor->left += ns;
+		if (!m->variant.traced)
+			continue;
 		m->draw = m->draw * 1664525 + 1013904223; /* a linear congruential generator */
-		if (m->draw * actor->left < ns * UINT32_MAX)
-			actor->stack = actor->step->stack;
+		uint32_t stacks[] = {actor->stack, actor->step->stack}; /* a branch would often miss */
+		actor->stack = stacks[m->draw * actor->left < ns * UINT32_MAX];
 	}
 }
 

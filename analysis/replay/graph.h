@@ -28,7 +28,7 @@ enum wp_step_kind {
 	WP_STEP_RELEASE,      /* resource `arg` */
 	WP_STEP_LOAD,         /* the work from here is of load `arg` - 1, or of none if `arg` is 0 */
 	WP_STEP_PIN,          /* from here the thread keeps to CPU set `arg` */
-	WP_STEP_SUMMED,       /* the time from here is in summed stretch `arg` - 1, or in none */
+	WP_STEP_SUMMED,       /* the time from here is in summed interval `arg` - 1, or in none */
 	WP_STEP_BEGIN,        /* the task is ready, and needs a worker */
 	WP_STEP_END,          /* the task is done, and lets its worker go */
 	WP_STEP_EXIT,
@@ -113,14 +113,6 @@ static inline bool wp_graph_has_pool(const struct wp_graph *graph, uint32_t pool
 {
 	const struct wp_pool *found = &graph->model->pools.at[pool];
 	return found->rule != WP_RULE_SHARED_QUEUE || found->belief < graph->beliefs;
-}
-
-static inline bool wp_has_job_slots(const struct wp_model *model)
-{
-	WP_EACH (pool, model->pools)
-		if (pool->policy == WP_POLICY_JOBS)
-			return true;
-	return false;
 }
 
 static inline bool wp_graph_has_task(const struct wp_graph *graph, uint32_t task)

@@ -23,7 +23,7 @@ struct wp_actor {
 	/* A chunk has the iterations from `from` up to `to`, and then those `stride` further on, unless
 	 * that is 0. In a loop's own actor, `from` is the first that no chunk has. */
 	double from, to, stride;
-	/* The summed stretch that it is in, if the scenario resizes that team; else NULL. */
+	/* The summed interval that it is in, if the scenario resizes that team; else NULL. */
 	const struct wp_summed *summed;
 	struct wp_summed_forecast forecast; /* for the master */
 	uint32_t loop;                      /* of a chunk: the loop's actor; else 0 */

@@ -19,16 +19,17 @@ bool wp_is_other_run(const struct wp_model *model, const struct wp_scenario *sce
 	return scenario->idle_machine;
 }
 
-static double length_of(const struct wp_omp_stretch *stretch)
+static double length_of(const struct wp_omp_interval *interval)
 {
-	return stretch->start && stretch->end > stretch->start ? (double)(stretch->end - stretch->start)
-	                                                       : 0;
+	return interval->start && interval->end > interval->start
+	           ? (double)(interval->end - interval->start)
+	           : 0;
 }
 
-static bool keeps_threads(const struct wp_omp_stretch *stretch)
+static bool keeps_threads(const struct wp_omp_interval *interval)
 {
-	return stretch->kind == WP_OMP_INCOMPLETE ||
-	       (stretch->kind == WP_OMP_EXACT && !wp_omp_is_replayed(stretch));
+	return interval->kind == WP_OMP_INCOMPLETE ||
+	       (interval->kind == WP_OMP_EXACT && !wp_omp_is_replayed(interval));
 }
 
 /* A team with no phase that can be replayed is left to the rule that infers pools. */
@@ -39,11 +40,11 @@ double wp_unreplayed_gain(const struct wp_model *model, uint32_t threads)
 	double ns = 0;
 	WP_EACH (worker, model->workers)
 		inferred[worker->thread] |= model->pools.at[worker->pool].rule == WP_RULE_SHARED_QUEUE;
-	for (size_t id = 1; run->openmp && id < run->openmp->stretches.n; id++) {
-		const struct wp_omp_stretch *stretch = &run->openmp->stretches.at[id];
-		if (keeps_threads(stretch) && !stretch->nested && !stretch->fixed &&
-		    !inferred[stretch->master] && threads > stretch->size)
-			ns += length_of(stretch) * (1 - (double)stretch->size / threads);
+	for (size_t id = 1; run->openmp && id < run->openmp->intervals.n; id++) {
+		const struct wp_omp_interval *interval = &run->openmp->intervals.at[id];
+		if (keeps_threads(interval) && !interval->nested && !interval->fixed &&
+		    !inferred[interval->master] && threads > interval->size)
+			ns += length_of(interval) * (1 - (double)interval->size / threads);
 	}
 	return ns;
 }
@@ -94,9 +95,9 @@ static void note_openmp(const struct wp_graph *graph, const struct wp_scenario *
 		    (scenario->threads || scenario->schedules[task->site].kind))
 			hidden += (double)(stretch->end - stretch->start);
 	}
-	WP_EACH (stretch, graph->run->openmp->stretches) {
-		fixed += stretch->fixed ? length_of(stretch) : 0;
-		kept += keeps_threads(stretch) ? length_of(stretch) : 0;
+	WP_EACH (interval, graph->run->openmp->intervals) {
+		fixed += interval->fixed ? length_of(interval) : 0;
+		kept += keeps_threads(interval) ? length_of(interval) : 0;
 	}
 	if (hidden > notable)
 		WP_NOTE(notes, "%s Each thread's part is taken to be evenly spread.",

@@ -16,6 +16,6 @@ void wp_note_teams(const struct wp_graph *graph, const struct wp_scenario *scena
  * with their recorded threads. */
 double wp_unreplayed_gain(const struct wp_model *model, uint32_t threads);
 
-/* The time that summed stretches of more than `threads` spent on handing out work. Much of it may
+/* The time that summed intervales of more than `threads` spent on handing out work. Much of it may
  * have been contention, which fewer threads would not have. */
 double wp_contention_gain(const struct wp_model *model, uint32_t threads);

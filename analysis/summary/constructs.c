@@ -18,16 +18,16 @@ static int by_region(const void *left, const void *right, void *data)
 }
 
 static uint64_t time_in_regions(const struct wp_openmp *openmp,
-                                const struct wp_omp_stretch *stretch)
+                                const struct wp_omp_interval *interval)
 {
 	uint64_t ns = 0;
 
-	if (stretch->kind != WP_OMP_FOLDED)
-		return stretch->kind == WP_OMP_INCOMPLETE || stretch->nested
+	if (interval->kind != WP_OMP_FOLDED)
+		return interval->kind == WP_OMP_INCOMPLETE || interval->nested
 		           ? 0
-		           : stretch->end - stretch->start;
-	for (uint32_t i = 0; i < stretch->n_sums; i++) {
-		const struct wp_omp_sum *sum = &openmp->sums.at[stretch->first_sum + i];
+		           : interval->end - interval->start;
+	for (uint32_t i = 0; i < interval->n_sums; i++) {
+		const struct wp_omp_sum *sum = &openmp->sums.at[interval->first_sum + i];
 
 		for (int activity = WP_OMP_WORK; activity < WP_OMP_ACTIVITY_COUNT && !sum->index;
 		     activity++)
@@ -40,13 +40,13 @@ static void add_notes(const struct wp_openmp *openmp, GStrvBuilder *notes)
 {
 	bool summed = false, incomplete = false, spins = false, in_gnu = false;
 
-	for (size_t id = 1; id < openmp->stretches.n; id++) {
-		const struct wp_omp_stretch *stretch = &openmp->stretches.at[id];
+	for (size_t id = 1; id < openmp->intervals.n; id++) {
+		const struct wp_omp_interval *interval = &openmp->intervals.at[id];
 
-		summed |= stretch->kind == WP_OMP_FOLDED || stretch->kind == WP_OMP_SUMMED_PHASE;
-		incomplete |= stretch->kind == WP_OMP_INCOMPLETE;
-		in_gnu |= stretch->runtime == WP_OMP_GNU && stretch->master;
-		spins |= stretch->spins;
+		summed |= interval->kind == WP_OMP_FOLDED || interval->kind == WP_OMP_SUMMED_PHASE;
+		incomplete |= interval->kind == WP_OMP_INCOMPLETE;
+		in_gnu |= interval->runtime == WP_OMP_GNU && interval->master;
+		spins |= interval->spins;
 	}
 	if (in_gnu)
 		g_strv_builder_add(notes, "GCC compiles static loops and master blocks inline, so their "
@@ -76,9 +76,9 @@ struct wp_construct_rows *wp_construct_rows_new(const struct wp_run *run)
 				wp_ids_add(&rows->order, id);
 		g_qsort_with_data(rows->order.at, (int)rows->order.n, sizeof(uint32_t), by_region,
 		                  openmp->constructs.at);
-		WP_EACH (stretch, openmp->stretches) {
-			by_master[stretch->master] += time_in_regions(openmp, stretch);
-			rows->parallel_ns = MAX(rows->parallel_ns, by_master[stretch->master]);
+		WP_EACH (interval, openmp->intervals) {
+			by_master[interval->master] += time_in_regions(openmp, interval);
+			rows->parallel_ns = MAX(rows->parallel_ns, by_master[interval->master]);
 		}
 		add_notes(openmp, notes);
 	}

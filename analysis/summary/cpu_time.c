@@ -105,7 +105,7 @@ static uint32_t count_workers(const struct wp_run *run, const bool *helpers, uin
 
 	wp_merge_init(&merge, run, NULL, 0, 0);
 	while (wp_merge_time(&merge) != UINT64_MAX) {
-		struct wp_merge_entry next = wp_merge_pop(&merge);
+		struct wp_merge_entry next = wp_merge_pop_state(&merge);
 		const struct wp_span *span = span_of(run, next);
 
 		level_ns[MIN(level, most)] += next.time - now;
@@ -206,13 +206,22 @@ static void charge_lost_cpus(struct sweep *sweep, const struct wp_span *path_spa
 	sums[cause] += lost * ns;
 }
 
-static void charge_work(struct sweep *sweep, uint32_t thread, uint32_t stack, double ns)
+static void charge_work(struct sweep *sweep, uint32_t id, uint64_t from, uint64_t to)
 {
-	enum wp_cpu_use use = use_at(sweep, stack);
+	const struct wp_thread *thread = &sweep->run->threads[id];
 
-	sweep->time->by_stack[stack][use] += ns;
-	if (use == WP_USE_USEFUL || use == WP_USE_MEMORY)
-		sweep->useful[thread] += ns;
+	for (uint32_t i = thread->n_spans ? wp_thread_span_at(thread, from) : 0;
+	     i < thread->n_spans && thread->spans[i].start < to; i++) {
+		const struct wp_span *span = &thread->spans[i];
+
+		if (span->state != WP_RUNNING || wp_span_end(span) <= from)
+			continue;
+		enum wp_cpu_use use = use_at(sweep, span->stack);
+		double ns = (double)(MIN(wp_span_end(span), to) - MAX((uint64_t)span->start, from));
+
+		sweep->time->by_stack[span->stack][use] += ns;
+		sweep->useful[id] += use == WP_USE_USEFUL || use == WP_USE_MEMORY ? ns : 0;
+	}
 }
 
 static void sweep_range(struct sweep *sweep, const struct wp_path *path, uint64_t from, uint64_t to)
@@ -226,15 +235,12 @@ static void sweep_range(struct sweep *sweep, const struct wp_path *path, uint64_
 	sweep->threads[ROLE_NONE] = run->n_threads;
 	for (uint64_t now = from, until; now < to; now = until) {
 		while (wp_merge_time(&merge) <= now) {
-			struct wp_merge_entry next = wp_merge_pop(&merge);
+			struct wp_merge_entry next = wp_merge_pop_state(&merge);
 			const struct wp_span *span = span_of(run, next);
 
 			sweep->threads[roles[next.thread]]--;
 			roles[next.thread] = role_of(sweep, next.thread, span);
 			sweep->threads[roles[next.thread]]++;
-			if (roles[next.thread] == ROLE_WORKING && wp_span_end(span) > now)
-				charge_work(sweep, next.thread, span->stack,
-				            (double)(MIN(wp_span_end(span), to) - now));
 		}
 		while (piece.end <= now)
 			if (!wp_path_next(run, path, &piece))
@@ -267,10 +273,11 @@ static struct wp_cpu_time *share_out(const struct wp_run *run, const struct wp_p
 {
 	struct wp_interval range = wp_select_range(run, filter);
 	g_autofree uint8_t *overheads = wp_overheads_by_stack(run);
-	g_autofree bool *serial = wp_serial_stacks(run, path), *helpers = find_helpers(run);
+	g_autofree bool *helpers = find_helpers(run);
 	g_autofree double *useful = g_new0(double, run->n_threads);
 	struct wp_cpu_time *time = g_new(struct wp_cpu_time, 1);
-	struct sweep sweep = {run, time, overheads, serial, helpers, .useful = useful};
+	struct sweep sweep = {
+		run, time, overheads, wp_serial_stacks(run, path), helpers, .useful = useful};
 	double used = 0;
 
 	*time = (struct wp_cpu_time){
@@ -279,6 +286,8 @@ static struct wp_cpu_time *share_out(const struct wp_run *run, const struct wp_p
 		.workers = workers ?: count_workers(run, helpers, cpus, false),
 		.by_stack = g_malloc0_n(run->calls.n_nodes, sizeof(*time->by_stack)),
 	};
+	for (uint32_t id = 1; id < run->n_threads; id++)
+		charge_work(&sweep, id, range.start, range.end);
 	sweep_range(&sweep, path, range.start, range.end);
 	for (uint32_t node = 0; node < run->calls.n_nodes; node++)
 		for (enum wp_cpu_use use = 0; use < WP_USE_COUNT; use++) {

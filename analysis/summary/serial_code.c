@@ -13,15 +13,15 @@ struct context {
 };
 
 struct contexts {
-	const struct wp_calls *calls;
-	uint32_t *first; /* by node: the lowest node of the same context */
+	uint32_t *first; /* by node: the lowest node of its owner's context */
 	struct context *by_node;
 };
 
 static uint32_t *find_contexts(const struct wp_calls *calls)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	uint32_t *first = g_new0(uint32_t, calls->n_nodes);
+	g_autofree uint32_t *first = g_new0(uint32_t, calls->n_nodes);
+	uint32_t *of_owner = g_new0(uint32_t, calls->n_nodes);
 
 	for (uint32_t id = 1; id < calls->n_nodes; id++) {
 		const struct wp_node *node = &calls->nodes[id];
@@ -31,22 +31,23 @@ static uint32_t *find_contexts(const struct wp_calls *calls)
 		first[id] = GPOINTER_TO_UINT(g_hash_table_lookup(seen, key)) ?: id;
 		if (first[id] == id)
 			g_hash_table_insert(seen, key, GUINT_TO_POINTER(id));
+		of_owner[id] = first[node->owner];
 	}
-	return first;
+	return of_owner;
 }
 
 static struct context *context_of(const struct contexts *contexts, uint32_t stack)
 {
-	return &contexts->by_node[contexts->first[contexts->calls->nodes[stack].owner]];
+	return &contexts->by_node[contexts->first[stack]];
 }
 
 static void add_work(uint32_t thread, const struct wp_span *span, uint32_t stack,
                      const struct wp_cost *cost, void *contexts)
 {
-	struct context *context = context_of(contexts, stack);
-
 	if (span->state != WP_RUNNING)
 		return;
+
+	struct context *context = context_of(contexts, stack);
 	context->work += cost->cpu;
 	context->alone += cost->wall >= WP_ALONE * cost->cpu ? cost->cpu : 0;
 	context->lead += thread == context->leader ? cost->cpu : -cost->cpu;
@@ -56,12 +57,12 @@ static void add_work(uint32_t thread, const struct wp_span *span, uint32_t stack
 	}
 }
 
-bool *wp_serial_stacks(const struct wp_run *run, const struct wp_path *path)
+static bool *find_serial_stacks(const struct wp_run *run, const struct wp_path *path)
 {
 	const struct wp_calls *calls = &run->calls;
 	g_autofree uint32_t *first = find_contexts(calls);
 	g_autofree struct context *by_node = g_new0(struct context, calls->n_nodes);
-	struct contexts contexts = {calls, first, by_node};
+	struct contexts contexts = {first, by_node};
 	bool *serial = g_new0(bool, calls->n_nodes);
 
 	wp_costs_visit(run, path, NULL, add_work, &contexts);
@@ -72,4 +73,13 @@ bool *wp_serial_stacks(const struct wp_run *run, const struct wp_path *path)
 		             context->lead >= (2 * ONE_THREAD_SHARE - 1) * context->work;
 	}
 	return serial;
+}
+
+const bool *wp_serial_stacks(const struct wp_run *run, const struct wp_path *path)
+{
+	bool **serial = (bool **)&path->serial_stacks;
+
+	if (g_once_init_enter(serial))
+		g_once_init_leave(serial, find_serial_stacks(run, path));
+	return *serial;
 }

@@ -10,6 +10,6 @@
 
 #include "analysis/profile/profile.h"
 
-/* By node: whether the program's innermost function in that stack is serial code. The caller frees
- * the array. */
-bool *wp_serial_stacks(const struct wp_run *run, const struct wp_path *path);
+/* By node: whether the program's innermost function in that stack is serial code. The path owns
+ * the array, which the first call fills. Any thread may call. */
+const bool *wp_serial_stacks(const struct wp_run *run, const struct wp_path *path);

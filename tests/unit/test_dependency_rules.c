@@ -194,11 +194,11 @@ static struct wp_synth *gathered(const char *idle)
 static void a_gather_takes_in_the_workers_that_idle_in_the_same_place(void **state G_GNUC_UNUSED)
 {
 	g_auto(WpForecast) peer = wp_forecast_of(gathered("second;take" WP_COND_WAIT));
-	assert_int_equal(wp_rule_uses(&peer, WP_RULE_GATHER), 1);
+	assert_int_equal(wp_rule_uses(&peer, WP_RULE_WAIT_FOR_ALL), 1);
 	assert_within_percent(wp_forecast_speedup_ms(&peer, "heavy", 6), 40, 1);
 
 	g_auto(WpForecast) logger = wp_forecast_of(gathered("second;next_line" WP_COND_WAIT));
-	assert_int_equal(wp_rule_uses(&logger, WP_RULE_GATHER), 0);
+	assert_int_equal(wp_rule_uses(&logger, WP_RULE_WAIT_FOR_ALL), 0);
 }
 
 /* Threads 2 and 3 start together in `entry` and in `solve`, and end at 60 and at `ends`. */

@@ -19,16 +19,10 @@ static void print_cpu_time(const struct wp_term *term, const struct wp_topic_inp
 	wp_cpu_time_print(term, input->run, time);
 }
 
-static bool selects_all(const struct wp_filter *filter)
-{
-	return !filter || !(filter->from || filter->to || filter->min_level || filter->limit_level ||
-	                    filter->threads || filter->cpus || filter->stacks);
-}
-
 /* For a topic that takes no filter. */
 static void warn_of_selection(const struct wp_term *term, const struct wp_filter *filter)
 {
-	if (!selects_all(filter))
+	if (!wp_filter_selects_all(filter))
 		wp_term_paragraph(term, WP_WARNING, 0, "These are of the whole run, whatever is selected.");
 }
 

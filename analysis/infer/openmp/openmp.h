@@ -4,7 +4,8 @@
 #include "analysis/infer/dependencies/inference.h"
 #include "analysis/model/openmp.h"
 
-/* Members with under this share of the largest part between them sat out a serial block. */
+/* If the other members together did less than this share of the busiest one's work, the block was
+ * serial. */
 #define WP_OMP_IDLE_SHARE 0.02
 
 /* Whether one member, which did `most_ns` of the team's `total_ns`, worked alone. */
@@ -26,9 +27,12 @@ struct wp_task_maker *wp_task_maker_new(struct wp_inference *inference);
 void wp_task_maker_free(struct wp_task_maker *maker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTaskMaker, wp_task_maker_free)
 
-/* Adds the tasks of one phase to `pool`, with the edges among them and from task `start`. */
+/* Adds the tasks of one phase to `pool`, with the edges among them and from task `start`. Each loop
+ * becomes a task that can be cut into chunks. Each `single` block and explicit task, also of a
+ * taskloop, becomes one that cannot. The region's other code is taken as a static loop
+ * (WP_RULE_HIDDEN_LOOP). Rules on how OpenMP work divides go with this function, in tasks.c. */
 struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
-                                          const struct wp_omp_stretch *phase, uint32_t pool,
+                                          const struct wp_omp_interval *phase, uint32_t pool,
                                           uint32_t start);
 
 /* The resource for a lock of `thread`'s process. `locks` is from wp_omp_locks_new(). */
@@ -42,6 +46,6 @@ void wp_add_openmp_sections(struct wp_inference *inference, GHashTable *locks);
 /* Adds the intervals for which the hooks kept only aggregate totals. */
 void wp_add_openmp_sums(struct wp_inference *inference, GHashTable *locks);
 
-/* Leaves the waits that begin between `point` and its thread's next to the model. What they took
- * after their cause was over stays, as the runtime's cost. */
+/* Sets WP_WAIT_MODEL on the thread's waits from `point` to its next point, so that a replay works
+ * out their length. What they took after their cause was over stays, as the runtime's cost. */
 void wp_omp_take_waits(struct wp_inference *inference, const struct wp_omp_point *point);

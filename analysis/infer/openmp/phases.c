@@ -15,12 +15,12 @@ struct builder {
 	const struct wp_openmp *openmp;
 	struct wp_task_maker *maker;
 	uint32_t *before; /* by point: its thread's previous one */
-	uint32_t *ends;   /* by stretch: its `end` task */
+	uint32_t *ends;   /* by interval: its `end` task */
 };
 
-static const struct wp_omp_stretch *stretch_at(const struct wp_openmp *openmp, uint32_t point)
+static const struct wp_omp_interval *interval_at(const struct wp_openmp *openmp, uint32_t point)
 {
-	return &openmp->stretches.at[openmp->parts.at[openmp->points.at[point].part].stretch];
+	return &openmp->intervals.at[openmp->parts.at[openmp->points.at[point].part].interval];
 }
 
 void wp_omp_take_waits(struct wp_inference *inference, const struct wp_omp_point *point)
@@ -63,7 +63,7 @@ static uint64_t own_time(const struct builder *builder, uint32_t id, uint64_t fr
 
 /* How much later than the master the members began. Where they share their work, the phase lost the
  * mean of that. Otherwise it lost as much as made the last member later than the busiest. */
-static uint64_t lateness(const struct builder *builder, const struct wp_omp_stretch *phase,
+static uint64_t lateness(const struct builder *builder, const struct wp_omp_interval *phase,
                          uint64_t begin, bool shared)
 {
 	const struct wp_openmp *openmp = builder->openmp;
@@ -85,9 +85,9 @@ static uint64_t lateness(const struct builder *builder, const struct wp_omp_stre
 }
 
 /* A worker is idle from its last step before the phase to its first after it, unless that one
- * begins a stretch in which it keeps its own program. Returns where its service ends. */
-static uint64_t add_worker(struct builder *builder, const struct wp_omp_stretch *phase, uint32_t id,
-                           uint32_t pool)
+ * begins an interval in which it keeps its own program. Returns where its service ends. */
+static uint64_t add_worker(struct builder *builder, const struct wp_omp_interval *phase,
+                           uint32_t id, uint32_t pool)
 {
 	const struct wp_openmp *openmp = builder->openmp;
 	const struct wp_omp_part *part = &openmp->parts.at[id];
@@ -97,11 +97,11 @@ static uint64_t add_worker(struct builder *builder, const struct wp_omp_stretch 
 	struct wp_worker worker = {first->time, wp_omp_point_end(builder->inference->run, last),
 	                           part->thread, pool};
 	bool leaves =
-		last->activity == WP_OMP_OUTSIDE && !wp_omp_is_replayed(stretch_at(openmp, last->next));
+		last->activity == WP_OMP_OUTSIDE && !wp_omp_is_replayed(interval_at(openmp, last->next));
 
 	if (part->index && idle->thread && idle->activity == WP_OMP_OUTSIDE &&
 	    idle->step != WP_OMP_RUNTIME &&
-	    !wp_omp_is_replayed(stretch_at(openmp, builder->before[part->first]))) {
+	    !wp_omp_is_replayed(interval_at(openmp, builder->before[part->first]))) {
 		worker.start = idle->time;
 		wp_omp_take_waits(builder->inference, idle);
 	}
@@ -116,7 +116,7 @@ static uint64_t add_worker(struct builder *builder, const struct wp_omp_stretch 
 }
 
 static const struct wp_omp_part *master_of(const struct wp_openmp *openmp,
-                                           const struct wp_omp_stretch *phase)
+                                           const struct wp_omp_interval *phase)
 {
 	uint32_t id = phase->parts;
 
@@ -132,8 +132,8 @@ static uint32_t add_knot(struct wp_model *model, uint64_t time)
 
 /* Of a phase's cost, what such a phase usually costs depends on the team's size. The rest was this
  * one's bad luck. Returns the task after both. */
-static uint32_t add_cost(struct builder *builder, const struct wp_omp_stretch *phase, uint32_t pool,
-                         uint32_t done, uint64_t ns)
+static uint32_t add_cost(struct builder *builder, const struct wp_omp_interval *phase,
+                         uint32_t pool, uint32_t done, uint64_t ns)
 {
 	struct wp_model *model = builder->inference->model;
 	uint64_t usual = MIN(ns, phase->fork ? phase->fork_ns : phase->barrier_ns);
@@ -164,15 +164,14 @@ static void add_phase(struct builder *builder, uint32_t id)
 	struct wp_inference *inference = builder->inference;
 	struct wp_model *model = inference->model;
 	const struct wp_openmp *openmp = builder->openmp;
-	const struct wp_omp_stretch *phase = &openmp->stretches.at[id];
+	const struct wp_omp_interval *phase = &openmp->intervals.at[id];
 	const struct wp_omp_part *master = master_of(openmp, phase);
 	uint64_t begin = openmp->points.at[master->first].time;
 	uint64_t done_time = CLAMP(openmp->points.at[phase->done].time, phase->start, phase->end);
-	uint32_t previous =
-		phase->fork
-			? 0
-			: builder
-				  ->ends[stretch_at(openmp, builder->before[master->first]) - openmp->stretches.at];
+	uint32_t previous = phase->fork
+	                        ? 0
+	                        : builder->ends[interval_at(openmp, builder->before[master->first]) -
+	                                        openmp->intervals.at];
 	uint32_t pool =
 		wp_model_add_pool(model, (struct wp_pool){.size = phase->size, .resizable = !phase->fixed});
 	uint32_t start = previous ?: add_knot(model, begin);
@@ -200,7 +199,7 @@ static void add_phase(struct builder *builder, uint32_t id)
 		uint32_t next = openmp->points.at[part->last].next;
 
 		/* A worker that leaves before the join has the join's cost in its own spans. */
-		if (!wp_omp_is_replayed(stretch_at(openmp, next)))
+		if (!wp_omp_is_replayed(interval_at(openmp, next)))
 			wp_add_edge(
 				inference, wp_task_end(model, part->index && time <= done_time ? done : end),
 				wp_point_at(part->thread, time), (struct wp_edge){.kind = WP_EDGE_DEPARTURE});
@@ -216,13 +215,13 @@ void wp_add_openmp(struct wp_inference *inference)
 	g_autoptr(GHashTable) locks = wp_omp_locks_new();
 	g_autoptr(WpTaskMaker) maker = wp_task_maker_new(inference);
 	g_autofree uint32_t *before = g_new0(uint32_t, openmp->points.n);
-	g_autofree uint32_t *ends = g_new0(uint32_t, openmp->stretches.n);
+	g_autofree uint32_t *ends = g_new0(uint32_t, openmp->intervals.n);
 	struct builder builder = {inference, openmp, maker, before, ends};
 
 	for (uint32_t id = 1; id < openmp->points.n; id++)
 		before[openmp->points.at[id].next] = id;
-	for (uint32_t id = 1; id < openmp->stretches.n; id++)
-		if (wp_omp_is_replayed(&openmp->stretches.at[id]))
+	for (uint32_t id = 1; id < openmp->intervals.n; id++)
+		if (wp_omp_is_replayed(&openmp->intervals.at[id]))
 			add_phase(&builder, id);
 	wp_add_openmp_sections(inference, locks);
 	wp_add_openmp_sums(inference, locks);

@@ -67,7 +67,7 @@ static void keep_order(struct wp_inference *inference, const struct wp_section *
 	const struct wp_omp_parts *parts = &inference->run->openmp->parts;
 
 	if (request->kind == WP_OMP_ORDERED && release->thread &&
-	    parts->at[release->part].stretch == parts->at[request->part].stretch)
+	    parts->at[release->part].interval == parts->at[request->part].interval)
 		wp_add_edge(inference, wp_point_at(release->thread, release->time),
 		            wp_point_at(section->thread, section->start),
 		            (struct wp_edge){.kind = WP_EDGE_ORDER});
@@ -85,7 +85,7 @@ void wp_add_openmp_sections(struct wp_inference *inference, GHashTable *locks)
 		const struct wp_omp_point *request = &openmp->points.at[requests[point->thread]];
 		struct open_sections *own = &open[point->thread];
 
-		if (openmp->stretches.at[openmp->parts.at[point->part].stretch].kind != WP_OMP_EXACT)
+		if (openmp->intervals.at[openmp->parts.at[point->part].interval].kind != WP_OMP_EXACT)
 			continue;
 		if (point->step == WP_OMP_ACQUIRE)
 			requests[point->thread] = at;

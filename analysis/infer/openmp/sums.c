@@ -2,7 +2,7 @@
  * out how long they would take with another team: see analysis/replay/summed.c. */
 #include "analysis/infer/openmp/openmp.h"
 
-/* One construct in one stretch, over all members. */
+/* One construct in one interval, over all members. */
 struct total {
 	double work_ns, most_ns, span_ns, calls, pieces;
 	double tasks_ns; /* for a region with tasks: all its work */
@@ -26,10 +26,10 @@ static struct total *total_of(struct summer *summer, uint32_t construct)
 	return &summer->totals[construct];
 }
 
-static uint32_t region_of(const struct summer *summer, const struct wp_omp_stretch *stretch,
+static uint32_t region_of(const struct summer *summer, const struct wp_omp_interval *interval,
                           uint32_t construct)
 {
-	return stretch->region ?: summer->openmp->constructs.at[construct].region;
+	return interval->region ?: summer->openmp->constructs.at[construct].region;
 }
 
 static void add_held(struct summer *summer, struct wp_summed *summed, const struct wp_omp_sum *sum)
@@ -43,7 +43,7 @@ static void add_held(struct summer *summer, struct wp_summed *summed, const stru
 	summed->held_ns = MAX(summed->held_ns, (double)summer->held.at[resource]);
 }
 
-static void gather(struct summer *summer, const struct wp_omp_stretch *stretch,
+static void gather(struct summer *summer, const struct wp_omp_interval *interval,
                    struct wp_summed *summed, const struct wp_omp_sum *sum)
 {
 	const struct wp_omp_construct *construct = &summer->openmp->constructs.at[sum->construct];
@@ -55,7 +55,7 @@ static void gather(struct summer *summer, const struct wp_omp_stretch *stretch,
 	total->span_ns = MAX(total->span_ns, (double)sum->ns[WP_OMP_SPAN]);
 	total->calls += (double)sum->count[WP_OMP_CALLS];
 	total->pieces += (double)sum->count[WP_OMP_PIECES];
-	total_of(summer, region_of(summer, stretch, sum->construct))->has_tasks |= is_task;
+	total_of(summer, region_of(summer, interval, sum->construct))->has_tasks |= is_task;
 	if (construct->kind != WP_OMP_PARALLEL)
 		summed->shared_ns += (double)sum->ns[WP_OMP_OVERHEAD];
 	if (sum->lock)
@@ -65,20 +65,20 @@ static void gather(struct summer *summer, const struct wp_omp_stretch *stretch,
 	if (construct->kind == WP_OMP_PARALLEL || construct->kind == WP_OMP_BARRIER)
 		summed->barriers_ns +=
 			(double)sum->count[WP_OMP_CALLS] *
-			(double)(construct->kind == WP_OMP_PARALLEL ? stretch->fork_ns : stretch->barrier_ns);
+			(double)(construct->kind == WP_OMP_PARALLEL ? interval->fork_ns : interval->barrier_ns);
 }
 
 static struct wp_summed_work describe(const struct summer *summer,
-                                      const struct wp_omp_stretch *stretch, uint32_t id)
+                                      const struct wp_omp_interval *interval, uint32_t id)
 {
 	const struct wp_omp_construct *construct = &summer->openmp->constructs.at[id];
 	const struct wp_omp_construct *region =
-		&summer->openmp->constructs.at[region_of(summer, stretch, id)];
+		&summer->openmp->constructs.at[region_of(summer, interval, id)];
 	const struct total *total = &summer->totals[id];
 	struct wp_summed_work work = {
 		.ns = total->work_ns, .skew = 1, .team = region->fixed ? region->team : 0};
 	bool is_loop = construct->kind == WP_OMP_FOR || construct->kind == WP_OMP_SECTIONS;
-	bool lone = stretch->size > 1 && wp_omp_is_lone(total->work_ns, total->most_ns);
+	bool lone = interval->size > 1 && wp_omp_is_lone(total->work_ns, total->most_ns);
 
 	if (total->has_tasks) {
 		work.ns = total->tasks_ns;
@@ -89,19 +89,19 @@ static struct wp_summed_work describe(const struct summer *summer,
 		/* A loop that began in an earlier fold is a long one. */
 		work.pieces = is_loop && total->calls > 0 ? total->pieces / total->calls : 0;
 		if (!is_loop || construct->loop.schedule == WP_OMP_STATIC)
-			work.skew = total->most_ns * (work.team ?: stretch->size) / MAX(total->work_ns, 1);
+			work.skew = total->most_ns * (work.team ?: interval->size) / MAX(total->work_ns, 1);
 		if (work.pieces > 0 && work.pieces < WP_OMP_MAX_TEAM)
 			work.skew =
-				MAX(1, work.skew / wp_rounding_loss(work.pieces, work.team ?: stretch->size));
+				MAX(1, work.skew / wp_rounding_loss(work.pieces, work.team ?: interval->size));
 	}
 	return work;
 }
 
 /* In a region with tasks, they run beside all its other work. */
-static void add_works(struct summer *summer, const struct wp_omp_stretch *stretch)
+static void add_works(struct summer *summer, const struct wp_omp_interval *interval)
 {
 	WP_EACH (id, summer->listed) {
-		struct total *region = &summer->totals[region_of(summer, stretch, *id)];
+		struct total *region = &summer->totals[region_of(summer, interval, *id)];
 
 		if (region->has_tasks) {
 			region->tasks_ns += summer->totals[*id].work_ns;
@@ -109,7 +109,7 @@ static void add_works(struct summer *summer, const struct wp_omp_stretch *stretc
 		}
 	}
 	WP_EACH (id, summer->listed) {
-		struct wp_summed_work work = describe(summer, stretch, *id);
+		struct wp_summed_work work = describe(summer, interval, *id);
 
 		if (work.ns > 0)
 			wp_summed_works_add(&summer->inference->model->summed_works, work);
@@ -142,14 +142,14 @@ static void compare_with_spans(const struct wp_run *run, struct wp_summed *summe
 
 /* The hooks' clock runs on while a member is preempted, and the others wait for that one. A team of
  * another size would not have lost that time. */
-static void take_out_preemptions(struct wp_model *model, const struct wp_omp_stretch *stretch,
+static void take_out_preemptions(struct wp_model *model, const struct wp_omp_interval *interval,
                                  struct wp_summed *summed)
 {
 	const struct wp_run *run = model->run;
 	struct wp_summed_work *works = &model->summed_works.at[summed->first_work];
 	double lost = 0, lost_at_work = 0, work = 0;
 
-	for (uint32_t id = stretch->parts; id; id = run->openmp->parts.at[id].next) {
+	for (uint32_t id = interval->parts; id; id = run->openmp->parts.at[id].next) {
 		uint32_t thread = run->openmp->parts.at[id].thread;
 		uint64_t start = MAX(summed->start, run->threads[thread].start);
 		uint64_t end = MIN(summed->end, run->threads[thread].end);
@@ -178,43 +178,43 @@ static void take_out_preemptions(struct wp_model *model, const struct wp_omp_str
 	summed->length_ns = MAX(summed->length_ns - lost, MIN(summed->length_ns, least));
 }
 
-static void add_stretch(struct summer *summer, const struct wp_omp_stretch *stretch)
+static void add_interval(struct summer *summer, const struct wp_omp_interval *interval)
 {
 	const struct wp_openmp *openmp = summer->openmp;
 	struct wp_model *model = summer->inference->model;
-	struct wp_summed summed = {.start = stretch->start,
-	                           .end = stretch->end,
-	                           .master = stretch->master,
-	                           .size = stretch->size,
+	struct wp_summed summed = {.start = interval->start,
+	                           .end = interval->end,
+	                           .master = interval->master,
+	                           .size = interval->size,
 	                           .first_work = model->summed_works.n,
-	                           .has_serial = stretch->kind == WP_OMP_FOLDED,
-	                           .one_queue = stretch->runtime == WP_OMP_GNU};
+	                           .has_serial = interval->kind == WP_OMP_FOLDED,
+	                           .one_queue = interval->runtime == WP_OMP_GNU};
 
 	summer->held.n = 0;
-	for (uint32_t i = 0; i < stretch->n_sums; i++)
-		gather(summer, stretch, &summed, &openmp->sums.at[stretch->first_sum + i]);
-	add_works(summer, stretch);
+	for (uint32_t i = 0; i < interval->n_sums; i++)
+		gather(summer, interval, &summed, &openmp->sums.at[interval->first_sum + i]);
+	add_works(summer, interval);
 	summed.n_works = model->summed_works.n - summed.first_work;
 	compare_with_spans(model->run, &summed);
 	if (!summed.has_serial) {
-		summed.length_ns = (double)(stretch->end - stretch->start);
-		summed.barriers_ns = (double)(stretch->fork ? stretch->fork_ns : stretch->barrier_ns);
+		summed.length_ns = (double)(interval->end - interval->start);
+		summed.barriers_ns = (double)(interval->fork ? interval->fork_ns : interval->barrier_ns);
 	}
 	bool resizable = false;
 	for (uint32_t i = 0; i < summed.n_works; i++)
 		resizable |= !model->summed_works.at[summed.first_work + i].team;
 	if (!resizable)
 		return;
-	take_out_preemptions(model, stretch, &summed);
+	take_out_preemptions(model, interval, &summed);
 	wp_summeds_add(&model->summed, summed);
-	for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next) {
+	for (uint32_t id = interval->parts; id; id = openmp->parts.at[id].next) {
 		const struct wp_omp_part *part = &openmp->parts.at[id];
 		uint64_t start = openmp->points.at[part->first].time,
 				 end = openmp->points.at[part->last].time;
 
 		wp_summed_members_add(&model->summed_members,
-		                      (struct wp_summed_member){part->index ? start : stretch->start,
-		                                                part->index ? end : stretch->end,
+		                      (struct wp_summed_member){part->index ? start : interval->start,
+		                                                part->index ? end : interval->end,
 		                                                part->thread, model->summed.n - 1});
 	}
 }
@@ -225,10 +225,10 @@ void wp_add_openmp_sums(struct wp_inference *inference, GHashTable *locks)
 	g_autofree struct total *totals = g_new0(struct total, openmp->constructs.n);
 	struct summer summer = {inference, openmp, locks, .totals = totals};
 
-	WP_EACH (stretch, openmp->stretches)
-		if (stretch->kind == WP_OMP_FOLDED ||
-		    (stretch->kind == WP_OMP_SUMMED_PHASE && !stretch->nested))
-			add_stretch(&summer, stretch);
+	WP_EACH (interval, openmp->intervals)
+		if (interval->kind == WP_OMP_FOLDED ||
+		    (interval->kind == WP_OMP_SUMMED_PHASE && !interval->nested))
+			add_interval(&summer, interval);
 	wp_ids_clear(&summer.listed);
 	wp_times_clear(&summer.held);
 }

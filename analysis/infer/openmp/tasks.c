@@ -111,7 +111,7 @@ void wp_task_maker_free(struct wp_task_maker *maker)
 
 /* Where one member is, as its points are read. */
 struct cursor {
-	const struct wp_omp_stretch *phase;
+	const struct wp_omp_interval *phase;
 	uint32_t index;
 	uint32_t loops;      /* that it has begun */
 	uint32_t loop_point; /* of the one that it is in, or 0 */
@@ -196,7 +196,7 @@ static void take_own_step(struct wp_task_maker *maker, struct cursor *cursor,
 }
 
 /* A task's piece takes in the wait before it, of which a replay keeps the runtime's part. */
-static void read_part(struct wp_task_maker *maker, const struct wp_omp_stretch *phase, uint32_t id)
+static void read_part(struct wp_task_maker *maker, const struct wp_omp_interval *phase, uint32_t id)
 {
 	const struct wp_openmp *openmp = maker->openmp;
 	struct cursor cursor = {phase, openmp->parts.at[id].index, 0, 0, 0};
@@ -240,7 +240,7 @@ static bool is_open_single(const struct wp_task_maker *maker, const struct piece
 	       maker->openmp->constructs.at[piece->construct].is_open;
 }
 
-static void split_open_singles(struct wp_task_maker *maker, const struct wp_omp_stretch *phase)
+static void split_open_singles(struct wp_task_maker *maker, const struct wp_omp_interval *phase)
 {
 	g_autofree uint64_t *own = g_new0(uint64_t, 2 * (size_t)phase->size);
 	uint64_t *open = own + phase->size, least = UINT64_MAX;
@@ -313,7 +313,7 @@ static void add_loop(struct wp_task_maker *maker, uint32_t pool, const struct pi
 
 /* A team of one does not show where an open block ends. Most of its time is likely a static loop's,
  * since `nowait` is of no use without work to go on with. */
-static void add_single(struct wp_task_maker *maker, const struct wp_omp_stretch *phase,
+static void add_single(struct wp_task_maker *maker, const struct wp_omp_interval *phase,
                        uint32_t pool, struct piece *piece)
 {
 	struct wp_task task = {.pool = pool};
@@ -340,7 +340,7 @@ static void add_own_loads(struct wp_task_maker *maker, const struct piece *first
 }
 
 /* Returns the time that it left out. The pieces are in the order of the members. */
-static uint64_t add_own_code(struct wp_task_maker *maker, const struct wp_omp_stretch *phase,
+static uint64_t add_own_code(struct wp_task_maker *maker, const struct wp_omp_interval *phase,
                              uint32_t pool, struct piece *first, struct piece *end)
 {
 	uint64_t total = 0, most = 0;
@@ -456,7 +456,7 @@ static void add_edges(struct wp_task_maker *maker, struct wp_phase_tasks tasks,
 }
 
 struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
-                                          const struct wp_omp_stretch *phase, uint32_t pool,
+                                          const struct wp_omp_interval *phase, uint32_t pool,
                                           uint32_t start)
 {
 	struct wp_model *model = maker->inference->model;

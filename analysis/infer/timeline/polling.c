@@ -44,7 +44,7 @@ struct evidence {
 	struct stop *joins;      /* by thread: who began to wait for its exit, and when */
 };
 
-static void gather(struct evidence *evidence, uint32_t id)
+static void collect_evidence(struct evidence *evidence, uint32_t id)
 {
 	const struct wp_run *run = evidence->run;
 	const struct wp_thread *thread = &run->threads[id];
@@ -243,7 +243,7 @@ void wp_infer_polling(struct wp_run *run)
 	                            .wakes = g_new0(struct wp_times, run->n_threads),
 	                            .joins = joins};
 	for (uint32_t id = 1; id < run->n_threads; id++)
-		gather(&evidence, id);
+		collect_evidence(&evidence, id);
 	WP_SORT_BY(evidence.exits, time);
 	for (uint32_t process = 0; process < n_processes; process++)
 		WP_SORT_BY(evidence.idles[process], time);

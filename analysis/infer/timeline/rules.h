@@ -2,7 +2,8 @@
  * no event does, or where the event misleads, so the critical path depends on them.
  *
  * analysis/load/load.c calls them in this order. All of them guess, but for wp_match_mpi_calls(),
- * which adds what was observed. analysis/model/rules.h names the files of each rule.
+ * which adds what was observed. analysis/model/rules.h says what each rule assumes and is wrong
+ * for.
  */
 #pragma once
 
@@ -11,7 +12,8 @@
 /* Finds which thread's exit killed the other threads of its process. */
 void wp_infer_killers(struct wp_run *run);
 
-/* Identifies the locks of Java, Go and Python, whose waiters each park on their own futex. */
+/* Identifies the locks of Java, Go and Python, whose waiters each park on their own futex. Threads
+ * that hand a lock to each other are taken to use the same one. */
 void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added);
 
 /* Joins the attempts of a timed wait that another thread ended at last. */
@@ -23,7 +25,7 @@ void wp_infer_gil(struct wp_run *run, struct wp_added_objects *added);
 /* Finds the groups of threads that may end each other's spins. */
 void wp_find_teams(struct wp_run *run, const struct wp_stack_class *classes);
 
-/* Infers who ended each sleep whose wake-up the source could not see. */
+/* Infers who ended each sleep whose wake-up the backend could not see. */
 void wp_infer_unseen_wakes(struct wp_run *run);
 
 /* Gives waits in MPI their exact edges, if the PMPI library was in use. */
@@ -38,14 +40,17 @@ void wp_infer_spin_ends(struct wp_run *run, const struct wp_stack_class *classes
 /* Finds the periodic threads, and the waits in which one only interrupted the program. */
 void wp_infer_interruptions(struct wp_run *run);
 
-/* Finds who a loop of sleeps was waiting for. */
+/* Turns a loop of sleeps into one wait, for the thread that exited, went idle or left its function
+ * in the last round. */
 void wp_infer_polling(struct wp_run *run);
 
 /* Finds the work that was under way when a signal killed the program. */
 void wp_infer_cut_offs(struct wp_run *run);
 
-/* Finds the processes that their parents killed, and then waited for. */
+/* Finds the processes that their parents killed, and then waited for. That wait loses its edge,
+ * since the parent needed none of their work. */
 void wp_infer_killed_helpers(struct wp_run *run);
 
-/* Finds the requests that reached a server while it waited for a CPU. */
+/* A server that waited long for a CPU, and then answered a request, is taken to have waited for the
+ * client up to that request. */
 void wp_infer_starved_servers(struct wp_run *run);

@@ -1,5 +1,5 @@
-/* Loops in which a thread sleeps, looks at something, and sleeps again. polling.c asks why they
- * ended. */
+/* Loops in which a thread sleeps, checks something, and sleeps again. polling.c finds the thread
+ * that ended each. */
 #pragma once
 
 #include "analysis/model/run.h"

@@ -7,8 +7,8 @@
  * another, entered or left an MPI call, or began or ended a region. It borrows the bit of a flag
  * that only blocked spans have. */
 #define WP_SPAN_AFTER_WAKE WP_SPAN_WRITING
-/* Until time is charged, the `waker` of a span that begins at an MPI call or a region is no thread.
- * It holds a number that stands for that call site, which for a region has this bit. */
+/* Before wp_charge_time(), the `waker` of a span that begins at an MPI call or a region is no
+ * thread. It holds a number that stands for that call site, which for a region has this bit. */
 #define WP_SITE_OF_REGION (1U << 31)
 
 /* Sets a span that is on a CPU to `stack`, and to running or spinning as that shows. */
@@ -27,7 +27,7 @@ bool wp_spins_on_team(const struct wp_run *run, const struct wp_team *team, uint
 /* Whether the PMPI library only counted some thread's calls during any of this time. */
 bool wp_mpi_is_untraced(const struct wp_run *run, uint64_t start, uint64_t end);
 
-/* Whether the PMPI library told the team's waits and edges throughout `span`. */
+/* Whether the PMPI library recorded the team's waits and edges throughout `span`. */
 static inline bool wp_team_is_traced(const struct wp_run *run, const struct wp_team *team,
                                      const struct wp_span *span)
 {

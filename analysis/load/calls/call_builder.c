@@ -1,8 +1,9 @@
 /* A node's class follows from its parent's and its own function's role, so one pass from the roots
  * judges every stack. A callback from a runtime is work, unless it is under a spin function.
  *
- * A sample is a spin if it is at a pause or in a polling loop, under a function that only spins, or
- * inside an OpenMP or MPI runtime with nothing on the way there that is known to be work. */
+ * A sample is a spin if it is at a pause or in a in_spin_loop loop, under a function that only
+ * spins, or inside an OpenMP or MPI runtime with nothing on the way there that is known to be work.
+ */
 #include "analysis/load/calls/call_builder.h"
 
 #include <string.h>
@@ -20,8 +21,8 @@ struct node_key {
 	const char *file;
 	uint32_t parent, function, line;
 	bool inlined;
-	bool polling;   /* the sampled instruction is part of a spin loop */
-	uint8_t access; /* enum wp_access */
+	bool in_spin_loop; /* the sampled instruction is part of a spin loop */
+	uint8_t access;    /* enum wp_access */
 };
 
 struct wp_call_builder {
@@ -66,8 +67,8 @@ static gboolean same_node(gconstpointer left, gconstpointer right)
 	const struct node_key *a = left, *b = right;
 
 	return a->parent == b->parent && a->function == b->function && a->line == b->line &&
-	       a->inlined == b->inlined && a->polling == b->polling && a->access == b->access &&
-	       (a->file == b->file || g_str_equal(a->file, b->file));
+	       a->inlined == b->inlined && a->in_spin_loop == b->in_spin_loop &&
+	       a->access == b->access && (a->file == b->file || g_str_equal(a->file, b->file));
 }
 
 static uint32_t add_function(struct wp_call_builder *builder, struct wp_call_function function)
@@ -181,37 +182,38 @@ static uint32_t assign_to_mpi(struct wp_call_builder *builder, uint32_t parent,
 	return twin;
 }
 
-static struct wp_stack_class derive_classes(const struct wp_stack_class *above,
-                                            const struct wp_role *role, uint32_t id, bool polling)
+static struct wp_stack_class derive_class(const struct wp_stack_class *above,
+                                          const struct wp_role *role, uint32_t id,
+                                          bool in_spin_loop)
 {
-	struct wp_stack_class classes = {.body = above->body};
+	struct wp_stack_class derived = {.body = above->body};
 
 	if (role->code == WP_CODE_PROGRAM) {
 		if (above->callees_spin && !role->works)
-			classes = *above;
-		else if (!classes.body && above->runtime == WP_CODE_OPENMP)
-			classes.body = id;
+			derived = *above;
+		else if (!derived.body && above->runtime == WP_CODE_OPENMP)
+			derived.body = id;
 	} else {
-		classes = *above;
-		if (!classes.runtime && role->code != WP_CODE_SYSTEM && role->code != WP_CODE_MARKER) {
-			classes.runtime = role->code;
-			classes.reason = WP_REASON_NONE;
+		derived = *above;
+		if (!derived.runtime && role->code != WP_CODE_SYSTEM && role->code != WP_CODE_MARKER) {
+			derived.runtime = role->code;
+			derived.reason = WP_REASON_NONE;
 		}
 	}
 	/* A runtime's entry point says what it waits for, whatever it calls to do so. In system code
 	 * the innermost name does: a condition variable that takes its mutex back waits for a lock. */
-	if (role->reason && (!classes.runtime || (!classes.reason && role->code == classes.runtime)))
-		classes.reason = role->reason;
+	if (role->reason && (!derived.runtime || (!derived.reason && role->code == derived.runtime)))
+		derived.reason = role->reason;
 	if (role->works && role->code != WP_CODE_SYSTEM)
-		classes.yielding = classes.callees_spin = false;
-	classes.yielding |= role->spins;
-	classes.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
-	classes.working |= role->works && role->code != WP_CODE_PROGRAM;
-	classes.polling = polling;
-	classes.spinning =
-		polling || classes.yielding ||
-		(!classes.working && (classes.runtime == WP_CODE_OPENMP || classes.runtime == WP_CODE_MPI));
-	return classes;
+		derived.yielding = derived.callees_spin = false;
+	derived.yielding |= role->spins;
+	derived.callees_spin |= role->spins && role->code != WP_CODE_SYSTEM;
+	derived.working |= role->works && role->code != WP_CODE_PROGRAM;
+	derived.in_spin_loop = in_spin_loop;
+	derived.spinning =
+		in_spin_loop || derived.yielding ||
+		(!derived.working && (derived.runtime == WP_CODE_OPENMP || derived.runtime == WP_CODE_MPI));
+	return derived;
 }
 
 static struct wp_node derive_node(const struct wp_call_builder *builder, const struct node_key *key,
@@ -265,7 +267,7 @@ static struct node_key key_of(const struct wp_call_builder *builder, uint32_t id
 		.function = node->function,
 		.line = node->line,
 		.inlined = node->flags & WP_NODE_INLINED,
-		.polling = wp_call_builder_classes(builder)[id].polling,
+		.in_spin_loop = wp_call_builder_classes(builder)[id].in_spin_loop,
 		.access = node->access,
 	};
 }
@@ -294,21 +296,22 @@ static uint32_t intern_node(struct wp_call_builder *builder, struct node_key key
 		return key.parent;
 	id = builder->nodes->len;
 	struct wp_node node = derive_node(builder, &key, id);
-	struct wp_stack_class classes = derive_classes(
+	struct wp_stack_class derived = derive_class(
 		&wp_call_builder_classes(builder)[key.parent],
-		&g_array_index(builder->roles, struct wp_role, key.function), id, key.polling);
-	append_node(builder, &node, &classes);
+		&g_array_index(builder->roles, struct wp_role, key.function), id, key.in_spin_loop);
+	append_node(builder, &node, &derived);
 	if (id != key.parent + 1)
 		g_hash_table_insert(builder->node_ids, g_memdup2(&key, sizeof(key)), GUINT_TO_POINTER(id));
 	return id;
 }
 
 static uint32_t bare_node(struct wp_call_builder *builder, uint32_t parent, uint32_t function,
-                          bool polling)
+                          bool in_spin_loop)
 {
-	return intern_node(
-		builder,
-		(struct node_key){.file = "", .parent = parent, .function = function, .polling = polling});
+	return intern_node(builder, (struct node_key){.file = "",
+	                                              .parent = parent,
+	                                              .function = function,
+	                                              .in_spin_loop = in_spin_loop});
 }
 
 /* Entry points of stripped libraries jump to nameless code and leave no frame. The caller's call
@@ -341,14 +344,14 @@ static enum wp_access access_at(const struct wp_frame *frame)
 
 /* The function that stands for `id`, a nameless one of an OpenMP runtime, under `parent`. */
 static uint32_t name_by_activity(struct wp_call_builder *builder, uint32_t parent, uint32_t id,
-                                 bool polling)
+                                 bool in_spin_loop)
 {
 	struct wp_call_function function = builder->calls->functions[id];
 
 	if (function.code != WP_CODE_OPENMP || !function.unnamed)
 		return id;
 	function.name = wp_runtime_frame_name(
-		&wp_call_builder_classes(builder)[parent], polling,
+		&wp_call_builder_classes(builder)[parent], in_spin_loop,
 		wp_calls_function(builder->calls, builder->calls->nodes[parent].owner)->code !=
 			WP_CODE_PROGRAM);
 	function.unnamed = false;
@@ -384,7 +387,7 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 	const struct wp_tables *tables = builder->tables;
 	const struct wp_frame *frame = &tables->frames[stack->frame];
 	const struct wp_frame *caller = wp_frame_outside_hooks(tables, stack->parent);
-	bool polling =
+	bool in_spin_loop =
 		!(frame->flags & WP_FRAME_CALL) && (frame->flags & (WP_FRAME_PAUSE | WP_FRAME_POLL_LOOP));
 	const struct wp_location *chain[WP_MAX_INLINE_DEPTH];
 	uint32_t node = builder->node_of[stack->parent];
@@ -410,9 +413,9 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 	node =
 		restore_entry(builder, restore_opener(builder, node, stack, outer), caller, frame, outer);
 
-	uint32_t named = name_by_activity(builder, node, outer, polling);
+	uint32_t named = name_by_activity(builder, node, outer, in_spin_loop);
 	if (!depth || named != outer)
-		return bare_node(builder, node, named, polling);
+		return bare_node(builder, node, named, in_spin_loop);
 	for (size_t i = depth; i-- > 0;)
 		node = intern_node(builder, (struct node_key){
 										.file = tables->strings[chain[i]->file],
@@ -422,7 +425,7 @@ static uint32_t add_stack(struct wp_call_builder *builder, const struct wp_stack
 											recorded_function(builder, chain[i]->function, host)),
 										.line = chain[i]->line,
 										.inlined = i + 1 < depth,
-										.polling = polling && i == 0,
+										.in_spin_loop = in_spin_loop && i == 0,
 										.access = i == 0 ? access_at(frame) : WP_ACCESS_NONE,
 									});
 	return node;

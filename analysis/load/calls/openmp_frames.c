@@ -26,15 +26,16 @@ bool wp_is_hooks_clock(const struct wp_tables *tables, uint32_t callers, const c
 	       strstr(name, "clock_gettime");
 }
 
-const char *wp_runtime_frame_name(const struct wp_stack_class *above, bool polling, bool is_root)
+const char *wp_runtime_frame_name(const struct wp_stack_class *above, bool in_spin_loop,
+                                  bool is_root)
 {
 	enum wp_reason reason = above->runtime == WP_CODE_OPENMP ? above->reason : WP_REASON_NONE;
 
 	if (reason == WP_REASON_LOCK)
-		return polling ? "lock spin" : "lock wait";
+		return in_spin_loop ? "lock spin" : "lock wait";
 	if (reason == WP_REASON_TASK)
-		return polling ? "task spin" : "task scheduling";
-	if (polling)
+		return in_spin_loop ? "task spin" : "task scheduling";
+	if (in_spin_loop)
 		return above->working ? "runtime lock spin" : "barrier spin";
 	if (reason == WP_REASON_BARRIER)
 		return "barrier wait";

@@ -17,7 +17,8 @@ bool wp_is_hooks_clock(const struct wp_tables *tables, uint32_t callers, const c
 
 /* Distributions strip the runtimes. A nameless function of one is called after what it does at this
  * place: `above` is its caller's, and `is_root` says that no code of the program is. */
-const char *wp_runtime_frame_name(const struct wp_stack_class *above, bool polling, bool is_root);
+const char *wp_runtime_frame_name(const struct wp_stack_class *above, bool in_spin_loop,
+                                  bool is_root);
 
 /* Compilers move the body of a region or a task into an outlined function. GCC calls it
  * PARENT._omp_fn.N, symbols/ gives Clang's a name like that, and without debug information Clang's

@@ -10,7 +10,7 @@
  * here, and so its span should end. */
 bool wp_openmp_take(struct wp_run *run, const struct wp_event *event, uint64_t time);
 
-/* Once stacks are nodes: finds the constructs, stretches, tasks and totals. */
+/* Once stacks are nodes: finds the constructs, intervals, tasks and totals. */
 void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls);
 
 /* After that: adds an object for each construct that takes a lock. */
@@ -21,7 +21,7 @@ void wp_openmp_mark_waits(struct wp_run *run, const struct wp_stack_class *class
 
 /* The passes of wp_openmp_understand(), in order. */
 void wp_openmp_find_constructs(struct wp_run *run, const struct wp_call_builder *calls);
-void wp_openmp_find_stretches(struct wp_run *run);
+void wp_openmp_find_intervals(struct wp_run *run);
 void wp_openmp_drop_short_singles(struct wp_run *run);
 void wp_openmp_find_tasks(struct wp_run *run);
 void wp_openmp_name_constructs(struct wp_run *run);

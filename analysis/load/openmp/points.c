@@ -12,7 +12,7 @@ static struct wp_openmp *new_openmp(void)
 	wp_omp_depends_add(&openmp->depends, (struct wp_omp_depend){0});
 	wp_omp_parts_add(&openmp->parts, (struct wp_omp_part){0});
 	wp_omp_sums_add(&openmp->sums, (struct wp_omp_sum){0});
-	wp_omp_stretches_add(&openmp->stretches, (struct wp_omp_stretch){.kind = WP_OMP_INCOMPLETE});
+	wp_omp_intervals_add(&openmp->intervals, (struct wp_omp_interval){.kind = WP_OMP_INCOMPLETE});
 	openmp->n_groups = 1;
 	openmp->names = g_string_chunk_new(1024);
 	return openmp;
@@ -73,7 +73,7 @@ void wp_openmp_understand(struct wp_run *run, struct wp_call_builder *calls)
 		return;
 	link_points(run);
 	wp_openmp_find_constructs(run, calls);
-	wp_openmp_find_stretches(run);
+	wp_openmp_find_intervals(run);
 	wp_openmp_drop_short_singles(run);
 	wp_openmp_find_tasks(run);
 	wp_openmp_name_constructs(run);

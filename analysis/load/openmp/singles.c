@@ -19,7 +19,7 @@ void wp_openmp_drop_short_singles(struct wp_run *run)
 
 		if (!single->is_short || point->activity != WP_OMP_WORK || !single->region)
 			continue;
-		*barrier = openmp->stretches.at[openmp->parts.at[point->part].stretch].barrier ?: *barrier;
+		*barrier = openmp->intervals.at[openmp->parts.at[point->part].interval].barrier ?: *barrier;
 		if (point->step == WP_OMP_SINGLE_BEGIN) {
 			single->calls++;
 			point->step = WP_OMP_SWITCH;

@@ -76,7 +76,7 @@ static uint32_t add_child(struct follower *follower, const struct wp_omp_point *
 
 	return add_task(follower, (struct wp_omp_task){.construct = point->construct,
 	                                               .parent = parent,
-	                                               .stretch = openmp->tasks.at[parent].stretch,
+	                                               .interval = openmp->tasks.at[parent].interval,
 	                                               .created = point - openmp->points.at,
 	                                               .group = follower->states.at[parent].group,
 	                                               .chain_ns = openmp->tasks.at[parent].chain_ns});
@@ -228,12 +228,12 @@ static void take_in_task(struct follower *follower, struct wp_omp_point *point, 
 	}
 }
 
-static void begin_phase(struct follower *follower, struct wp_omp_point *point, uint32_t stretch)
+static void begin_phase(struct follower *follower, struct wp_omp_point *point, uint32_t interval)
 {
 	struct wp_openmp *openmp = follower->openmp;
 	struct wp_ids *tasks = &follower->threads[point->thread].tasks;
 	struct wp_omp_member member = wp_omp_unpack_member(point->value);
-	uint32_t fork = openmp->stretches.at[stretch].fork;
+	uint32_t fork = openmp->intervals.at[interval].fork;
 
 	if (fork && member.index)
 		point->cause = fork;
@@ -243,7 +243,7 @@ static void begin_phase(struct follower *follower, struct wp_omp_point *point, u
 		tasks->n -= tasks->n > 0;
 	wp_ids_add(tasks,
 	           add_task(follower, (struct wp_omp_task){.construct = point->construct,
-	                                                   .stretch = stretch,
+	                                                   .interval = interval,
 	                                                   .created = point - openmp->points.at}));
 }
 
@@ -260,26 +260,27 @@ static void take(struct follower *follower, uint32_t at)
 	struct wp_omp_point *point = &openmp->points.at[at];
 	struct thread_state *own = &follower->threads[point->thread];
 	const struct wp_omp_point *last = &openmp->points.at[own->last];
-	uint32_t stretch = openmp->parts.at[point->part].stretch;
-	uint32_t left = openmp->parts.at[last->part].stretch;
+	uint32_t interval = openmp->parts.at[point->part].interval;
+	uint32_t left = openmp->parts.at[last->part].interval;
 
 	if (last->task && last->activity == WP_OMP_WORK && !wp_omp_point_is_folded(last))
 		openmp->tasks.at[last->task].chain_ns += point->time - last->time;
-	if (left != stretch && last->activity == WP_OMP_WAIT)
-		point->cause = openmp->stretches.at[left].done;
+	if (left != interval && last->activity == WP_OMP_WAIT)
+		point->cause = openmp->intervals.at[left].done;
 	if (last->task)
 		take_in_task(follower, point, last->task);
 	else if (has_index(point->step))
 		point->value = 0;
 
 	if (point->step == WP_OMP_PHASE) {
-		begin_phase(follower, point, stretch);
+		begin_phase(follower, point, interval);
 	} else if (point->step == WP_OMP_TASK_BEGIN) {
 		begin_task(follower, point);
 	} else if (point->step == WP_OMP_FOLD) {
 		own->tasks.n = 0;
-		if (last->activity == WP_OMP_OUTSIDE && openmp->stretches.at[stretch].kind == WP_OMP_FOLDED)
-			point->cause = openmp->stretches.at[stretch].fork;
+		if (last->activity == WP_OMP_OUTSIDE &&
+		    openmp->intervals.at[interval].kind == WP_OMP_FOLDED)
+			point->cause = openmp->intervals.at[interval].fork;
 	} else if (point->step == WP_OMP_RELEASE) {
 		g_hash_table_insert(follower->releases, process_key(follower, point), GUINT_TO_POINTER(at));
 	} else if (point->step == WP_OMP_ACQUIRED) {
@@ -290,8 +291,8 @@ static void take(struct follower *follower, uint32_t at)
 		end_task(follower, point->step == WP_OMP_TASK_END ? last->task : 0, at);
 		own->tasks.n -= own->tasks.n > 0;
 	}
-	if (stretch && (point->step == WP_OMP_ARRIVE || point->step == WP_OMP_TASK_END))
-		openmp->stretches.at[stretch].done = at;
+	if (interval && (point->step == WP_OMP_ARRIVE || point->step == WP_OMP_TASK_END))
+		openmp->intervals.at[interval].done = at;
 	if (openmp->points.at[point->cause].thread == point->thread || point->cause >= at)
 		point->cause = 0;
 	point->task = own->tasks.n ? WP_LAST(own->tasks) : 0;

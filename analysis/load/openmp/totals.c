@@ -1,6 +1,6 @@
 /* Adds up each construct's time.
  *
- * Every stretch is first reduced to sums by member and construct, which a fold already is. A
+ * Every interval is first reduced to sums by member and construct, which a fold already is. A
  * region's members have its length times their number between them. What is neither work nor
  * waiting for a lock is the runtime's overhead or else imbalance:
  *
@@ -24,7 +24,7 @@ struct cost {
 
 WP_DEFINE_ARRAY(cost_list, struct cost)
 
-/* One construct in one stretch, over all members. */
+/* One construct in one interval, over all members. */
 struct total {
 	struct wp_omp_sum all;
 	uint64_t most_work_ns, span_ns;
@@ -51,13 +51,13 @@ struct adder {
 	struct cost_list costs; /* of the exact phases, in order */
 };
 
-static struct wp_omp_sum *sum_of(struct adder *adder, const struct wp_omp_stretch *stretch,
+static struct wp_omp_sum *sum_of(struct adder *adder, const struct wp_omp_interval *interval,
                                  uint32_t index, uint32_t construct)
 {
 	struct wp_omp_sums *sums = &adder->openmp->sums;
 	uint32_t row = adder->rows[construct];
 
-	if (row >= stretch->first_sum && row < sums->n && sums->at[row].index == index &&
+	if (row >= interval->first_sum && row < sums->n && sums->at[row].index == index &&
 	    sums->at[row].construct == construct)
 		return &sums->at[row];
 	adder->rows[construct] = sums->n;
@@ -93,11 +93,11 @@ static void count_loop(struct adder *adder, const struct wp_omp_point *point,
 }
 
 /* Counts an exact step as the hooks would have in a fold. `last` is the point before it. */
-static void count_step(struct adder *adder, const struct wp_omp_stretch *stretch, uint32_t index,
+static void count_step(struct adder *adder, const struct wp_omp_interval *interval, uint32_t index,
                        const struct wp_omp_point *point, const struct wp_omp_point *last)
 {
 	const struct wp_omp_task *task = &adder->openmp->tasks.at[last->task];
-	struct wp_omp_sum *sum = sum_of(adder, stretch, index, point->construct);
+	struct wp_omp_sum *sum = sum_of(adder, interval, index, point->construct);
 
 	switch (point->step) {
 	case WP_OMP_LOOP:
@@ -114,12 +114,12 @@ static void count_step(struct adder *adder, const struct wp_omp_stretch *stretch
 		sum->count[WP_OMP_CALLS] += point->kind != WP_OMP_TASKLOOP;
 		break;
 	case WP_OMP_TASK_END:
-		sum_of(adder, stretch, index, last->construct)->count[WP_OMP_CALLS]++;
-		sum = sum_of(adder, stretch, index, stretch->region);
+		sum_of(adder, interval, index, last->construct)->count[WP_OMP_CALLS]++;
+		sum = sum_of(adder, interval, index, interval->region);
 		sum->ns[WP_OMP_SPAN] = MAX(sum->ns[WP_OMP_SPAN], task->chain_ns);
 		break;
 	case WP_OMP_ACQUIRED:
-		sum_of(adder, stretch, index, last->construct)->count[WP_OMP_CALLS]++;
+		sum_of(adder, interval, index, last->construct)->count[WP_OMP_CALLS]++;
 		helds_add(&adder->held, (struct held){point->value, point->time, last->construct});
 		break;
 	case WP_OMP_RELEASE:
@@ -128,7 +128,7 @@ static void count_step(struct adder *adder, const struct wp_omp_stretch *stretch
 
 			if (held.lock != point->value)
 				continue;
-			add_held(sum_of(adder, stretch, index, held.construct), held.lock,
+			add_held(sum_of(adder, interval, index, held.construct), held.lock,
 			         point->time - held.since);
 			adder->held.at[i] = adder->held.at[--adder->held.n];
 			break;
@@ -139,7 +139,7 @@ static void count_step(struct adder *adder, const struct wp_omp_stretch *stretch
 	}
 }
 
-static void sum_part(struct adder *adder, const struct wp_omp_stretch *stretch, uint32_t id)
+static void sum_part(struct adder *adder, const struct wp_omp_interval *interval, uint32_t id)
 {
 	const struct wp_openmp *openmp = adder->openmp;
 	const struct wp_omp_point *last = openmp->points.at;
@@ -150,16 +150,16 @@ static void sum_part(struct adder *adder, const struct wp_omp_stretch *stretch, 
 	WP_OMP_EACH_POINT(point, openmp, id)
 	{
 		bool own_work = point->activity == WP_OMP_WORK && point->kind == WP_OMP_PARALLEL;
-		uint32_t construct = own_work && stretch->barrier ? stretch->barrier : point->construct;
-		struct wp_omp_sum *sum = sum_of(adder, stretch, index, construct);
+		uint32_t construct = own_work && interval->barrier ? interval->barrier : point->construct;
+		struct wp_omp_sum *sum = sum_of(adder, interval, index, construct);
 		uint64_t ns = point->value & ((UINT64_C(1) << WP_OMP_SUM_BITS) - 1);
 
 		if (point->step != WP_OMP_SUM) {
-			uint64_t end = MIN(wp_omp_point_end(adder->run, point), stretch->end);
+			uint64_t end = MIN(wp_omp_point_end(adder->run, point), interval->end);
 
 			if (!wp_omp_point_is_folded(point) && end > point->time)
 				sum->ns[point->activity] += end - point->time;
-			count_step(adder, stretch, index, point, last);
+			count_step(adder, interval, index, point, last);
 		} else if (point->activity == WP_OMP_HELD) {
 			add_held(sum, last->step == WP_OMP_SUM_LOCK ? last->value : 0, ns);
 		} else if (point->activity == WP_OMP_SPAN) {
@@ -174,14 +174,14 @@ static void sum_part(struct adder *adder, const struct wp_omp_stretch *stretch, 
 }
 
 /* What a phase's start and end cost each member, on average. */
-static uint64_t phase_cost(const struct wp_openmp *openmp, const struct wp_omp_stretch *stretch)
+static uint64_t phase_cost(const struct wp_openmp *openmp, const struct wp_omp_interval *interval)
 {
-	uint64_t late = 0, done = openmp->points.at[stretch->done].time;
+	uint64_t late = 0, done = openmp->points.at[interval->done].time;
 
-	for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next)
-		late += MAX(openmp->points.at[openmp->parts.at[id].first].time, stretch->start) -
-		        stretch->start;
-	return late / stretch->size + stretch->end - MIN(done, stretch->end);
+	for (uint32_t id = interval->parts; id; id = openmp->parts.at[id].next)
+		late += MAX(openmp->points.at[openmp->parts.at[id].first].time, interval->start) -
+		        interval->start;
+	return late / interval->size + interval->end - MIN(done, interval->end);
 }
 
 static int by_cost(const void *left, const void *right)
@@ -193,10 +193,10 @@ static int by_cost(const void *left, const void *right)
 
 static void measure_costs(struct adder *adder)
 {
-	WP_EACH (stretch, adder->openmp->stretches)
-		if (stretch->kind == WP_OMP_EXACT)
-			cost_list_add(&adder->costs, (struct cost){stretch->size, stretch->fork,
-			                                           phase_cost(adder->openmp, stretch)});
+	WP_EACH (interval, adder->openmp->intervals)
+		if (interval->kind == WP_OMP_EXACT)
+			cost_list_add(&adder->costs, (struct cost){interval->size, interval->fork,
+			                                           phase_cost(adder->openmp, interval)});
 	WP_SORT(adder->costs, by_cost);
 }
 
@@ -220,12 +220,12 @@ static struct total *total_of(struct adder *adder, uint32_t construct)
 	return total;
 }
 
-static void gather(struct adder *adder, const struct wp_omp_stretch *stretch,
+static void gather(struct adder *adder, const struct wp_omp_interval *interval,
                    const struct wp_omp_sum *sum)
 {
 	const struct wp_omp_construct *construct = &adder->openmp->constructs.at[sum->construct];
 	struct total *total = total_of(adder, sum->construct);
-	struct total *region = total_of(adder, stretch->region ?: construct->region);
+	struct total *region = total_of(adder, interval->region ?: construct->region);
 
 	for (int measure = 0; measure < WP_OMP_MEASURE_COUNT; measure++) {
 		total->all.ns[measure] += sum->ns[measure];
@@ -240,40 +240,40 @@ static void gather(struct adder *adder, const struct wp_omp_stretch *stretch,
 		region->overhead_ns += sum->ns[WP_OMP_OVERHEAD];
 	if (construct->kind == WP_OMP_TASK || construct->kind == WP_OMP_TASKLOOP)
 		region->tasks += sum->count[WP_OMP_CALLS];
-	if (stretch->kind != WP_OMP_FOLDED || sum->index)
+	if (interval->kind != WP_OMP_FOLDED || sum->index)
 		return;
 	for (int activity = WP_OMP_WORK; activity < WP_OMP_ACTIVITY_COUNT; activity++)
 		region->all.ns[WP_OMP_OUTSIDE] += sum->ns[activity]; /* the master's: its length */
 	if (construct->kind == WP_OMP_PARALLEL || construct->kind == WP_OMP_BARRIER)
 		region->phases_ns +=
 			sum->count[WP_OMP_CALLS] *
-			(construct->kind == WP_OMP_PARALLEL ? stretch->fork_ns : stretch->barrier_ns);
+			(construct->kind == WP_OMP_PARALLEL ? interval->fork_ns : interval->barrier_ns);
 }
 
-/* Returns the region's imbalance in this stretch. Whatever the runtime spent on tasks while threads
- * waited for them is shared among the tasks by their number. */
-static uint64_t add_region(struct adder *adder, const struct wp_omp_stretch *stretch, uint32_t id)
+/* Returns the region's imbalance in this interval. Whatever the runtime spent on tasks while
+ * threads waited for them is shared among the tasks by their number. */
+static uint64_t add_region(struct adder *adder, const struct wp_omp_interval *interval, uint32_t id)
 {
 	struct wp_omp_construct *constructs = adder->openmp->constructs.at, *region = &constructs[id];
 	const struct total *total = &adder->totals[id];
-	bool folded = stretch->kind == WP_OMP_FOLDED;
-	uint64_t size = folded ? MAX(total->members, 1) : stretch->size;
-	uint64_t length = folded ? total->all.ns[WP_OMP_OUTSIDE] : stretch->end - stretch->start;
+	bool folded = interval->kind == WP_OMP_FOLDED;
+	uint64_t size = folded ? MAX(total->members, 1) : interval->size;
+	uint64_t length = folded ? total->all.ns[WP_OMP_OUTSIDE] : interval->end - interval->start;
 	uint64_t busy = total->work_ns + total->lock_wait_ns + total->overhead_ns;
 	uint64_t rest = MAX(size * length, busy) - busy;
-	uint64_t cost = folded                          ? total->phases_ns
-	                : stretch->kind == WP_OMP_EXACT ? phase_cost(adder->openmp, stretch)
-	                : stretch->fork                 ? stretch->fork_ns
-	                                                : stretch->barrier_ns;
+	uint64_t cost = folded                           ? total->phases_ns
+	                : interval->kind == WP_OMP_EXACT ? phase_cost(adder->openmp, interval)
+	                : interval->fork                 ? interval->fork_ns
+	                                                 : interval->barrier_ns;
 	uint64_t waiting = size > 1 || total->tasks ? rest - MIN(rest, size * cost) : 0;
 	uint64_t imbalance = total->tasks ? MIN(waiting, (size - 1) * total->span_ns) : waiting;
 
 	region->team = MAX(region->team, size);
-	region->fixed |= !folded && stretch->fixed;
-	region->calls += folded ? total->all.count[WP_OMP_CALLS] : stretch->fork != 0;
+	region->fixed |= !folded && interval->fixed;
+	region->calls += folded ? total->all.count[WP_OMP_CALLS] : interval->fork != 0;
 	region->length_ns += length;
 	region->work_ns += total->work_ns;
-	region->summed_ns += stretch->kind == WP_OMP_EXACT ? 0 : total->work_ns;
+	region->summed_ns += interval->kind == WP_OMP_EXACT ? 0 : total->work_ns;
 	region->lock_wait_ns += total->lock_wait_ns;
 	region->imbalance_ns += imbalance;
 	region->overhead_ns += total->overhead_ns + rest - imbalance;
@@ -284,7 +284,7 @@ static uint64_t add_region(struct adder *adder, const struct wp_omp_stretch *str
 	WP_EACH (inner, adder->listed)
 		if ((constructs[*inner].kind == WP_OMP_TASK ||
 		     constructs[*inner].kind == WP_OMP_TASKLOOP) &&
-		    (stretch->region ?: constructs[*inner].region) == id)
+		    (interval->region ?: constructs[*inner].region) == id)
 			constructs[*inner].overhead_ns +=
 				(uint64_t)((double)(waiting - imbalance) *
 			               (double)adder->totals[*inner].all.count[WP_OMP_CALLS] /
@@ -298,53 +298,53 @@ static bool shares_work(enum wp_omp_construct_kind kind)
 	       kind == WP_OMP_BARRIER;
 }
 
-static void add_construct(struct adder *adder, const struct wp_omp_stretch *stretch, uint32_t id)
+static void add_construct(struct adder *adder, const struct wp_omp_interval *interval, uint32_t id)
 {
 	struct wp_omp_construct *construct = &adder->openmp->constructs.at[id];
 	const struct total *total = &adder->totals[id];
 	const uint64_t *ns = total->all.ns;
 
-	construct->team = MAX(construct->team, stretch->size);
+	construct->team = MAX(construct->team, interval->size);
 	construct->calls += total->all.count[WP_OMP_CALLS];
 	construct->chunks += total->all.count[WP_OMP_WORK];
 	construct->work_ns += ns[WP_OMP_WORK] + ns[WP_OMP_HELD];
-	construct->summed_ns += stretch->kind == WP_OMP_EXACT ? 0 : ns[WP_OMP_WORK] + ns[WP_OMP_HELD];
+	construct->summed_ns += interval->kind == WP_OMP_EXACT ? 0 : ns[WP_OMP_WORK] + ns[WP_OMP_HELD];
 	construct->overhead_ns += ns[WP_OMP_OVERHEAD];
 	construct->lock_wait_ns += ns[WP_OMP_LOCK_WAIT];
 	if (shares_work(construct->kind) && construct->kind != WP_OMP_SINGLE)
-		construct->length_ns += total->most_work_ns + ns[WP_OMP_OVERHEAD] / stretch->size;
+		construct->length_ns += total->most_work_ns + ns[WP_OMP_OVERHEAD] / interval->size;
 	else if (construct->kind == WP_OMP_TASKWAIT)
 		construct->length_ns += ns[WP_OMP_WAIT];
 	else
 		construct->length_ns += ns[WP_OMP_WORK] + ns[WP_OMP_HELD];
 	/* A fold shows only the imbalance that stays with the same threads. */
-	if (stretch->kind == WP_OMP_FOLDED && shares_work(construct->kind))
+	if (interval->kind == WP_OMP_FOLDED && shares_work(construct->kind))
 		construct->imbalance_ns +=
-			MAX(stretch->size * total->most_work_ns, ns[WP_OMP_WORK]) - ns[WP_OMP_WORK];
+			MAX(interval->size * total->most_work_ns, ns[WP_OMP_WORK]) - ns[WP_OMP_WORK];
 }
 
 /* A phase's imbalance is that of the construct with the most work in it. */
-static void add_totals(struct adder *adder, const struct wp_omp_stretch *stretch)
+static void add_totals(struct adder *adder, const struct wp_omp_interval *interval)
 {
 	struct wp_omp_construct *constructs = adder->openmp->constructs.at;
 	uint64_t imbalance = 0, most = 0;
 	uint32_t heaviest = 0;
 
-	for (uint32_t i = 0; i < stretch->n_sums; i++)
-		gather(adder, stretch, &adder->openmp->sums.at[stretch->first_sum + i]);
+	for (uint32_t i = 0; i < interval->n_sums; i++)
+		gather(adder, interval, &adder->openmp->sums.at[interval->first_sum + i]);
 	WP_EACH (id, adder->listed) {
 		uint64_t work = adder->totals[*id].all.ns[WP_OMP_WORK];
 
 		if (constructs[*id].kind != WP_OMP_PARALLEL)
-			add_construct(adder, stretch, *id);
-		else if (!stretch->region || stretch->region == *id)
-			imbalance = add_region(adder, stretch, *id);
+			add_construct(adder, interval, *id);
+		else if (!interval->region || interval->region == *id)
+			imbalance = add_region(adder, interval, *id);
 		if (work > most) {
 			most = work;
 			heaviest = *id;
 		}
 	}
-	if (stretch->region && constructs[heaviest].kind != WP_OMP_PARALLEL)
+	if (interval->region && constructs[heaviest].kind != WP_OMP_PARALLEL)
 		constructs[heaviest].imbalance_ns += imbalance;
 	WP_EACH (id, adder->listed)
 		adder->totals[*id] = (struct total){0};
@@ -359,21 +359,21 @@ void wp_openmp_add_up(struct wp_run *run)
 	struct adder adder = {.run = run, .openmp = openmp, .rows = rows, .totals = totals};
 
 	measure_costs(&adder);
-	WP_EACH (stretch, openmp->stretches) {
-		if (stretch->kind == WP_OMP_INCOMPLETE)
+	WP_EACH (interval, openmp->intervals) {
+		if (interval->kind == WP_OMP_INCOMPLETE)
 			continue;
-		uint64_t fork_ns = median_cost(&adder.costs, stretch->size, true);
+		uint64_t fork_ns = median_cost(&adder.costs, interval->size, true);
 
-		stretch->barrier_ns = median_cost(&adder.costs, stretch->size, false) ?: fork_ns;
-		stretch->fork_ns = fork_ns ?: stretch->barrier_ns;
-		stretch->first_sum = openmp->sums.n;
-		for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next)
-			sum_part(&adder, stretch, id);
-		stretch->n_sums = openmp->sums.n - stretch->first_sum;
-		add_totals(&adder, stretch);
-		if (stretch->kind == WP_OMP_EXACT) {
-			openmp->sums.n = stretch->first_sum;
-			stretch->first_sum = stretch->n_sums = 0;
+		interval->barrier_ns = median_cost(&adder.costs, interval->size, false) ?: fork_ns;
+		interval->fork_ns = fork_ns ?: interval->barrier_ns;
+		interval->first_sum = openmp->sums.n;
+		for (uint32_t id = interval->parts; id; id = openmp->parts.at[id].next)
+			sum_part(&adder, interval, id);
+		interval->n_sums = openmp->sums.n - interval->first_sum;
+		add_totals(&adder, interval);
+		if (interval->kind == WP_OMP_EXACT) {
+			openmp->sums.n = interval->first_sum;
+			interval->first_sum = interval->n_sums = 0;
 		}
 	}
 	wp_ids_clear(&adder.listed);

@@ -63,19 +63,19 @@ static void find_own_spins(struct wp_run *run, const struct wp_stack_class *clas
 	g_autofree uint64_t *samples = g_new0(uint64_t, openmp->constructs.n);
 	g_autofree double *ns = g_new0(double, openmp->constructs.n);
 
-	WP_EACH (stretch, openmp->stretches) {
-		if (stretch->kind != WP_OMP_EXACT)
+	WP_EACH (interval, openmp->intervals) {
+		if (interval->kind != WP_OMP_EXACT)
 			continue;
-		ns[stretch->barrier] += (double)(stretch->end - stretch->start) * stretch->size;
-		for (uint32_t id = stretch->parts; id; id = openmp->parts.at[id].next)
-			samples[stretch->barrier] +=
+		ns[interval->barrier] += (double)(interval->end - interval->start) * interval->size;
+		for (uint32_t id = interval->parts; id; id = openmp->parts.at[id].next)
+			samples[interval->barrier] +=
 				count_own_spins(run, classes, id, &cursors[openmp->parts.at[id].thread]);
 	}
-	WP_EACH (stretch, openmp->stretches)
-		stretch->spins = stretch->kind == WP_OMP_EXACT &&
-		                 samples[stretch->barrier] >= OWN_SPIN_SAMPLES &&
-		                 (double)(samples[stretch->barrier] * run->sample_period) >
-		                     OWN_SPIN_SHARE * ns[stretch->barrier];
+	WP_EACH (interval, openmp->intervals)
+		interval->spins = interval->kind == WP_OMP_EXACT &&
+		                  samples[interval->barrier] >= OWN_SPIN_SAMPLES &&
+		                  (double)(samples[interval->barrier] * run->sample_period) >
+		                      OWN_SPIN_SHARE * ns[interval->barrier];
 }
 
 /* A lock that no other thread released since the request was free, so nobody waited for it. */
@@ -155,12 +155,12 @@ static void mark_thread(struct marker *marker, uint32_t id)
 	for (uint32_t at = openmp->first_points[id]; at; at = openmp->points.at[at].next) {
 		const struct wp_omp_point *point = &openmp->points.at[at];
 		const struct wp_omp_part *part = &openmp->parts.at[point->part];
-		const struct wp_omp_stretch *stretch = &openmp->stretches.at[part->stretch];
+		const struct wp_omp_interval *interval = &openmp->intervals.at[part->interval];
 		uint64_t end = MIN(wp_omp_point_end(marker->run, point), marker->thread->end);
 
 		is_worker = point->part ? part->index : is_worker && point->step != WP_OMP_FORK;
 		if (wp_omp_point_is_folded(point) || end <= point->time ||
-		    (point->part && (stretch->kind == WP_OMP_INCOMPLETE || stretch->spins)) ||
+		    (point->part && (interval->kind == WP_OMP_INCOMPLETE || interval->spins)) ||
 		    (point->step == WP_OMP_UNFOLD && point->activity != WP_OMP_OUTSIDE))
 			continue;
 		/* Nothing reports the end of a worker's last wait, which turns into the work of ending the

@@ -1,4 +1,4 @@
-/* Sorts the points into parts, and the parts into stretches.
+/* Sorts the points into parts, and the parts into intervals.
  *
  * The members of a phase name it by their process, the region's number and the phase's. A fold
  * begins in whichever phase each thread happens to be in, so a worker's fold goes with the master's
@@ -11,17 +11,17 @@ struct thread_state {
 	struct wp_ids parts; /* the open ones; more than one for the master of a nested team */
 	uint64_t phase;      /* the key of the innermost, or 0 for a fold */
 	uint32_t fork;       /* the point, until the region's first phase begins */
-	uint32_t last_phase; /* the stretch */
+	uint32_t last_phase; /* the interval */
 	enum wp_omp_runtime runtime;
-	struct wp_ids folds; /* its stretches, as a master */
+	struct wp_ids folds; /* its intervals, as a master */
 };
 
 struct sorter {
 	struct wp_run *run;
 	struct wp_openmp *openmp;
 	struct thread_state *threads;
-	GHashTable *phases;    /* by key: the stretch, while members are missing */
-	struct wp_ids counts;  /* by stretch: members that have begun it */
+	GHashTable *phases;    /* by key: the interval, while members are missing */
+	struct wp_ids counts;  /* by interval: members that have begun it */
 	struct wp_ids orphans; /* the parts of workers' folds */
 	struct wp_ids hints;   /* for each of those: the last phase that its thread was in */
 };
@@ -35,24 +35,24 @@ static uint64_t phase_key(const struct sorter *sorter, const struct wp_omp_point
 	       (uint64_t)member.region << 14 | member.phase;
 }
 
-static uint32_t add_stretch(struct sorter *sorter, enum wp_omp_stretch_kind kind,
-                            struct wp_omp_member member)
+static uint32_t add_interval(struct sorter *sorter, enum wp_omp_interval_kind kind,
+                             struct wp_omp_member member)
 {
-	wp_omp_stretches_add(&sorter->openmp->stretches,
-	                     (struct wp_omp_stretch){.kind = kind,
-	                                             .size = MAX(member.size, 1),
-	                                             .fixed = member.fixed,
-	                                             .nested = member.nested,
-	                                             .rigid = member.nested});
+	wp_omp_intervals_add(&sorter->openmp->intervals,
+	                     (struct wp_omp_interval){.kind = kind,
+	                                              .size = MAX(member.size, 1),
+	                                              .fixed = member.fixed,
+	                                              .nested = member.nested,
+	                                              .rigid = member.nested});
 	wp_ids_add(&sorter->counts, 0);
 	return sorter->counts.n - 1;
 }
 
-static void attach(struct wp_openmp *openmp, uint32_t part, uint32_t stretch)
+static void attach(struct wp_openmp *openmp, uint32_t part, uint32_t interval)
 {
-	openmp->parts.at[part].stretch = stretch;
-	openmp->parts.at[part].next = openmp->stretches.at[stretch].parts;
-	openmp->stretches.at[stretch].parts = part;
+	openmp->parts.at[part].interval = interval;
+	openmp->parts.at[part].next = openmp->intervals.at[interval].parts;
+	openmp->intervals.at[interval].parts = part;
 }
 
 static uint32_t open_part(struct sorter *sorter, const struct wp_omp_point *point, uint32_t index)
@@ -65,22 +65,22 @@ static uint32_t open_part(struct sorter *sorter, const struct wp_omp_point *poin
 	return *wp_ids_add(&sorter->threads[point->thread].parts, openmp->parts.n - 1);
 }
 
-static struct wp_omp_stretch *present_stretch(const struct sorter *sorter, uint32_t thread)
+static struct wp_omp_interval *present_interval(const struct sorter *sorter, uint32_t thread)
 {
 	const struct wp_ids *parts = &sorter->threads[thread].parts;
 
-	return &sorter->openmp->stretches
-	            .at[parts->n ? sorter->openmp->parts.at[WP_LAST(*parts)].stretch : 0];
+	return &sorter->openmp->intervals
+	            .at[parts->n ? sorter->openmp->parts.at[WP_LAST(*parts)].interval : 0];
 }
 
-/* The master's leaving ends the stretch. */
+/* The master's leaving ends the interval. */
 static void close_part(struct sorter *sorter, const struct wp_omp_point *point)
 {
 	struct thread_state *own = &sorter->threads[point->thread];
-	struct wp_omp_stretch *stretch = present_stretch(sorter, point->thread);
+	struct wp_omp_interval *interval = present_interval(sorter, point->thread);
 
-	if (stretch->master == point->thread)
-		stretch->end = point->time;
+	if (interval->master == point->thread)
+		interval->end = point->time;
 	own->parts.n -= own->parts.n > 0;
 	own->phase = 0;
 }
@@ -103,26 +103,26 @@ static void begin_phase(struct sorter *sorter, const struct wp_omp_point *point)
 	else if (!own->fork)
 		close_part(sorter, point);
 	else
-		present_stretch(sorter, point->thread)->rigid = true;
+		present_interval(sorter, point->thread)->rigid = true;
 
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(sorter->phases, key));
 	if (!id)
 		g_hash_table_insert(sorter->phases, key,
-		                    GUINT_TO_POINTER(id = add_stretch(sorter, WP_OMP_EXACT, member)));
-	struct wp_omp_stretch *stretch = &openmp->stretches.at[id];
-	if (++sorter->counts.at[id] == stretch->size)
+		                    GUINT_TO_POINTER(id = add_interval(sorter, WP_OMP_EXACT, member)));
+	struct wp_omp_interval *interval = &openmp->intervals.at[id];
+	if (++sorter->counts.at[id] == interval->size)
 		g_hash_table_remove(sorter->phases, key);
-	if (member.index >= stretch->size || (member.index == 0 && stretch->master))
-		stretch->kind = WP_OMP_INCOMPLETE;
+	if (member.index >= interval->size || (member.index == 0 && interval->master))
+		interval->kind = WP_OMP_INCOMPLETE;
 	attach(openmp, open_part(sorter, point, member.index), id);
 	own->phase = GPOINTER_TO_SIZE(key);
 	own->last_phase = id;
-	stretch->region = point->construct;
+	interval->region = point->construct;
 	if (member.index == 0) {
-		stretch->master = point->thread;
-		stretch->runtime = own->runtime;
-		stretch->fork = own->fork;
-		stretch->start = own->fork ? openmp->points.at[own->fork].time : point->time;
+		interval->master = point->thread;
+		interval->runtime = own->runtime;
+		interval->fork = own->fork;
+		interval->start = own->fork ? openmp->points.at[own->fork].time : point->time;
 	}
 	own->fork = 0;
 }
@@ -131,7 +131,7 @@ static void begin_fold(struct sorter *sorter, const struct wp_omp_point *point)
 {
 	struct thread_state *own = &sorter->threads[point->thread];
 	struct wp_omp_member member = wp_omp_unpack_member(point->value);
-	struct wp_omp_stretch *phase = present_stretch(sorter, point->thread);
+	struct wp_omp_interval *phase = present_interval(sorter, point->thread);
 
 	if (own->phase == phase_key(sorter, point) || own->parts.n > 1) {
 		phase->kind = phase->kind == WP_OMP_EXACT ? WP_OMP_SUMMED_PHASE : phase->kind;
@@ -144,8 +144,8 @@ static void begin_fold(struct sorter *sorter, const struct wp_omp_point *point)
 		wp_ids_add(&sorter->hints, own->last_phase);
 		return;
 	}
-	uint32_t id = *wp_ids_add(&own->folds, add_stretch(sorter, WP_OMP_FOLDED, member));
-	struct wp_omp_stretch *fold = &sorter->openmp->stretches.at[id];
+	uint32_t id = *wp_ids_add(&own->folds, add_interval(sorter, WP_OMP_FOLDED, member));
+	struct wp_omp_interval *fold = &sorter->openmp->intervals.at[id];
 	attach(sorter->openmp, part, id);
 	fold->master = point->thread;
 	fold->runtime = own->runtime;
@@ -172,17 +172,17 @@ static void take(struct sorter *sorter, struct wp_omp_point *point)
 	if (!own->parts.n)
 		return;
 
-	struct wp_omp_stretch *stretch = present_stretch(sorter, point->thread);
+	struct wp_omp_interval *interval = present_interval(sorter, point->thread);
 	struct wp_omp_construct *construct = &openmp->constructs.at[point->construct];
 	point->part = WP_LAST(own->parts);
 	openmp->parts.at[point->part].last = id;
-	if (stretch->region && construct->kind != WP_OMP_PARALLEL && point->construct)
-		construct->region = stretch->region;
+	if (interval->region && construct->kind != WP_OMP_PARALLEL && point->construct)
+		construct->region = interval->region;
 	if (point->step == WP_OMP_DOACROSS)
-		stretch->rigid = true;
-	if (point->step == WP_OMP_ARRIVE && stretch->master == point->thread)
-		stretch->barrier = point->construct;
-	if (point->step == WP_OMP_UNFOLD && !stretch->region)
+		interval->rigid = true;
+	if (point->step == WP_OMP_ARRIVE && interval->master == point->thread)
+		interval->barrier = point->construct;
+	if (point->step == WP_OMP_UNFOLD && !interval->region)
 		close_part(sorter, point);
 }
 
@@ -193,15 +193,15 @@ static void attach_orphan(struct sorter *sorter, uint32_t id, uint32_t last_phas
 	const struct wp_omp_part *part = &openmp->parts.at[id];
 	const struct wp_omp_point *first = &openmp->points.at[part->first];
 	uint32_t master =
-		openmp->stretches.at[last_phase].master ?: sorter->run->threads[part->thread].creator;
+		openmp->intervals.at[last_phase].master ?: sorter->run->threads[part->thread].creator;
 	const struct wp_ids *folds = &sorter->threads[master].folds;
 	uint64_t middle = first->time + (openmp->points.at[part->last].time - first->time) / 2;
 	size_t before =
-		WP_COUNT_BEFORE(i, folds->n, openmp->stretches.at[folds->at[i]].start <= middle);
+		WP_COUNT_BEFORE(i, folds->n, openmp->intervals.at[folds->at[i]].start <= middle);
 
 	if (!before)
 		return;
-	struct wp_omp_stretch *fold = &openmp->stretches.at[folds->at[before - 1]];
+	struct wp_omp_interval *fold = &openmp->intervals.at[folds->at[before - 1]];
 	struct wp_omp_member member = wp_omp_unpack_member(first->value);
 
 	fold->rigid |= member.nested;
@@ -211,34 +211,34 @@ static void attach_orphan(struct sorter *sorter, uint32_t id, uint32_t last_phas
 	}
 }
 
-static bool in_gap(const struct wp_run *run, const struct wp_omp_stretch *stretch)
+static bool in_gap(const struct wp_run *run, const struct wp_omp_interval *interval)
 {
-	size_t after = WP_COUNT_BEFORE(i, run->n_gaps, run->gaps[i].end <= stretch->start);
+	size_t after = WP_COUNT_BEFORE(i, run->n_gaps, run->gaps[i].end <= interval->start);
 
-	return after < run->n_gaps && run->gaps[after].start < stretch->end;
+	return after < run->n_gaps && run->gaps[after].start < interval->end;
 }
 
 /* Steps from before the run began have no time. One lost step could be any, so none is trusted.
  * Lost scheduler events leave the steps and their totals whole, but not the spans that tasks are
  * made of. */
-static void check_stretches(const struct sorter *sorter)
+static void check_intervals(const struct sorter *sorter)
 {
 	const struct wp_run *run = sorter->run;
 	bool lost = run->quality.lost[WP_LOSS_PROGRAM] || run->quality.damaged_chunks;
 
 	for (size_t id = 1; id < sorter->counts.n; id++) {
-		struct wp_omp_stretch *stretch = &sorter->openmp->stretches.at[id];
-		bool whole = stretch->kind == WP_OMP_FOLDED ||
-		             (sorter->counts.at[id] == stretch->size && stretch->barrier);
+		struct wp_omp_interval *interval = &sorter->openmp->intervals.at[id];
+		bool whole = interval->kind == WP_OMP_FOLDED ||
+		             (sorter->counts.at[id] == interval->size && interval->barrier);
 
-		if (lost || !whole || !stretch->start || stretch->end <= stretch->start ||
-		    (run->quality.paused_ns && in_gap(run, stretch)))
-			stretch->kind = WP_OMP_INCOMPLETE;
-		stretch->rigid |= in_gap(run, stretch);
+		if (lost || !whole || !interval->start || interval->end <= interval->start ||
+		    (run->quality.paused_ns && in_gap(run, interval)))
+			interval->kind = WP_OMP_INCOMPLETE;
+		interval->rigid |= in_gap(run, interval);
 	}
 }
 
-void wp_openmp_find_stretches(struct wp_run *run)
+void wp_openmp_find_intervals(struct wp_run *run)
 {
 	g_autofree struct thread_state *threads = g_new0(struct thread_state, run->n_threads);
 	g_autoptr(GHashTable) phases = g_hash_table_new(NULL, NULL);
@@ -250,7 +250,7 @@ void wp_openmp_find_stretches(struct wp_run *run)
 		take(&sorter, &run->openmp->points.at[id]);
 	for (size_t i = 0; i < sorter.orphans.n; i++)
 		attach_orphan(&sorter, sorter.orphans.at[i], sorter.hints.at[i]);
-	check_stretches(&sorter);
+	check_intervals(&sorter);
 	for (uint32_t id = 0; id < run->n_threads; id++) {
 		wp_ids_clear(&threads[id].parts);
 		wp_ids_clear(&threads[id].folds);
