@@ -70,7 +70,7 @@ SUPPORT_OBJECTS := $(call objects,tests/support tests/fuzz)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 
-.PHONY: all library mpi tests test-kernels test-arm64 fuzz bench accuracy examples clean host-flags bpf-flags
+.PHONY: all library mpi tests test-tools test-kernels test-arm64 fuzz bench accuracy examples clean host-flags bpf-flags
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -80,7 +80,9 @@ library: $(LIBRARIES) $(HOOKS)
 
 mpi: $(MPI_LIBRARIES)
 
-tests: all mpi $(UNIT_TESTS) $(TEST_TOOLS)
+test-tools: all mpi $(TEST_TOOLS)
+
+tests: test-tools $(UNIT_TESTS)
 
 test-kernels:
 	scripts/test kernels

@@ -364,8 +364,6 @@ bool wp_reader_next(struct wp_reader *reader, const struct wp_event **events, si
 			return false;
 		}
 	}
-	if (!reader->events->len) /* the reader lives on for its tables */
-		g_free(g_array_steal(reader->events, NULL));
 	*events = (const void *)reader->events->data;
 	*count = reader->events->len;
 	return true;

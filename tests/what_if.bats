@@ -21,6 +21,12 @@ rejects() {
 	assert_contains "$output" "$2"
 }
 
+@test "--explain says what each rule assumes, and what it would be wrong for" {
+	run -0 wallprof what-if --cpus 64 --explain
+	assert_contains "$output" "A thread that had already ended was joined"
+	assert_contains "$output" "would be wrong for a detached thread."
+}
+
 # bats test_tags=sanitize
 @test "each kind of change" {
 	predicts 6.4

@@ -63,6 +63,7 @@ struct wp_launcher {
 	uint32_t slots;        /* of a root: what -j says, or the most that were in use */
 	struct wp_ids targets; /* each after those that it needs. With none, ignore the launcher */
 	enum wp_build_tool tool;
+	bool limits_load; /* it has -l, and so may leave slots free while jobs are ready */
 };
 WP_DEFINE_ARRAY(wp_launchers, struct wp_launcher)
 

@@ -401,6 +401,9 @@ uint32_t wp_next_due(struct wp_machine *m)
 			actor->step++;
 			/* Too many programs run at once for the processor to see where each goes on. */
 			__builtin_prefetch((const char *)actor->step + 128);
+			if (actor->loop)
+				__builtin_prefetch(&actor->program->positions[actor->step - actor->program->steps] +
+				                   16);
 		}
 		return timer.actor;
 	}

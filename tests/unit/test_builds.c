@@ -202,6 +202,16 @@ static void without_a_graph_the_range_holds_the_hidden_chain(void **state G_GNUC
 	assert_forecast("ninja", no_graph, 1, 390);
 }
 
+static void a_limit_on_the_load_puts_stalls_in_doubt(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpPrediction) unlimited = with_jobs("make -j", no_graph, 16);
+	g_autoptr(WpPrediction) limited = with_jobs("make -j -l 2", no_graph, 16);
+
+	assert_ms(unlimited->low_ns, 210);
+	assert_ms(limited->predicted_ns, 210);
+	assert_ms(limited->low_ns, 100);
+}
+
 static void the_threads_of_cargo_are_jobs_in_slots(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(WpPrediction) prediction = with_jobs("cargo build -j2", no_graph, 16);
@@ -234,6 +244,7 @@ int main(void)
 		cmocka_unit_test(another_program_is_no_build),
 		cmocka_unit_test(forecasts_follow_the_graph),
 		cmocka_unit_test(without_a_graph_the_range_holds_the_hidden_chain),
+		cmocka_unit_test(a_limit_on_the_load_puts_stalls_in_doubt),
 		cmocka_unit_test(the_threads_of_cargo_are_jobs_in_slots),
 		cmocka_unit_test(sub_makes_share_their_slots),
 	};

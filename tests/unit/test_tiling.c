@@ -49,13 +49,19 @@ static void assert_same_cost(const struct wp_cost *found, const struct wp_cost *
 
 static void check_remembered_costs(const struct wp_analysed *result)
 {
-	wp_costs_remember(result->run, result->path);
-	g_autoptr(WpProfile) again = wp_profile_new(result->run, result->path, NULL);
+	/* With no filter the profile comes from remembered sums, and with one from remembered weights.
+	 */
+	const struct wp_filter filters[] = {{0}, {.to = result->run->wall}};
 
-	for (uint32_t node = 0; node < result->run->calls.n_nodes; node++)
-		assert_same_cost(&again->self[node], &result->profile->self[node]);
-	for (uint32_t id = 0; id < result->run->n_threads; id++)
-		assert_same_cost(&again->threads[id], &result->profile->threads[id]);
+	wp_costs_remember(result->run, result->path);
+	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+		g_autoptr(WpProfile) again = wp_profile_new(result->run, result->path, &filters[i]);
+
+		for (uint32_t node = 0; node < result->run->calls.n_nodes; node++)
+			assert_same_cost(&again->self[node], &result->profile->self[node]);
+		for (uint32_t id = 0; id < result->run->n_threads; id++)
+			assert_same_cost(&again->threads[id], &result->profile->threads[id]);
+	}
 }
 
 static void made_up_programs(void **state G_GNUC_UNUSED)

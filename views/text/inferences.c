@@ -3,7 +3,7 @@
 static void print_rule(const struct wp_term *term, enum wp_rule rule, const char *weight)
 {
 	wp_term_print(term, WP_BOLD, "\n  %s\n", wp_rule_name(rule));
-	wp_term_paragraph(term, WP_PLAIN, 4, "%s That is wrong for %s.", wp_rule_assumption(rule),
+	wp_term_paragraph(term, WP_PLAIN, 4, "%s That would be wrong for %s.", wp_rule_assumption(rule),
 	                  wp_rule_wrong_for(rule));
 	wp_term_paragraph(term, WP_DIM, 4, "%s", weight);
 }

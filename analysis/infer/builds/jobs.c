@@ -31,13 +31,27 @@ static enum wp_build_tool tool_of(const struct wp_run *run, const struct wp_thre
 	return WP_TOOL_NONE;
 }
 
-/* What the last -j or --jobs on the tool's command line says, or 0. */
-static uint32_t asked_slots(const struct wp_run *run, const struct wp_thread *thread)
+static char **arguments_of(const struct wp_run *run, const struct wp_thread *thread)
 {
 	const struct wp_command *command =
 		&run->tables->commands[thread->execs[thread->n_execs - 1].id];
-	g_auto(GStrv) words = g_strsplit(run->tables->strings[command->arguments],
-	                                 (const char[]){WP_ARGUMENT_SEPARATOR, 0}, -1);
+
+	return g_strsplit(run->tables->strings[command->arguments],
+	                  (const char[]){WP_ARGUMENT_SEPARATOR, 0}, -1);
+}
+
+static bool limits_load(char **words)
+{
+	for (char **word = words; *word; word++)
+		if (g_str_has_prefix(*word, "-l") || g_str_has_prefix(*word, "--load-average") ||
+		    g_str_has_prefix(*word, "--max-load"))
+			return true;
+	return false;
+}
+
+/* What the last -j or --jobs says, or 0. */
+static uint32_t asked_slots(char **words)
+{
 	uint64_t slots = 0;
 
 	for (char **word = words; *word; word++) {
@@ -158,10 +172,12 @@ void wp_find_jobs(struct wp_builds *builds)
 			add_job(builds, builds->launcher_of[thread->creator], id);
 		if (!tool)
 			continue;
+		g_auto(GStrv) words = arguments_of(run, thread);
 		builds->launcher_of[id] = builds->launchers.n;
 		wp_launchers_add(&builds->launchers, (struct wp_launcher){.thread = id,
 		                                                          .job = builds->job_of[id],
-		                                                          .slots = asked_slots(run, thread),
+		                                                          .slots = asked_slots(words),
+		                                                          .limits_load = limits_load(words),
 		                                                          .tool = tool});
 	}
 

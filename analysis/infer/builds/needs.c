@@ -10,7 +10,8 @@
  * need, which widens a forecast's range. With one slot there is no telling, and it is likely.
  *
  * A declared target that was ready during a stall was held back by something that the graph lacks,
- * such as `make -l`. It gets the same need, but as an unlikely one.
+ * such as `make -l`. It gets the same need, but as an unlikely one. Where the command line has -l,
+ * an undeclared target's need is only likely.
  *
  * The guess is wrong where `link` needed only some of the earlier targets, and where a stall is for
  * a limit that no graph shows, and not for an input.
@@ -143,6 +144,8 @@ static uint32_t add_stall(const struct inference *in, uint64_t stall_end, uint64
 
 static void add_stalls(const struct inference *in, const struct wp_times *stalls)
 {
+	const struct wp_launcher *launchers = in->builds->launchers.at, *own = &launchers[in->launcher];
+	bool limits_load = own->limits_load || launchers[own->root].limits_load;
 	size_t passed = 0, first = 0;
 	uint32_t stall = 0;
 
@@ -158,7 +161,7 @@ static void add_stalls(const struct inference *in, const struct wp_times *stalls
 		}
 		const struct wp_target *target = &in->builds->targets.at[start->target];
 		if (!target->name)
-			need(in, start->target, stall, WP_CERTAIN);
+			need(in, start->target, stall, limits_load ? WP_LIKELY : WP_CERTAIN);
 		else if (stall && wp_target_ready(in->builds, target) + REFILL_NS <= stalls->at[passed - 1])
 			need(in, start->target, stall, in->complete ? WP_UNLIKELY : WP_LIKELY);
 	}
