@@ -7,8 +7,8 @@
 static bool may_need_earlier_jobs(const struct wp_model *model, const struct wp_task_stretch *job)
 {
 	WP_EACH (edge, model->edges)
-		if (edge->rule == WP_RULE_JOB_SLOTS && edge->belief == WP_UNLIKELY &&
-		    edge->to.time <= job->start)
+		if ((edge->rule == WP_RULE_JOB_SLOTS || edge->rule == WP_RULE_BUILD_STALL) &&
+		    edge->belief == WP_UNLIKELY && edge->to.time <= job->start)
 			return true;
 	return false;
 }

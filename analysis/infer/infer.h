@@ -6,11 +6,12 @@
  *   timeline/      if it changes the critical path. These run while the run loads.
  *   openmp/        if it changes only forecasts, and reads what the OpenMP hooks reported
  *   builds/        if it changes only forecasts, and is about the jobs of a build tool
- *   dependencies/  any other that changes only forecasts, by adding edges, resources, tasks or
- * pools
+ *   dependencies/  any other that changes only forecasts: it adds edges, resources, tasks or pools
  *
- * Add it to WP_RULES, declare it in its folder's header, and call it: from analysis/load/load.c for
- * timeline/, and from infer.c for dependencies/. docs/architecture.md lists the tests.
+ * Add it to WP_RULES. Then declare it and call it: timeline/rules.h and analysis/load/load.c,
+ * openmp/openmp.h and phases.c, builds/passes.h and builds.c, or dependencies/rules.h and infer.c.
+ * A new kind of constraint also needs analysis/model/model.h and analysis/replay/, and a fact that
+ * no event records needs a new event. docs/architecture.md has those steps, and the tests.
  *
  * Two things are not decided here. Whether time on a CPU is work or spinning is told by function
  * names in analysis/load/calls/runtimes.conf, and by machine code in symbols/disasm/spin.c. A build

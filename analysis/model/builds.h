@@ -32,7 +32,7 @@ struct wp_need {
 	uint64_t time;
 	uint32_t target;
 	uint8_t belief; /* enum wp_belief */
-	bool declared;  /* the tool's rules say so */
+	uint8_t rule;   /* enum wp_rule: WP_RULE_OBSERVED if the tool's graph declares it */
 };
 WP_DEFINE_ARRAY(wp_needs, struct wp_need)
 

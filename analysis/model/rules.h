@@ -11,8 +11,8 @@
  * above it names the files of analysis/ that apply it, and the first of them explains it. */
 /* clang-format off */
 #define WP_RULES(RULE) \
-	/* Rules that change the critical path. They must be among the first 32, since a span has 5 \
-	 * bits for its rule. Files with no folder are in analysis/infer/timeline/. */ \
+	/* Rules that change the critical path. Files with no folder are in \
+	 * analysis/infer/timeline/. */ \
 	\
 	/* unseen_wakes.c, gil.c, load/wait_reasons.c */ \
 	RULE(WP_RULE_UNSEEN_WAKE, "unseen_wake", \
@@ -61,8 +61,8 @@
 	     "threads that use several locks in one function") \
 	/* starved_servers.c */ \
 	RULE(WP_RULE_STARVED_SERVER, "starved_server", \
-	     "A server that waited long for a CPU would have slept until the request that it then " \
-	     "answered.", \
+	     "A thread that woke from a sleep on sockets, waited long for a CPU and then answered " \
+	     "a client was waiting for that client until it asked.", \
 	     "a client that asked for nothing, and needed what the server was about to send") \
 	\
 	/* Rules that change only forecasts. Files with no folder are in \
@@ -77,6 +77,11 @@
 	     "A job that started when a slot came free needed only the slot, and not the output of " \
 	     "the job that had it.", \
 	     "a job that needed the output of the one whose slot it got") \
+	/* infer/builds/needs.c, build_tasks.c */ \
+	RULE(WP_RULE_BUILD_STALL, "build_stall", \
+	     "A job that started after its build tool slept with a slot free needed the jobs that " \
+	     "had ended by then.", \
+	     "a job that needed only some of them, or a limit that no graph shows") \
 	/* mutexes.c */ \
 	RULE(WP_RULE_CONTENDED_SECTION, "contended_section", \
 	     "A lock was taken shortly before another thread began to wait for it.", \
@@ -143,6 +148,8 @@ enum wp_rule {
 	WP_RULE_OBSERVED, /* no rule: an event shows it */
 	WP_RULES(WP_RULE_CONSTANT) WP_RULE_COUNT
 };
+
+_Static_assert(WP_RULE_COUNT <= 32, "spans and loads have 5 bits for a rule");
 
 /* A set of rules. */
 #define WP_RULE_BIT(rule) (UINT64_C(1) << (rule))

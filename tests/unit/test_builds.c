@@ -11,6 +11,7 @@
 #include "tests/support/analysed.h"
 #include "tests/support/build.h"
 #include "tests/support/near.h"
+#include "tests/support/scene.h"
 
 #define assert_ms(ns, expected) assert_near((double)(ns) / MS, expected, 0.01)
 
@@ -202,6 +203,19 @@ static void without_a_graph_the_range_holds_the_hidden_chain(void **state G_GNUC
 	assert_forecast("ninja", no_graph, 1, 390);
 }
 
+static bool guesses_at_stalls(const char *command, const struct wp_planned_job *plan)
+{
+	g_auto(WpForecast) forecast = wp_forecast_of(wp_synth_build(command, plan));
+
+	return wp_explains_by(&forecast, WP_RULE_BUILD_STALL);
+}
+
+static void a_stall_is_a_guess_only_without_a_graph(void **state G_GNUC_UNUSED)
+{
+	assert_true(guesses_at_stalls("make -j2", no_graph));
+	assert_false(guesses_at_stalls("make -j2", hidden_chain));
+}
+
 static void a_limit_on_the_load_puts_stalls_in_doubt(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(WpPrediction) unlimited = with_jobs("make -j", no_graph, 16);
@@ -244,6 +258,7 @@ int main(void)
 		cmocka_unit_test(another_program_is_no_build),
 		cmocka_unit_test(forecasts_follow_the_graph),
 		cmocka_unit_test(without_a_graph_the_range_holds_the_hidden_chain),
+		cmocka_unit_test(a_stall_is_a_guess_only_without_a_graph),
 		cmocka_unit_test(a_limit_on_the_load_puts_stalls_in_doubt),
 		cmocka_unit_test(the_threads_of_cargo_are_jobs_in_slots),
 		cmocka_unit_test(sub_makes_share_their_slots),

@@ -115,11 +115,11 @@ static struct wp_times find_stalls(const struct inference *in, const struct leve
 	return stalls;
 }
 
-static void need(const struct inference *in, uint32_t target, uint32_t needed,
+static void need(const struct inference *in, uint32_t target, uint32_t needed, enum wp_rule rule,
                  enum wp_belief belief)
 {
 	wp_add_need(in->builds, target,
-	            (struct wp_need){in->builds->targets.at[needed].end, needed, belief, false});
+	            (struct wp_need){in->builds->targets.at[needed].end, needed, belief, rule});
 }
 
 /* A target without jobs, for all that a stall waited for: the targets from `ends[*first]` on that
@@ -133,37 +133,48 @@ static uint32_t add_stall(const struct inference *in, uint64_t stall_end, uint64
 	bool explained = ended > *first && in->ends.at[ended - 1].time + REFILL_NS >= stall_end;
 
 	for (; *first < ended; ++*first)
-		need(in, stall, in->ends.at[*first].target,
+		need(in, stall, in->ends.at[*first].target, WP_RULE_BUILD_STALL,
 		     explained && *first + 1 == ended ? WP_CERTAIN : WP_LIKELY);
 	for (size_t i = ended; i < in->ends.n && !explained; i++)
 		if (in->builds->targets.at[in->ends.at[i].target].start < stall_end)
-			wp_add_need(in->builds, stall,
-			            (struct wp_need){stall_end, in->ends.at[i].target, WP_LIKELY, false});
+			wp_add_need(
+				in->builds, stall,
+				(struct wp_need){stall_end, in->ends.at[i].target, WP_LIKELY, WP_RULE_BUILD_STALL});
 	return stall;
 }
 
+/* A stall that the graph explains gets no target. */
 static void add_stalls(const struct inference *in, const struct wp_times *stalls)
 {
 	const struct wp_launcher *launchers = in->builds->launchers.at, *own = &launchers[in->launcher];
 	bool limits_load = own->limits_load || launchers[own->root].limits_load;
-	size_t passed = 0, first = 0;
+	size_t passed = 0, added = 0, first = 0; /* stalls, and then `ends` */
+	uint64_t resumed = 0;                    /* the first start after the last stall */
 	uint32_t stall = 0;
 
 	WP_EACH (start, in->starts) {
 		size_t before = WP_COUNT_BEFORE(i, stalls->n, stalls->at[i] <= start->time);
+		const struct wp_target *target = &in->builds->targets.at[start->target];
+		bool declared = target->name;
 
-		if (before > passed) {
+		resumed = before > passed ? start->time : resumed;
+		passed = before;
+		if (!passed ||
+		    (declared && wp_target_ready(in->builds, target) + REFILL_NS > stalls->at[passed - 1]))
+			continue;
+		if (added < passed) {
 			uint32_t earlier = stall;
 
-			stall = add_stall(in, stalls->at[before - 1], start->time, &first);
-			need(in, stall, earlier, WP_CERTAIN);
-			passed = before;
+			stall = add_stall(in, stalls->at[passed - 1], resumed, &first);
+			need(in, stall, earlier, WP_RULE_BUILD_STALL, WP_CERTAIN);
+			added = passed;
 		}
-		const struct wp_target *target = &in->builds->targets.at[start->target];
-		if (!target->name)
-			need(in, start->target, stall, limits_load ? WP_LIKELY : WP_CERTAIN);
-		else if (stall && wp_target_ready(in->builds, target) + REFILL_NS <= stalls->at[passed - 1])
-			need(in, start->target, stall, in->complete ? WP_UNLIKELY : WP_LIKELY);
+		if (declared)
+			need(in, start->target, stall, WP_RULE_BUILD_STALL,
+			     in->complete ? WP_UNLIKELY : WP_LIKELY);
+		else
+			need(in, start->target, stall, WP_RULE_BUILD_STALL,
+			     limits_load ? WP_LIKELY : WP_CERTAIN);
 	}
 }
 
@@ -183,11 +194,12 @@ static void add_doubts(const struct inference *in, bool declared)
 				continue;
 			if (all_ended == earlier) {
 				all_ended = wp_add_target(in->builds, in->launcher);
-				need(in, all_ended, earlier, WP_CERTAIN);
+				need(in, all_ended, earlier, WP_RULE_JOB_SLOTS, WP_CERTAIN);
 			}
-			need(in, all_ended, in->ends.at[ended].target, WP_CERTAIN);
+			need(in, all_ended, in->ends.at[ended].target, WP_RULE_JOB_SLOTS, WP_CERTAIN);
 		}
-		need(in, start->target, all_ended, in->slots > 1 ? WP_UNLIKELY : WP_LIKELY);
+		need(in, start->target, all_ended, WP_RULE_JOB_SLOTS,
+		     in->slots > 1 ? WP_UNLIKELY : WP_LIKELY);
 	}
 }
 
@@ -215,8 +227,9 @@ static void add_pools(const struct inference *in)
 		for (guint i = 1; i < lanes->len; i++)
 			if (targets[last[i]].end < targets[*first_free].end)
 				first_free = &last[i];
-		wp_add_need(in->builds, start->target,
-		            (struct wp_need){targets[*first_free].end, *first_free, .declared = true});
+		wp_add_need(
+			in->builds, start->target,
+			(struct wp_need){targets[*first_free].end, *first_free, .rule = WP_RULE_OBSERVED});
 		*first_free = start->target;
 	}
 }

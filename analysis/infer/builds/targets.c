@@ -94,8 +94,9 @@ static void declare_need(const struct finder *finder, const struct wp_build_fact
 	if (!needed || needed >= target || target < *latest)
 		return;
 	*latest = target;
-	wp_add_need(finder->builds, target,
-	            (struct wp_need){finder->builds->targets.at[needed].end, needed, .declared = true});
+	wp_add_need(
+		finder->builds, target,
+		(struct wp_need){finder->builds->targets.at[needed].end, needed, .rule = WP_RULE_OBSERVED});
 }
 
 /* A sub-make without a -j of its own takes its slots from the make above it. */

@@ -27,10 +27,11 @@ struct wp_task_maker *wp_task_maker_new(struct wp_inference *inference);
 void wp_task_maker_free(struct wp_task_maker *maker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WpTaskMaker, wp_task_maker_free)
 
-/* Adds the tasks of one phase to `pool`, with the edges among them and from task `start`. Each loop
- * becomes a task that can be cut into chunks. Each `single` block and explicit task, also of a
- * taskloop, becomes one that cannot. The region's other code is taken as a static loop
- * (WP_RULE_HIDDEN_LOOP). Rules on how OpenMP work divides go with this function, in tasks.c. */
+/* Adds the tasks of one phase to `pool`, with the edges among them and from task `start`. Each
+ * loop, and each `sections` with an iteration for each block, becomes a task that can be cut into
+ * chunks. Each `single` block and explicit task, also of a taskloop, becomes one that cannot. The
+ * region's other code is taken as a static loop (WP_RULE_HIDDEN_LOOP). Rules on how OpenMP work
+ * divides go with this function, in tasks.c, and for summed intervals in sums.c. */
 struct wp_phase_tasks wp_make_phase_tasks(struct wp_task_maker *maker,
                                           const struct wp_omp_interval *phase, uint32_t pool,
                                           uint32_t start);

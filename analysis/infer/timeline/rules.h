@@ -19,11 +19,14 @@ void wp_infer_parked_locks(struct wp_run *run, struct wp_added_objects *added);
 /* Joins the attempts of a timed wait that another thread ended at last. */
 void wp_infer_timed_waits(struct wp_run *run);
 
-/* Turns the waits for Python's global interpreter lock into waits for one lock in each process. */
+/* Turns the waits for Python's global interpreter lock into waits for one lock in each process.
+ * Wrong only if releases were lost. */
 void wp_infer_gil(struct wp_run *run, struct wp_added_objects *added);
 
 /* Finds the groups of threads that may end each other's spins. */
 void wp_find_teams(struct wp_run *run, const struct wp_stack_class *classes);
+
+/* wp_charge_time() runs here. Only the passes below can tell spinning from running. */
 
 /* Infers who ended each sleep whose wake-up the backend could not see. */
 void wp_infer_unseen_wakes(struct wp_run *run);

@@ -1,7 +1,7 @@
 /* A node's class follows from its parent's and its own function's role, so one pass from the roots
  * judges every stack. A callback from a runtime is work, unless it is under a spin function.
  *
- * A sample is a spin if it is at a pause or in a in_spin_loop loop, under a function that only
+ * A sample is a spin if it is at a pause or in a polling loop, under a function that only
  * spins, or inside an OpenMP or MPI runtime with nothing on the way there that is known to be work.
  */
 #include "analysis/load/calls/call_builder.h"
