@@ -401,9 +401,9 @@ uint32_t wp_next_due(struct wp_machine *m)
 			actor->step++;
 			/* Too many programs run at once for the processor to see where each goes on. */
 			__builtin_prefetch((const char *)actor->step + 128);
+			const struct wp_program *program = actor->program;
 			if (actor->loop)
-				__builtin_prefetch(&actor->program->positions[actor->step - actor->program->steps] +
-				                   16);
+				__builtin_prefetch(&program->positions[actor->step - program->steps] + 16);
 		}
 		return timer.actor;
 	}

@@ -16,7 +16,7 @@ struct wp_stack_text {
 struct call {
 	const char *module, *name, *file, *callee;
 	uint32_t line, flags;
-	bool inlined;
+	bool inlined, symbol;
 };
 
 struct wp_stack_text *wp_stack_text_new(struct wp_writer *writer)
@@ -73,6 +73,8 @@ static void parse_options(struct call *call, char *options)
 			call->flags |= WP_FRAME_OPEN_BLOCK;
 		else if (g_str_equal(option, "inlined"))
 			call->inlined = true;
+		else if (g_str_equal(option, "symbol"))
+			call->symbol = true;
 		else if (g_str_has_prefix(option, "callee="))
 			call->callee = option + strlen("callee=");
 		else
@@ -124,13 +126,16 @@ static const struct known *define_function(struct wp_stack_text *stacks, const s
 {
 	struct known *known = look_up(stacks, g_strdup_printf("F%u %s", module, call->name));
 	bool unnamed = g_str_has_prefix(call->name, "0x");
+	uint64_t start = unnamed ? strtoull(call->name, NULL, 16) : known->start;
 
+	if (call->symbol)
+		known = look_up(stacks, g_strdup_printf("Y%u %s", module, call->name));
 	if (known->id)
 		return known;
 	g_autofree char *base = g_path_get_basename(call->module);
 	g_autofree char *name =
 		unnamed ? g_strconcat(base, "+", call->name, NULL) : g_strdup(call->name);
-	known->start = unnamed ? strtoull(call->name, NULL, 16) : (stacks->next_start += FUNCTION_SIZE);
+	known->start = unnamed || start ? start : (stacks->next_start += FUNCTION_SIZE);
 
 	struct wp_function function = {
 		.start = known->start,

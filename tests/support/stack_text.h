@@ -13,6 +13,7 @@
  *            short, open                   WP_FRAME_SHORT_BLOCK, WP_FRAME_OPEN_BLOCK
  *            callee=NAME                   the call goes to NAME through the PLT
  *            inlined                       the function was inlined into the one before it
+ *            symbol                        the function, used before, again without its file
  *
  * Every frame but the last has WP_FRAME_CALL. Equal text gives equal ids.
  */

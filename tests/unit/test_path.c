@@ -235,6 +235,21 @@ static void recursion_counts_once(void **state G_GNUC_UNUSED)
 	assert_string_equal(result.run->calls.functions[breakdown->functions[0].id].name, "walk");
 }
 
+static void a_function_is_one_with_its_file_and_without(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(WpSynth) synth = wp_synth_new(1);
+	uint32_t first = wp_synth_process(synth, 0, 0, "app");
+
+	wp_synth_run(synth, first, 0, 0, 10 * MS, "main;solve@a.c:1");
+	wp_synth_run(synth, first, 0, 10 * MS, 20 * MS, "main;solve{symbol}");
+	wp_synth_exit(synth, first, 20 * MS);
+
+	g_auto(WpAnalysed) result = wp_analyse(wp_synth_reader(synth));
+	g_autoptr(WpPathBreakdown) breakdown = wp_path_breakdown_new(result.run, result.path, NULL);
+	assert_int_equal(breakdown->n_functions, 1);
+	assert_string_equal(result.run->calls.functions[breakdown->functions[0].id].file, "a.c");
+}
+
 static void ten_thousand_hand_offs_fold_into_one_step(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(WpSynth) synth = two_threads();
@@ -294,6 +309,7 @@ int main(void)
 		cmocka_unit_test(a_gap_is_unknown_and_hides_its_edges),
 		cmocka_unit_test(short_stretches_are_charged_fairly),
 		cmocka_unit_test(recursion_counts_once),
+		cmocka_unit_test(a_function_is_one_with_its_file_and_without),
 		cmocka_unit_test(ten_thousand_hand_offs_fold_into_one_step),
 		cmocka_unit_test(filters_keep_the_weights_of_the_whole_run),
 	};

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "analysis/load/calls/callbacks.h"
+#include "analysis/load/calls/described_functions.h"
 #include "analysis/load/calls/openmp_frames.h"
 
 #define MAX_DEPTH 4096
@@ -35,6 +36,7 @@ struct wp_call_builder {
 	GHashTable *mpi_twins;   /* by function: the same as part of an MPI call, see callbacks.h */
 	bool *called_by_program; /* by module of the recording */
 	GStringChunk *names;
+	uint32_t *described;   /* see described_functions.h */
 	uint32_t *function_of; /* by function of the recording; 0 until first used */
 	uint32_t *node_of;     /* by stack of the recording */
 	uint32_t cut;          /* the function that marks a cut stack */
@@ -125,7 +127,7 @@ static struct wp_call_function function_in(const struct wp_tables *tables, uint3
 static uint32_t recorded_function(struct wp_call_builder *builder, uint32_t id, enum wp_code host)
 {
 	const struct wp_tables *tables = builder->tables;
-	const struct wp_function *recorded = &tables->functions[id];
+	const struct wp_function *recorded = &tables->functions[builder->described[id]];
 
 	if (builder->function_of[id])
 		return builder->function_of[id];
@@ -450,6 +452,7 @@ struct wp_call_builder *wp_call_builder_new(const struct wp_tables *tables,
 		.mpi_twins = g_hash_table_new(NULL, NULL),
 		.called_by_program = wp_modules_called_by_program(tables),
 		.names = g_string_chunk_new(1024),
+		.described = wp_described_functions(tables),
 		.function_of = g_new0(uint32_t, tables->n_functions),
 		.node_of = g_new0(uint32_t, tables->n_stacks),
 	};
@@ -480,6 +483,7 @@ void wp_call_builder_free(struct wp_call_builder *builder)
 	g_hash_table_unref(builder->mpi_twins);
 	g_free(builder->called_by_program);
 	g_string_chunk_free(builder->names);
+	g_free(builder->described);
 	g_free(builder->function_of);
 	g_free(builder);
 }
