@@ -7,6 +7,11 @@ list_events() {
 	"$TOOLS/dump" "$1" >events.txt
 }
 
+# Until its exec the command runs the recorder's code, whose stacks are not kept.
+drop_events_before_exec() {
+	sed -i '1,/^[0-9]* exec /d' events.txt
+}
+
 # play PROGRAM SCENARIO [OPTION...]: records a scenario of tests/programs/collector/PROGRAM.c.
 play() {
 	record -q "${@:3}" -- "$(compile "collector/$1.c" -g0)" "$2"

@@ -25,8 +25,7 @@ load events
 	events sample >samples
 	grep -q 'value=250000 ' samples
 	grep -qE 'value=(500000|1000000|2000000) ' samples
-	# Until its exec the command runs the recorder's code, whose stacks are not kept.
-	sed -i '1,/^[0-9]* exec /d' events.txt
+	drop_events_before_exec
 	events sample >samples
 	[[ -s samples ]]
 	run ! grep -v 'stack=' samples

@@ -95,6 +95,7 @@ load events
 	play pressure crowd-out-stacks --buffer-size 512K
 	assert_count 'lost:samples .*value=' 1 -
 	assert_count 'lost:scheduler' 0
+	drop_events_before_exec
 	assert_equal "$(events sample | grep -vc stack=)" 0
 	play pressure crowd-out-stacks --buffer-size 32K
 	assert_count 'lost:stacks .*value=' 1 -
