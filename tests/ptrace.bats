@@ -27,7 +27,8 @@ is_untraced() {
 	# The phases end by the clock. While the workers wait for CPUs, the time is the join's.
 	assert_near '[share("share", "straggle", "__futex_abstimed_wait_common64"; "wall_total_ns")] | add' 0.67 0.12
 	assert_between 'share("straggle"; "wall_total_ns")' 0.001 0.45
-	assert_between 'share("share"; "cpu_total_ns")' 0.001 "0.45 * $(nproc)"
+	# Eight workers get at most every CPU for that third. Time in the tracer's stops is not CPU time.
+	assert_between 'share("share"; "cpu_total_ns")' 0.001 "0.36 * $(nproc)"
 	assert_json 'any(.caveats[]; test("ptrace"))'
 	run -1 wallprof critical-path
 	assert_contains "$output" "has no path"

@@ -73,14 +73,14 @@ static bool look_at_thread(struct wp_family *family, GHashTable *before, pid_t t
                            struct wp_family_look *look)
 {
 	struct wp_thread_status status;
-	uint64_t queued_ns;
+	struct wp_thread_times times;
 
 	if (!wp_thread_status(tid, &status))
 		return false;
 
 	void *key = GINT_TO_POINTER(tid);
-	bool queue_is_timed = wp_thread_delay(tid, &queued_ns);
-	struct thread now = {(double)(status.sleeps + status.preemptions), (double)queued_ns};
+	bool queue_is_timed = wp_thread_times(tid, &times);
+	struct thread now = {(double)(status.sleeps + status.preemptions), (double)times.delay_ns};
 	const struct thread *then = g_hash_table_lookup(before, key) ?: &(struct thread){0};
 	char state = status.state;
 

@@ -32,12 +32,13 @@ bool wp_thread_status(pid_t tid, struct wp_thread_status *status)
 }
 
 /* The file holds the time on a CPU, the time waiting for one, and a count. */
-bool wp_thread_delay(pid_t tid, uint64_t *delay_ns)
+bool wp_thread_times(pid_t tid, struct wp_thread_times *times)
 {
 	g_autofree char *text = wp_proc_read(tid, "schedstat", NULL);
-	const char *second = text ? strchr(text, ' ') : NULL;
-	*delay_ns = second ? g_ascii_strtoull(second, NULL, 10) : 0;
-	return second;
+	char *rest;
+	times->cpu_ns = g_ascii_strtoull(text ?: "", &rest, 10);
+	times->delay_ns = g_ascii_strtoull(rest, NULL, 10);
+	return text;
 }
 
 static unsigned mode_of_file(pid_t tid, const struct wp_thread_wait *wait)

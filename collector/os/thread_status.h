@@ -14,6 +14,12 @@ struct wp_thread_status {
 	uint64_t space_kib;   /* the size of its address space */
 };
 
+/* Since the thread began. Its time on a CPU lags by up to a tick while it runs. */
+struct wp_thread_times {
+	uint64_t cpu_ns;
+	uint64_t delay_ns; /* waiting for a CPU */
+};
+
 /* Where a thread sleeps. */
 struct wp_thread_wait {
 	int64_t call; /* negative outside a system call */
@@ -23,7 +29,7 @@ struct wp_thread_wait {
 };
 
 bool wp_thread_status(pid_t tid, struct wp_thread_status *status);
-/* All the time that it has waited for a CPU. Fails, with 0, if the kernel does not count that. */
-bool wp_thread_delay(pid_t tid, uint64_t *delay_ns);
+/* Fails, with zeros, also if the kernel does not count them. */
+bool wp_thread_times(pid_t tid, struct wp_thread_times *times);
 /* Fails if the thread is running. It needs the rights of a debugger. */
 bool wp_thread_wait(pid_t tid, struct wp_thread_wait *wait);

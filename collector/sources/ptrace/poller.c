@@ -20,6 +20,12 @@
 /* Waits for a CPU are reported once they add up to this part of a period. */
 #define DELAY_DIVISOR 8
 
+/* The kernel's counts for a thread, at one time. */
+struct reading {
+	uint64_t time, sleeps;
+	struct wp_thread_times times;
+};
+
 struct thread {
 	pid_t tid, pid;
 	char name[sizeof((struct wp_raw_task){0}.name)];
@@ -30,7 +36,8 @@ struct thread {
 	uint64_t seen_sp;     /* and, if it slept, its stack pointer */
 	uint64_t reported;    /* its count of sleeps during the one that was reported, or 0 */
 	uint64_t since;       /* the time of its last report */
-	uint64_t delay_ns;    /* of its waits for a CPU, how much is accounted for */
+	uint64_t delay_ns;    /* its waits for a CPU up to the reading that are yet to be reported */
+	struct reading reading;
 };
 
 struct process {
@@ -155,6 +162,41 @@ static void report_name(struct wp_poller *poller, struct thread *thread, const c
 	stamp(wp_pipeline_add_text(poller->pipeline, name), WP_EV_RENAME, thread->tid);
 }
 
+static struct reading take_reading(pid_t tid, const struct wp_thread_status *status)
+{
+	struct reading reading = {.time = wp_kernel_time(), .sleeps = status->sleeps};
+	wp_thread_times(tid, &reading.times);
+	return reading;
+}
+
+/* The kernel's count leaves out the time in a stop, which is long if the tracer itself waits for a
+ * CPU. If that stop was the only sleep, all the time off a CPU counts. */
+static uint64_t delay_between(const struct reading *before, const struct reading *after)
+{
+	if (after->times.cpu_ns <= before->times.cpu_ns)
+		return 0;
+	if (after->sleeps > before->sleeps + 1)
+		return after->times.delay_ns - before->times.delay_ns;
+	uint64_t elapsed_ns = after->time - before->time;
+	uint64_t cpu_ns = after->times.cpu_ns - before->times.cpu_ns;
+	return elapsed_ns - MIN(elapsed_ns, cpu_ns);
+}
+
+/* Reports that the thread, which is stopped or has exited, waited for a CPU until now. */
+static void report_delay(struct wp_poller *poller, struct thread *thread,
+                         const struct wp_thread_status *status, const struct wp_capture *capture)
+{
+	struct reading reading = take_reading(thread->tid, status);
+	uint64_t since = thread->since;
+	thread->delay_ns += delay_between(&thread->reading, &reading);
+	thread->reading = reading;
+	if (thread->delay_ns <= poller->period_ns / DELAY_DIVISOR)
+		return;
+	struct wp_raw_event *event = report_state(poller, thread, WP_OFF_PREEMPTED, capture);
+	event->time -= MIN(thread->delay_ns, MIN(event->time - since, WP_POLLER_BACKDATING_NS));
+	thread->delay_ns = 0;
+}
+
 static void report_death(struct wp_poller *poller, struct thread *thread, int wait_status)
 {
 	if (thread->dead)
@@ -173,7 +215,7 @@ static struct thread *introduce(struct wp_poller *poller, pid_t tid, bool is_com
 	struct thread *thread = g_new(struct thread, 1);
 	*thread = (struct thread){.tid = tid, .pid = status.pid};
 	g_strlcpy(thread->name, status.name, sizeof thread->name);
-	wp_thread_delay(tid, &thread->delay_ns);
+	thread->reading = take_reading(tid, &status);
 	g_hash_table_replace(poller->threads, GINT_TO_POINTER(tid), thread);
 
 	struct wp_raw_task *task;
@@ -276,37 +318,23 @@ void wp_poller_poll(struct wp_poller *poller, bool afresh)
 	}
 }
 
-static void report_running(struct wp_poller *poller, struct thread *thread,
-                           const struct wp_capture *capture)
-{
-	uint64_t all_delay_ns, since = thread->since;
-	wp_thread_delay(thread->tid, &all_delay_ns);
-	uint64_t delay_ns = all_delay_ns - MIN(all_delay_ns, thread->delay_ns);
-	if (delay_ns > poller->period_ns / DELAY_DIVISOR) {
-		struct wp_raw_event *event = report_state(poller, thread, WP_OFF_PREEMPTED, capture);
-		event->time -= MIN(delay_ns, MIN(event->time - since, WP_POLLER_BACKDATING_NS));
-		thread->delay_ns = all_delay_ns;
-	}
-	report_state(poller, thread, WP_OFF_NONE, capture);
-}
-
 static void sample(struct wp_poller *poller, struct thread *thread)
 {
 	struct wp_capture capture = {0};
 	struct wp_thread_status status;
+	/* This waits until the thread is off its CPU, so that the stop is among its sleeps. */
+	bool captured = wp_tracee_registers(thread->tid, &capture);
 	if (!wp_thread_status(thread->tid, &status))
 		return;
-	bool captured = wp_tracee_registers(thread->tid, &capture);
 	if (captured) {
 		copy_stack(poller, thread->tid, &capture);
 		update_mappings(poller, thread->tid, &status);
 	}
 	bool asleep =
 		thread->seen_sp && (!captured || capture.registers[WP_NATIVE_SP] == thread->seen_sp);
-	if (asleep)
-		report_state(poller, thread, thread->seen, captured ? &capture : NULL);
-	else
-		report_running(poller, thread, captured ? &capture : NULL);
+	if (!asleep)
+		report_delay(poller, thread, &status, captured ? &capture : NULL);
+	report_state(poller, thread, asleep ? thread->seen : WP_OFF_NONE, captured ? &capture : NULL);
 	/* Going back to sleep counts as one more. */
 	thread->reported = asleep ? status.sleeps + 1 : 0;
 }
@@ -324,9 +352,9 @@ static void take_exec(struct wp_poller *poller, struct thread *leader)
 	if ((pid_t)former != leader->tid)
 		g_hash_table_remove(poller->threads, GINT_TO_POINTER(former));
 	*leader = (struct thread){.tid = leader->tid, .pid = leader->tid};
-	wp_thread_delay(leader->tid, &leader->delay_ns);
 	struct wp_thread_status status;
 	if (wp_thread_status(leader->tid, &status)) {
+		leader->reading = take_reading(leader->tid, &status);
 		report_name(poller, leader, status.name);
 		/* The hooks may report a place in the program before any poll has stopped it. */
 		update_mappings(poller, leader->tid, &status);
@@ -371,6 +399,9 @@ void wp_poller_stopped(struct wp_poller *poller, pid_t tid, int wait_status)
 void wp_poller_exited(struct wp_poller *poller, pid_t tid, int wait_status)
 {
 	struct thread *thread = g_hash_table_lookup(poller->threads, GINT_TO_POINTER(tid));
+	struct wp_thread_status status;
+	if (thread && !thread->dead && !thread->reported && wp_thread_status(tid, &status))
+		report_delay(poller, thread, &status, NULL);
 	if (thread)
 		report_death(poller, thread, wait_status);
 	g_hash_table_remove(poller->threads, GINT_TO_POINTER(tid));

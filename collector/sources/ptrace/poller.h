@@ -6,7 +6,7 @@
  *
  * /proc calls a thread running while it waits for a CPU, but also adds up such waits. A thread
  * that is asked to stop does so only once it has a CPU again. So what it has waited since its last
- * report is placed just before the stop, with the stack found there.
+ * report is placed just before the stop, with the stack found there, or before its exit.
  *
  * Polls, stops and exits are for the thread that is the tracer.
  */
