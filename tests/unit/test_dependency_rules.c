@@ -78,6 +78,60 @@ static void jobs_that_overlap_have_slots_and_a_range_up_to_no_gain(void **state 
 	assert_int_equal(wp_rule_uses(&serial, WP_RULE_JOB_SLOTS), 0);
 }
 
+enum noticed {
+	BY_OLDER,
+	BY_YOUNGER,
+	WHILE_BUSY
+};
+
+/* Three rounds of two jobs of 10 ms, which end together and are reaped in the order of their
+ * starts. In each round, one of them wakes the launcher, or that does not sleep. */
+static struct wp_synth *pairs_of_jobs(const char *command, const enum noticed noticed[3])
+{
+	struct wp_synth *synth = wp_synth_new(3);
+	uint32_t launcher = wp_synth_process(synth, 0, 0, command);
+	wp_scene_work(synth, launcher, 0, 0.01, "main");
+	for (int round = 0; round < 3; round++) {
+		double start = 10 * round, end = start + 10;
+		uint32_t pair[2];
+		for (unsigned i = 0; i < 2; i++) {
+			uint64_t forked = wp_ns(start) + (1 + i) * US;
+			pair[i] = wp_synth_process(synth, forked, launcher, "cc");
+			wp_synth_run(synth, pair[i], 1 + i, forked, wp_ns(end), "main;compile");
+		}
+		if (noticed[round] == WHILE_BUSY)
+			wp_scene_work(synth, launcher, start + 0.01, end, "main;plan");
+		else
+			wp_scene_wait(synth, launcher, start + 0.01, end, pair[noticed[round]], 0,
+			              "main;libc.so.6!wait4");
+		wp_scene_work(synth, launcher, end, end + 0.01, "main");
+		for (unsigned i = 0; i < 2; i++) {
+			wp_synth_exit(synth, pair[i], wp_ns(end));
+			wp_synth_sync(synth, launcher, wp_ns(end), WP_SYNC_REAP, 0, 0)->other = pair[i];
+		}
+	}
+	wp_scene_exit(synth, launcher, 30.01, false);
+	return synth;
+}
+
+static void a_launcher_may_first_reap_another_job_than_woke_it(void **state G_GNUC_UNUSED)
+{
+	for (unsigned bits = 0; bits < 16; bits++) {
+		enum noticed noticed[] = {bits & 1, bits >> 1 & 1, bits >> 2 & 1};
+		g_auto(WpForecast) f = wp_forecast_of(pairs_of_jobs(bits & 8 ? "xargs" : "sh", noticed));
+		assert_within_percent(wp_forecast_speedup_ms(&f, "compile", 2), 15, 2);
+		wp_scenario_set_jobs(f.scenario, 1);
+		assert_within_percent(wp_forecast_ms(&f), 60, 1);
+	}
+}
+
+static void xargs_needs_its_last_jobs_though_it_did_not_sleep_for_them(void **state G_GNUC_UNUSED)
+{
+	g_auto(WpForecast) f =
+		wp_forecast_of(pairs_of_jobs("xargs", (enum noticed[]){BY_OLDER, BY_OLDER, WHILE_BUSY}));
+	assert_within_percent(wp_forecast_speedup_ms(&f, "plan", 10), 30, 1);
+}
+
 /* The two threads contend eight times for a lock under which they run `update`. Then each runs it
  * once more with no wait, the second `later` ms after the first. */
 static struct wp_synth *updates(double later)
@@ -338,6 +392,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_thread_that_is_told_to_stop_only_fills_the_time),
 		cmocka_unit_test(jobs_that_overlap_have_slots_and_a_range_up_to_no_gain),
+		cmocka_unit_test(a_launcher_may_first_reap_another_job_than_woke_it),
+		cmocka_unit_test(xargs_needs_its_last_jobs_though_it_did_not_sleep_for_them),
 		cmocka_unit_test(a_function_holds_the_lock_unless_it_runs_twice_at_once),
 		cmocka_unit_test(a_mutex_is_held_from_before_the_wait_and_a_condition_is_not),
 		cmocka_unit_test(a_barrier_needs_its_own_call_or_one_function_that_waits_and_wakes),
