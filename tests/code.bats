@@ -20,6 +20,16 @@ LINK_MODES=("" "-static" "-fuse-ld=lld -no-pie" "-fuse-ld=mold")
 		"$(compile stacks/tour.c -DALIGNMENT=16 -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer)"
 }
 
+# bats test_tags=sanitize
+@test "so does every instruction of long assembly kernels, whichever part is met first" {
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	program=$(compile stacks/unrolled.c "$PROGRAMS/stacks/unrolled.s" -fno-omit-frame-pointer)
+	for first in plain aligned; do
+		run -0 "$TOOLS/step_stacks" --late "$program" "$first"
+		[[ $output =~ ^[0-9]{4,}\ steps,\ 0\ wrong$ ]] || fail "$first: $output"
+	done
+}
+
 @test "the dynamic loader's first instructions are a thread's entry" {
 	local loader entry
 	loader=$(readelf -l /bin/sh | sed -n 's/.*interpreter: \(.*\)]/\1/p')

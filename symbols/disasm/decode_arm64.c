@@ -74,12 +74,13 @@ static void decode_add_immediate(uint32_t word, struct wp_instruction *instructi
 	uint32_t to = field(word, 0, 5);
 	uint32_t from = field(word, 5, 5);
 
+	instruction->stack_register = WP_ARM64_FP;
 	if (field(word, 29, 1))
 		instruction->writes |= WP_FLAGS_BIT;
 	else if (to == ZERO_OR_SP && from == WP_ARM64_FP)
-		instruction->stack_effect = WP_STACK_FROM_FP;
+		instruction->stack_effect = WP_STACK_FROM_REGISTER;
 	else if (to == WP_ARM64_FP && from == ZERO_OR_SP)
-		instruction->stack_effect = WP_STACK_SET_FP;
+		instruction->stack_effect = WP_STACK_TO_REGISTER;
 	else if (to == ZERO_OR_SP && from != ZERO_OR_SP)
 		instruction->stack_effect = WP_STACK_UNKNOWN;
 	if (instruction->stack_effect != WP_STACK_ADD || (to == ZERO_OR_SP && !field(word, 29, 1)))

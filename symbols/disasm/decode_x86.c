@@ -110,21 +110,49 @@ static void note_operand(const ZydisDecodedOperand *operand, struct wp_instructi
 	}
 }
 
-static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
+/* The DWARF number of an operand that is a whole general register, or -1. */
+static int whole_register(const ZydisDecodedOperand *operand)
 {
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size == 64
+	           ? dwarf_number(operand->reg.value)
+	           : -1;
 }
 
-/* Whether a mov or lea takes its value from register `base`, plus `delta`. */
-static bool copies_from(ZydisMnemonic mnemonic, const ZydisDecodedOperand *source,
-                        ZydisRegister base, int32_t *delta)
+/* The one register to which a memory operand adds its displacement, or -1. */
+static int sole_base(const ZydisDecodedOperand *operand)
 {
-	if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.base == base &&
-	    source->mem.index == ZYDIS_REGISTER_NONE) {
-		*delta = (int32_t)source->mem.disp.value;
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.index == ZYDIS_REGISTER_NONE
+	           ? dwarf_number(operand->mem.base)
+	           : -1;
+}
+
+static void note_moved(int number, int64_t offset, struct wp_instruction *instruction)
+{
+	instruction->n_moved = number >= 0;
+	instruction->moved[0] = number;
+	instruction->moved_offset = (int32_t)offset;
+}
+
+/* Returns whether a mov or lea copies to or from the stack pointer, or a register to or from the
+ * stack. */
+static bool note_stack_copy(bool is_lea, const ZydisDecodedOperand *operands,
+                            struct wp_instruction *instruction)
+{
+	int to = whole_register(&operands[0]);
+	int from = is_lea ? sole_base(&operands[1]) : whole_register(&operands[1]);
+
+	if (to >= 0 && from >= 0 && (to == WP_X86_SP || from == WP_X86_SP)) {
+		instruction->stack_effect = to == from          ? WP_STACK_ADD
+		                            : from == WP_X86_SP ? WP_STACK_TO_REGISTER
+		                                                : WP_STACK_FROM_REGISTER;
+		instruction->stack_register = from == WP_X86_SP ? to : from;
+		instruction->stack_delta = (int32_t)instruction->displacement;
 		return true;
 	}
-	return mnemonic == ZYDIS_MNEMONIC_MOV && is_register(source, base);
+	if (is_lea || to == WP_X86_SP || sole_base(&operands[instruction->loads]) != WP_X86_SP)
+		return false;
+	note_moved(instruction->loads ? to : from, instruction->displacement, instruction);
+	return true;
 }
 
 static void note_stack_effect(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands,
@@ -132,32 +160,24 @@ static void note_stack_effect(ZydisMnemonic mnemonic, const ZydisDecodedOperand 
 {
 	int32_t *delta = &instruction->stack_delta;
 
+	if ((mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA) &&
+	    note_stack_copy(mnemonic == ZYDIS_MNEMONIC_LEA, operands, instruction))
+		return;
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
-		int number = operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER
-		                 ? dwarf_number(operands[0].reg.value)
-		                 : -1;
-
 		*delta = mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8;
-		instruction->n_moved = number >= 0;
-		instruction->moved[0] = number;
-		instruction->moved_offset = MIN(*delta, 0);
+		note_moved(whole_register(&operands[0]), MIN(*delta, 0), instruction);
 	} else if (mnemonic == ZYDIS_MNEMONIC_LEAVE) {
-		instruction->stack_effect = WP_STACK_FROM_FP;
+		instruction->stack_effect = WP_STACK_FROM_REGISTER;
+		instruction->stack_register = WP_X86_BP;
 		*delta = 8;
-		instruction->n_moved = 1;
-		instruction->moved[0] = WP_X86_BP;
-	} else if (is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
-	           copies_from(mnemonic, &operands[1], ZYDIS_REGISTER_RSP, delta)) {
-		instruction->stack_effect = WP_STACK_SET_FP;
+		note_moved(WP_X86_BP, 0, instruction);
 	} else if (!(instruction->writes & bit_of(ZYDIS_REGISTER_RSP)) ||
 	           mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_RET) {
 		return;
 	} else if ((mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
 	           operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 		*delta = (int32_t)(operands[1].imm.value.s * (mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1));
-	} else if (copies_from(mnemonic, &operands[1], ZYDIS_REGISTER_RBP, delta)) {
-		instruction->stack_effect = WP_STACK_FROM_FP;
-	} else if (!copies_from(mnemonic, &operands[1], ZYDIS_REGISTER_RSP, delta)) {
+	} else {
 		instruction->stack_effect = WP_STACK_UNKNOWN;
 	}
 }

@@ -16,9 +16,9 @@ enum wp_instruction_kind {
 };
 
 enum wp_stack_effect {
-	WP_STACK_ADD,     /* sp += stack_delta, which is usually 0 */
-	WP_STACK_FROM_FP, /* sp = fp + stack_delta */
-	WP_STACK_SET_FP,  /* fp = sp + stack_delta */
+	WP_STACK_ADD,           /* sp += stack_delta, which is usually 0 */
+	WP_STACK_FROM_REGISTER, /* sp = stack_register + stack_delta */
+	WP_STACK_TO_REGISTER,   /* stack_register = sp + stack_delta */
 	WP_STACK_UNKNOWN,
 };
 
@@ -44,8 +44,9 @@ struct wp_instruction {
 	uint64_t steps;       /* those that it advances itself: a string operation, a post-index */
 
 	enum wp_stack_effect stack_effect;
+	uint8_t stack_register; /* mostly the frame pointer */
 	int32_t stack_delta;
-	/* Registers pushed to (if `stores`) or popped from consecutive words of the stack. The first
+	/* Registers stored in (if `stores`) or loaded from consecutive words of the stack. The first
 	 * is at `moved_offset` from the base that the new stack pointer is computed from. */
 	uint8_t n_moved, moved[2];
 	int32_t moved_offset;

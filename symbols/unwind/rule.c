@@ -8,12 +8,14 @@ const struct wp_abi *wp_abi_of(uint16_t machine)
 	                                  .fp = WP_X86_BP,
 	                                  .result = WP_X86_AX,
 	                                  .return_column = WP_X86_RETURN,
+	                                  .preserved = 1U << WP_X86_BX | 1U << WP_X86_BP | 0xfU << 12,
 	                                  .address_mask = UINT64_MAX};
 	static const struct wp_abi arm64 = {.sp = WP_ARM64_SP,
 	                                    .fp = WP_ARM64_FP,
 	                                    .result = 0,
 	                                    .return_column = WP_ARM64_LR,
 	                                    .link_register = true,
+	                                    .preserved = 0xfffU << 19,
 	                                    .address_mask = (UINT64_C(1) << 48) - 1};
 
 	return machine == EM_AARCH64 ? &arm64 : &x86;

@@ -60,6 +60,7 @@ struct wp_abi {
 	uint8_t result;        /* of a system call */
 	uint8_t return_column; /* unless a rule says otherwise */
 	bool link_register;    /* a call puts the return address in a register, not on the stack */
+	uint32_t preserved; /* as bits: the registers that a function restores, and the link register */
 	uint64_t address_mask; /* clears the signature of a signed return address */
 };
 

@@ -18,6 +18,7 @@ struct wp_rules {
 	struct wp_image *image; /* NULL for a module without contents */
 	struct wp_go_table *go;
 	struct wp_eh_frame eh_frame;
+	struct wp_deriver *deriver;
 	Dwarf *debug_frame; /* opened when .eh_frame first fails */
 	bool debug_frame_tried;
 	bool readable; /* the file had not been overwritten at `checked_us` */
@@ -60,6 +61,7 @@ static struct wp_rules *new_rules(const struct wp_code_module *module)
 	for (size_t i = 0; i < G_N_ELEMENTS(rules->sites); i++)
 		wp_site_table_init(&rules->sites[i]);
 	g_mutex_init(&rules->lock);
+	rules->deriver = wp_deriver_new(rules->image);
 	rules->distinct = g_hash_table_new_full(hash_rule, same_rule, g_free, NULL);
 	return rules;
 }
@@ -70,6 +72,7 @@ static void free_rules(struct wp_rules *rules)
 		wp_site_table_clear(&rules->sites[i]);
 	g_mutex_clear(&rules->lock);
 	g_hash_table_unref(rules->distinct);
+	wp_deriver_free(rules->deriver);
 	dwarf_end(rules->debug_frame);
 	wp_eh_frame_close(&rules->eh_frame);
 	g_free(rules->go);
@@ -170,7 +173,7 @@ static void find_rule(struct wp_rules *rules, uint64_t address, bool call, struc
 	if (wp_is_entry_code(rules->image, address))
 		rule->kind = WP_RULE_ENTRY;
 	else
-		wp_derive_rule(rules->image, pc, rule);
+		wp_derive_rule(rules->deriver, pc, rule);
 }
 
 /* New sites come in bursts, and asking the kernel costs as much as finding a rule. */
