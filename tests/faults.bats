@@ -74,7 +74,8 @@ has_named_work() {
 }
 
 # Two threads hand over to each other while the recorder is stopped. A bystander never talks to
-# either, so an edge to it could only come from the gap.
+# either, so an edge to it could only come from the gap. Only as it starts and ends may it hold a
+# kernel lock that they want.
 @test "rings that overflow leave unknown time, which every command reports, and no false edge" {
 	local ping_pong command
 	ping_pong=$(compile ping_pong.c)
@@ -97,7 +98,8 @@ has_named_work() {
 	assert_json '.lost_events > 0 and .unknown_ns >= 5e8 and .truncated == false'
 	ask critical-path
 	assert_json 'any(.segments[]; .state == "unknown")'
-	assert_json "all(.segments[]; .pid != $(cat bystander))"
+	assert_json "[.segments[] | select(.state == \"unknown\")] as \$gap | all(.segments[];
+		.pid != $(cat bystander) or .end_ns < \$gap[0].start_ns or .start_ns > \$gap[-1].end_ns)"
 	for command in info critical-path report what-if bottlenecks locks; do
 		ask "$command"
 		assert_json 'any(.caveats[]; test("lost"))'

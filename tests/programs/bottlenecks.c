@@ -1,7 +1,9 @@
 /* One program for each kind of finding, chosen by the argument. Each is made for two CPUs. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,21 +11,36 @@
 #define ROUNDS 20
 #define MAX_THREADS 8
 
-static double cpu_ms(void)
+static double now_ms(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* Defines a function that takes so many milliseconds of CPU time, however busy the machine is. */
-#define WORK(name)                                        \
-	static __attribute__((noipa)) void name(int ms)       \
-	{                                                     \
-		for (double end = cpu_ms() + ms; cpu_ms() < end;) \
-			for (volatile int i = 0; i < 50000;)          \
-				i++;                                      \
+/* A clock that stands still while the thread waits for a CPU. Unlike its CPU time, it goes on while
+ * a hypervisor holds that CPU back, which a recording shows as running too. */
+static double on_cpu_ms(void)
+{
+	char counts[64] = "";
+	int file = open("/proc/thread-self/schedstat", O_RDONLY);
+
+	if (read(file, counts, sizeof counts - 1) <= 0)
+		abort();
+	double now = now_ms();
+	close(file);
+	return now - strtod(strchr(counts, ' '), NULL) / 1e6;
+}
+
+/* Defines a function that runs for so many milliseconds, however busy the machine is. */
+#define WORK(name)                                                               \
+	static __attribute__((noipa)) void name(int ms)                              \
+	{                                                                            \
+		for (double end = on_cpu_ms() + ms; on_cpu_ms() < end;)                  \
+			for (double until = end - on_cpu_ms() + now_ms(); now_ms() < until;) \
+				for (volatile int i = 0; i < 50000;)                             \
+					i++;                                                         \
 	}
 
 WORK(prepare)
