@@ -67,7 +67,6 @@ int main(void)
 		usleep(100);
 	pthread_mutex_lock(&mutex);
 	usleep(STEP_MS * 1000);
-	rested = 1;
 	if (pipe(ends))
 		return 1;
 	if (fork() == 0) {
@@ -77,5 +76,8 @@ int main(void)
 		wind_up();
 		return 0;
 	}
+	/* Not before the fork, which would then wait for a kernel lock that the exiting helper holds.
+	 */
+	rested = 1;
 	return read(ends[0], &byte, 1) != 1 || wait(NULL) < 0;
 }
